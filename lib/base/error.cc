@@ -1,0 +1,21 @@
+#include "base/error.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace jitinject {
+
+Error::Error(std::string_view file, std::string_view cause)
+    : std::runtime_error(fmt::format("{}: {}", file, cause)), cause_offset_(file.size() + 2) {}
+
+Error::Error(std::string_view file, u64 offset, std::string_view cause)
+    : Error(file, fmt::format("at offset {}: {}", offset, cause)) {}
+
+Error Error::from_errno(std::string_view file, std::string_view action) {
+  const std::string meaning = std::generic_category().message(errno);
+  return {file, fmt::format("cannot {}: {}", action, meaning)};
+}
+
+}  // namespace jitinject

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace jitinject {
+
+// A failure that the user can act on. Its text is one line: the file, then the cause.
+class Error : public std::runtime_error {
+ public:
+  Error(std::string_view file, std::string_view cause);
+  Error(std::string_view file, u64 offset, std::string_view cause);
+
+  // "FILE: cannot ACTION: " and the meaning of errno.
+  static Error from_errno(std::string_view file, std::string_view action);
+
+  std::string_view file() const { return {what(), cause_offset_ - 2}; }
+  std::string_view cause() const { return std::string_view(what()).substr(cause_offset_); }
+
+ private:
+  size_t cause_offset_;
+};
+
+}  // namespace jitinject

@@ -1,0 +1,18 @@
+// What an input may ask of us. docs/limits.md gives the reasons; keep the two in step.
+#pragma once
+
+#include "base/bytes.h"
+
+namespace jitinject::limits {
+
+constexpr u64 kNameSize = 1 * kMiB;
+constexpr u64 kFunctionSize = 256 * kMiB;
+constexpr u64 kImageCodeSize = 1536 * kMiB;
+constexpr u64 kLoads = u64{1} << 31;
+constexpr u64 kFeatureSize = 256 * kMiB;
+constexpr int kZstdWindowLog = 30;
+constexpr u64 kExpansionRatio = 10'000;
+constexpr u64 kExpansionAllowance = 64 * kMiB;
+constexpr u64 kSpoolSize = 1024 * kGiB;
+
+}  // namespace jitinject::limits

@@ -1,0 +1,100 @@
+// All of the project's parallelism goes through here, and only parallel_tbb.cc includes TBB.
+// An exception in a body stops the other work and comes out of the call.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/big_array.h"
+
+namespace jitinject {
+
+// Runs `body` with `threads` workers at its disposal; 0 means one for each core.
+void with_threads(unsigned threads, const std::function<void()>& body);
+
+size_t worker_count();
+size_t worker_index();
+
+void parallel_for(size_t count, const std::function<void(size_t index)>& body);
+
+// Prepares items in parallel, and finishes them one at a time, in order. An item holds its slot,
+// a number below pipeline_slots(), from the start of `prepare` to the end of `finish`.
+using Stage = std::function<void(size_t item, size_t slot)>;
+void pipeline(size_t count, const Stage& prepare, const Stage& finish);
+inline size_t pipeline_slots() { return worker_count() == 1 ? 1 : 2 * worker_count(); }
+
+// Blocks have a fixed size, so that results do not depend on the number of threads.
+constexpr size_t kBlockSize = 8192;
+
+template <class Body>
+void parallel_blocks(size_t count, const Body& body) {
+  parallel_for(divide_up(count, kBlockSize), [&](size_t block) {
+    body(block * kBlockSize, std::min(count, (block + 1) * kBlockSize));
+  });
+}
+
+// make(i) for each i below `count` that satisfies keep(i), in order.
+template <class Keep, class Make>
+auto parallel_select(size_t count, const Keep& keep, const Make& make) {
+  std::vector<size_t> firsts(divide_up(count, kBlockSize) + 1);
+  parallel_blocks(count, [&](size_t begin, size_t end) {
+    size_t kept = 0;
+    for (size_t i = begin; i < end; ++i) kept += keep(i) ? 1 : 0;
+    firsts[(begin / kBlockSize) + 1] = kept;
+  });
+  for (size_t block = 1; block < firsts.size(); ++block) firsts[block] += firsts[block - 1];
+
+  BigArray<decltype(make(count))> selected(firsts.back());
+  parallel_blocks(count, [&](size_t begin, size_t end) {
+    size_t next = firsts[begin / kBlockSize];
+    for (size_t i = begin; i < end; ++i) {
+      if (keep(i)) selected[next++] = make(i);
+    }
+  });
+  return selected;
+}
+
+// A merge sort, because JITs emit code in long ascending runs, which it leaves where they are.
+template <class T, class Less>
+void parallel_sort(std::span<T> items, const Less& less) {
+  const auto at = [&](size_t index) { return items.data() + std::min(index, items.size()); };
+  parallel_blocks(items.size(), [&](size_t begin, size_t end) {
+    if (!std::is_sorted(at(begin), at(end), less)) std::stable_sort(at(begin), at(end), less);
+  });
+  for (size_t width = kBlockSize; width < items.size(); width *= 2) {
+    parallel_for(divide_up(items.size() - width, 2 * width), [&](size_t pair) {
+      T* middle = at(((2 * pair) + 1) * width);
+      T* first = std::upper_bound(at(2 * pair * width), middle, *middle, less);
+      T* last = std::lower_bound(middle, at(2 * (pair + 1) * width), middle[-1], less);
+      std::inplace_merge(first, middle, last, less);
+    });
+  }
+}
+
+// One T for each worker, made when that worker first asks. A body that holds its T must not start
+// parallel work: while it waits, its thread may run another body.
+template <class T>
+class PerWorker {
+ public:
+  template <class... Arguments>
+  T& local(Arguments&&... arguments) {
+    std::unique_ptr<T>& value = values_[worker_index()];
+    if (!value) value = std::make_unique<T>(std::forward<Arguments>(arguments)...);
+    return *value;
+  }
+
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (std::unique_ptr<T>& value : values_) {
+      if (value) visit(*value);
+    }
+  }
+
+ private:
+  std::vector<std::unique_ptr<T>> values_{worker_count()};
+};
+
+}  // namespace jitinject

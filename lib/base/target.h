@@ -1,0 +1,19 @@
+#pragma once
+
+#include <elf.h>
+
+#include <compare>
+
+#include "base/bytes.h"
+
+namespace jitinject {
+
+// The machine that code was made for, which need not be the one we run on.
+struct Target {
+  u16 machine = EM_NONE;
+  u8 word_size = 8;
+
+  auto operator<=>(const Target&) const = default;
+};
+
+}  // namespace jitinject

@@ -1,0 +1,54 @@
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace jitinject {
+
+std::string printable(std::string_view text) {
+  // fmt also escapes quotes and backslashes, which are harmless, so those pass around it.
+  std::string out;
+  while (!text.empty()) {
+    const size_t size = std::min(text.find_first_of("\"\\"), text.size());
+    const std::string quoted = fmt::format("{:?}", text.substr(0, size));
+    out.append(quoted, 1, quoted.size() - 2).append(text.substr(size, 1));
+    text.remove_prefix(std::min(size + 1, text.size()));
+  }
+  return out;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string out = "'";
+  for (const char c : text) out += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return out + "'";
+}
+
+std::string lower_case(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return out;
+}
+
+std::string to_hex(Bytes bytes) {
+  std::string out;
+  for (const u8 byte : bytes) out += fmt::format("{:02x}", byte);
+  return out;
+}
+
+std::string grouped(u64 number) {
+  std::string digits = std::to_string(number);
+  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
+  return digits;
+}
+
+std::string counted(u64 number, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+}  // namespace jitinject

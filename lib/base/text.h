@@ -1,0 +1,43 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace jitinject {
+
+// The text with control characters and invalid UTF-8 written as escapes, safe for a terminal.
+std::string printable(std::string_view text);
+
+// The text as one word of a POSIX shell command.
+std::string shell_word(std::string_view text);
+
+std::string lower_case(std::string_view text);
+std::string to_hex(Bytes bytes);
+
+// 1234567 as "1,234,567".
+std::string grouped(u64 number);
+
+// "1 sample", "2 samples".
+std::string counted(u64 number, std::string_view noun);
+
+// The whole text as a number, or nothing.
+template <class T>
+std::optional<T> parse_number(std::string_view text, int base = 10) {
+  T value{};
+  const char* begin = std::to_address(text.begin());
+  const char* end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(begin, end, value, base);
+  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+// A hexadecimal number, with or without "0x".
+inline std::optional<u64> parse_hex(std::string_view text) {
+  if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
+  return parse_number<u64>(text, 16);
+}
+
+}  // namespace jitinject

@@ -1,0 +1,111 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace jitinject::io {
+namespace {
+
+// Repeats step(done) until `size` bytes are through or it reports the end of the file.
+template <class Step>
+size_t transfer(const File& file, std::string_view action, size_t size, const Step& step) {
+  size_t done = 0;
+  while (done < size) {
+    const ssize_t count = step(done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw Error::from_errno(file.name(), action);
+    done += std::max<ssize_t>(count, 0);
+  }
+  return done;
+}
+
+File checked(int descriptor, const std::string& name) {
+  if (descriptor < 0) throw Error::from_errno(name, "open");
+  return {descriptor, name};
+}
+
+}  // namespace
+
+File& File::operator=(File other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+File File::open(const std::string& path) {
+  if (path == "-") return checked(dup(STDIN_FILENO), "standard input");
+  return checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+}
+
+File File::open_stream(const std::string& path) {
+  if (path == "-") return checked(dup(STDOUT_FILENO), "standard output");
+  return checked(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), path);
+}
+
+struct stat File::status() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw Error::from_errno(name_, "examine");
+  return status;
+}
+
+size_t File::read(MutableBytes into) const {
+  return transfer(*this, "read", into.size(), [&](size_t done) {
+    return ::read(descriptor_, into.data() + done, into.size() - done);
+  });
+}
+
+void File::read_at(u64 offset, MutableBytes into) const {
+  const size_t count = transfer(*this, "read", into.size(), [&](size_t done) {
+    return pread(descriptor_, into.data() + done, into.size() - done,
+                 static_cast<off_t>(offset + done));
+  });
+  if (count < into.size()) throw Error(name_, offset + count, "the file shrank while being read");
+}
+
+Buffer File::read_up_to(u64 offset, u64 size) const {
+  const u64 file_size = this->size();
+  Buffer bytes(std::min(size, file_size - std::min(offset, file_size)));
+  read_at(offset, bytes);
+  return bytes;
+}
+
+void File::write(Bytes bytes) const {
+  transfer(*this, "write", bytes.size(), [&](size_t done) {
+    return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+  });
+}
+
+void File::write_at(u64 offset, Bytes bytes) const {
+  transfer(*this, "write", bytes.size(), [&](size_t done) {
+    return pwrite(descriptor_, bytes.data() + done, bytes.size() - done,
+                  static_cast<off_t>(offset + done));
+  });
+}
+
+void File::reserve(u64 size) const {
+  // tmpfs would zero every page first.
+  struct statfs system{};
+  if (fstatfs(descriptor_, &system) == 0 && system.f_type == TMPFS_MAGIC) return;
+  if (fallocate(descriptor_, 0, 0, static_cast<off_t>(size)) != 0 && errno == ENOSPC) {
+    throw Error::from_errno(name_, "write");
+  }
+}
+
+void File::resize(u64 size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) {
+    throw Error::from_errno(name_, "write");
+  }
+}
+
+}  // namespace jitinject::io

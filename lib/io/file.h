@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace jitinject::io {
+
+// Tells files apart whatever paths lead to them.
+struct FileId {
+  u64 device = 0;
+  u64 inode = 0;
+
+  static FileId of(const struct stat& status) { return {status.st_dev, status.st_ino}; }
+  auto operator<=>(const FileId&) const = default;
+};
+
+// An open file, and the name that messages give it. Every failure throws Error.
+class File {
+ public:
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+  File& operator=(File other) noexcept;
+  ~File();
+
+  // Opens a path that the user gave, for reading. "-" is standard input.
+  static File open(const std::string& path);
+  // Opens a device or FIFO for writing. "-" is standard output.
+  static File open_stream(const std::string& path);
+
+  int descriptor() const { return descriptor_; }
+  const std::string& name() const { return name_; }
+  void set_name(std::string name) { name_ = std::move(name); }
+  struct stat status() const;
+  u64 size() const { return status().st_size; }
+
+  // Fills `into` unless the stream ends first, and returns how much it read.
+  size_t read(MutableBytes into) const;
+  void read_at(u64 offset, MutableBytes into) const;
+  // Up to `size` bytes: fewer where the file ends.
+  Buffer read_up_to(u64 offset, u64 size) const;
+
+  void write(Bytes bytes) const;
+  void write_at(u64 offset, Bytes bytes) const;
+  // Allocates blocks ahead of writing, where the file system makes that pay.
+  void reserve(u64 size) const;
+  void resize(u64 size) const;
+
+ private:
+  int descriptor_;
+  std::string name_;
+};
+
+}  // namespace jitinject::io

@@ -1,0 +1,91 @@
+#include "io/pending_file.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace jitinject::io {
+namespace {
+
+// A handler may not lock or allocate, hence the fixed table.
+std::array<std::atomic<const char*>, 64> temporaries;
+std::atomic<int> holds = 0;
+std::atomic<int> waiting_signal = 0;
+
+void remove_temporaries_and_die(int signal_number) {
+  waiting_signal = signal_number;
+  if (holds > 0) return;
+  for (const std::atomic<const char*>& temporary : temporaries) {
+    if (const char* path = temporary) unlink(path);
+  }
+  signal(signal_number, SIG_DFL);
+  raise(signal_number);
+}
+
+size_t register_temporary(const std::string& path) {
+  for (size_t slot = 0; slot < temporaries.size(); ++slot) {
+    const char* free = nullptr;
+    if (temporaries[slot].compare_exchange_strong(free, path.c_str())) return slot;
+  }
+  throw Error(path, "too many temporary files");
+}
+
+File create_new(const std::string& path, const std::string& name) {
+  const SignalsHeld held;
+  const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) throw Error::from_errno(name, "create");
+  return {descriptor, name};
+}
+
+}  // namespace
+
+TemporaryPath::TemporaryPath(std::string path)
+    : path_(std::move(path)), slot_(register_temporary(path_)) {}
+
+TemporaryPath::~TemporaryPath() {
+  const SignalsHeld held;
+  unlink(path_.c_str());
+  temporaries[slot_] = nullptr;
+}
+
+std::string TemporaryPath::name_in(const std::filesystem::path& folder) {
+  std::array<u8, 8> random{};
+  if (getrandom(random.data(), random.size(), 0) < 0) {
+    throw Error::from_errno(folder.string(), "name a temporary file");
+  }
+  return folder / (".jitinject-" + to_hex(random));
+}
+
+void TemporaryPath::rename_to(const std::filesystem::path& final_path) const {
+  if (std::rename(path_.c_str(), final_path.c_str()) != 0) {
+    throw Error::from_errno(final_path.string(), "create");
+  }
+}
+
+PendingFile::PendingFile(const std::filesystem::path& folder, const std::string& name)
+    : temporary_(TemporaryPath::name_in(folder)), file_(create_new(temporary_.path(), name)) {}
+
+SignalsHeld::SignalsHeld() { ++holds; }
+
+SignalsHeld::~SignalsHeld() {
+  if (--holds == 0 && waiting_signal) remove_temporaries_and_die(waiting_signal);
+}
+
+void install_signal_handlers() {
+  for (const int fatal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
+    // Under nohup, or as a background job, some are ignored, and stay so.
+    if (signal(fatal, remove_temporaries_and_die) == SIG_IGN) signal(fatal, SIG_IGN);
+  }
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+}
+
+}  // namespace jitinject::io

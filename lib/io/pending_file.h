@@ -1,0 +1,57 @@
+// Files that appear under their final names whole, or not at all.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "io/file.h"
+
+namespace jitinject::io {
+
+// A path that is unlinked when this object dies, or when a signal ends the process.
+class TemporaryPath {
+ public:
+  explicit TemporaryPath(std::string path);
+  TemporaryPath(const TemporaryPath&) = delete;
+  TemporaryPath& operator=(const TemporaryPath&) = delete;
+  ~TemporaryPath();
+
+  // An unused hidden name in `folder`.
+  static std::string name_in(const std::filesystem::path& folder);
+
+  const std::string& path() const { return path_; }
+  void rename_to(const std::filesystem::path& final_path) const;
+
+ private:
+  std::string path_;
+  size_t slot_;
+};
+
+// A file of mode 0600 that is written under a temporary name.
+class PendingFile {
+ public:
+  // `name` is what messages call it.
+  PendingFile(const std::filesystem::path& folder, const std::string& name);
+
+  const File& file() const { return file_; }
+  void publish(const std::filesystem::path& final_path) const { temporary_.rename_to(final_path); }
+
+ private:
+  TemporaryPath temporary_;
+  File file_;
+};
+
+// While one exists, SIGINT and its like wait, so that several renames happen all together.
+class SignalsHeld {
+ public:
+  SignalsHeld();
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld();
+};
+
+// Makes fatal signals remove temporaries first, and turns a closed pipe or a file size limit into
+// an ordinary write error.
+void install_signal_handlers();
+
+}  // namespace jitinject::io

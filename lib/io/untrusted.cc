@@ -1,0 +1,66 @@
+#include "io/untrusted.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace jitinject::io {
+namespace {
+
+bool means_absent(int error) {
+  return error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG;
+}
+
+void require_regular(const struct stat& status, const std::string& name) {
+  if (!S_ISREG(status.st_mode)) throw Error(name, "not a regular file");
+}
+
+bool is_known_owner(uid_t owner, const Trust& trust) {
+  return owner == 0 || owner == geteuid() || owner == trust.recording_owner;
+}
+
+}  // namespace
+
+std::optional<File> open_untrusted(const std::filesystem::path& path, const Trust& trust) {
+  const std::string name = path.string();
+  // Most probes find nothing, and this settles those in one call.
+  struct stat status{};
+  if (stat(name.c_str(), &status) != 0 && means_absent(errno)) return std::nullopt;
+
+  // One step at a time from an open folder, so that no link can be swapped in behind a check.
+  File at(open(path.is_absolute() ? "/" : ".", O_PATH | O_CLOEXEC), name);
+  const std::filesystem::path steps = path.relative_path();
+  for (auto step = steps.begin(); step != steps.end(); ++step) {
+    const bool guarded = !trust.force && (at.status().st_mode & S_IWOTH);
+    const bool is_last = std::next(step) == steps.end();
+    if (fstatat(at.descriptor(), step->c_str(), &status, guarded ? AT_SYMLINK_NOFOLLOW : 0) != 0) {
+      throw Error::from_errno(name, "open");
+    }
+    if (S_ISLNK(status.st_mode)) {
+      throw Error(name, "skipped: a symbolic link in a world-writable folder (-f follows it)");
+    }
+    // Merely opening a device can have effects.
+    if (is_last) require_regular(status, name);
+
+    const int flags = (is_last ? O_RDONLY | O_NONBLOCK | O_NOCTTY : O_PATH | O_DIRECTORY) |
+                      (guarded ? O_NOFOLLOW : 0) | O_CLOEXEC;
+    const int descriptor = openat(at.descriptor(), step->c_str(), flags);
+    if (descriptor < 0) throw Error::from_errno(name, "open");
+    at = File(descriptor, name);
+
+    if (const uid_t owner = at.status().st_uid;
+        is_last && guarded && !is_known_owner(owner, trust)) {
+      throw Error(name, fmt::format("skipped: owned by user {} in a world-writable folder "
+                                    "(-f reads it)",
+                                    owner));
+    }
+  }
+  require_regular(at.status(), name);
+  return at;
+}
+
+}  // namespace jitinject::io

@@ -1,0 +1,22 @@
+// Opens files whose paths come from a recording, or from searching a folder.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+
+#include "io/file.h"
+
+namespace jitinject::io {
+
+struct Trust {
+  uid_t recording_owner = 0;
+  bool force = false;  // accept links and strangers' files in folders that anyone can write to
+};
+
+// Returns nothing if no file is there. Throws Error for one that cannot or should not be read:
+// anything but a regular file, and what another user may have planted in a shared folder.
+std::optional<File> open_untrusted(const std::filesystem::path& path, const Trust& trust);
+
+}  // namespace jitinject::io
