@@ -1,0 +1,201 @@
+#include "perfdata/decoder.h"
+
+#include <fmt/core.h>
+
+#include "base/append.h"
+#include "base/error.h"
+
+namespace jitinject::perfdata {
+namespace {
+
+constexpr u64 kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                               PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+
+// The bytes taken by those of `fields` that `present` has, each being one u64.
+u32 size_of(u64 present, u64 fields) { return sizeof(u64) * std::popcount(present & fields); }
+
+EventLayout lay_out(const Event& event, size_t index) {
+  EventLayout layout{.attr = event.attr(), .index = index, .fixed_size = kRecordHeaderSize};
+  const auto place = [&](u64 field) {
+    if (!layout.has(field)) return 0U;
+    return std::exchange(layout.fixed_size, layout.fixed_size + sizeof(u64));
+  };
+  place(PERF_SAMPLE_IDENTIFIER);
+  layout.ip = place(PERF_SAMPLE_IP);
+  layout.tid = place(PERF_SAMPLE_TID);
+  layout.time = place(PERF_SAMPLE_TIME);
+  layout.address = place(PERF_SAMPLE_ADDR);
+  place(PERF_SAMPLE_ID);
+  place(PERF_SAMPLE_STREAM_ID);
+  layout.cpu = place(PERF_SAMPLE_CPU);
+  layout.period = place(PERF_SAMPLE_PERIOD);
+  if (layout.attr.sample_id_all)
+    layout.trailer_size = size_of(layout.attr.sample_type, kTrailerFields);
+  return layout;
+}
+
+// Where the event id is: from the start of a sample, and from the end of a trailer. 0 if absent.
+std::pair<size_t, size_t> id_places(const EventLayout& layout) {
+  if (layout.has(PERF_SAMPLE_IDENTIFIER)) return {kRecordHeaderSize, sizeof(u64)};
+  if (!layout.has(PERF_SAMPLE_ID)) return {0, 0};
+  const u64 fields = layout.attr.sample_type;
+  return {kRecordHeaderSize + size_of(fields, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                                  PERF_SAMPLE_ADDR),
+          size_of(fields, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)};
+}
+
+void skip_counts(Cursor& cursor, u64 format) {
+  const u64 values = format & PERF_FORMAT_GROUP ? cursor.read<u64>() : 1;
+  cursor.skip(size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+  cursor.take_array(values, sizeof(u64) + size_of(format, PERF_FORMAT_ID | kFormatLost));
+}
+
+Bytes read_branches(Cursor& cursor, u64 branch_type, bool with_counters) {
+  const u64 count = cursor.read<u64>();
+  if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX) cursor.skip(sizeof(u64));
+  const Bytes entries = cursor.take_array(count, sizeof(perf_branch_entry));
+  if (with_counters) cursor.take_array(count, sizeof(u64));
+  return entries;
+}
+
+Registers read_registers(Cursor& cursor, u64 mask) {
+  const u64 abi = cursor.read<u64>();
+  return {abi, mask, abi ? cursor.take_array(std::popcount(mask), sizeof(u64)) : Bytes{}};
+}
+
+Bytes read_stack(Cursor& cursor) {
+  const Bytes dump = cursor.take(cursor.read<u64>());
+  const u64 valid = dump.empty() ? 0 : cursor.read<u64>();
+  if (valid > dump.size()) cursor.fail();
+  return cursor.ok() ? dump.first(valid) : Bytes{};
+}
+
+Cursor read_variable_fields(const Record& record, bool branch_counters, Sample& sample) {
+  const EventLayout& layout = *sample.layout;
+  const perf_event_attr& attr = layout.attr;
+  Cursor cursor(record.bytes.subspan(layout.fixed_size));
+  const auto since = [&](Bytes earlier) {
+    return earlier.first(earlier.size() - cursor.remaining());
+  };
+
+  if (layout.has(PERF_SAMPLE_READ)) skip_counts(cursor, attr.read_format);
+  const Bytes at_chain = cursor.rest();
+  sample.chain = layout.has(PERF_SAMPLE_CALLCHAIN)
+                     ? cursor.take_array(cursor.read<u64>(), sizeof(u64))
+                     : Bytes{};
+  sample.chain_field = since(at_chain);
+  sample.raw = layout.has(PERF_SAMPLE_RAW) ? cursor.take(cursor.read<u32>()) : Bytes{};
+  sample.branches = layout.has(PERF_SAMPLE_BRANCH_STACK)
+                        ? read_branches(cursor, attr.branch_sample_type, branch_counters)
+                        : Bytes{};
+  const Bytes at_user_state = cursor.rest();
+  sample.user_registers = layout.has(PERF_SAMPLE_REGS_USER)
+                              ? read_registers(cursor, attr.sample_regs_user)
+                              : Registers{};
+  sample.stack = layout.has(PERF_SAMPLE_STACK_USER) ? read_stack(cursor) : Bytes{};
+  sample.user_state_fields = since(at_user_state);
+  sample.interrupt_registers = {};
+  if (attr.sample_type < PERF_SAMPLE_WEIGHT) return cursor;
+
+  if (layout.has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)) cursor.skip(sizeof(u64));
+  cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+  if (layout.has(PERF_SAMPLE_REGS_INTR)) {
+    sample.interrupt_registers = read_registers(cursor, attr.sample_regs_intr);
+  }
+  cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                                            PERF_SAMPLE_DATA_PAGE_SIZE |
+                                            PERF_SAMPLE_CODE_PAGE_SIZE));
+  if (layout.has(PERF_SAMPLE_AUX)) cursor.skip(cursor.read<u64>());
+  return cursor;
+}
+
+bool parse_deferred_chain(const Record& record, const EventLayout& layout, Sample& sample) {
+  Cursor cursor(record.body().first(record.body().size() - layout.trailer_size));
+  cursor.skip(sizeof(u64));  // the cookie that samples refer to
+  sample = {};
+  sample.layout = &layout;
+  sample.stamp = Decoder::stamp_of(record, layout);
+  sample.chain = cursor.take_array(cursor.read<u64>(), sizeof(u64));
+  return cursor.ok();
+}
+
+}  // namespace
+
+Decoder::Decoder(const std::vector<Event>& events, const std::string& file) {
+  if (events.empty()) throw Error(file, "the recording describes no events");
+  for (const Event& event : events) {
+    for (const u64 id : event.ids) index_by_id_.emplace(id, layouts_.size());
+    layouts_.push_back(lay_out(event, layouts_.size()));
+  }
+  index_by_id_[0] = 0;
+  std::tie(sample_id_offset_, trailer_id_from_end_) = id_places(layouts_.front());
+
+  for (const EventLayout& layout : layouts_) {
+    if (const u64 unknown = layout.attr.sample_type & ~kKnownSampleFields) {
+      throw Error(file, fmt::format("samples have fields that are unknown here ({:#x})", unknown));
+    }
+    const bool agrees = sample_id_offset_ != 0 &&
+                        id_places(layout) == id_places(layouts_.front()) &&
+                        layout.attr.sample_id_all == layouts_.front().attr.sample_id_all;
+    if (layouts_.size() > 1 && !agrees) {
+      throw Error(file, "the events disagree on where a record's id is");
+    }
+    any_branch_counters_ |= (layout.attr.branch_sample_type & kBranchCounters) != 0;
+  }
+}
+
+const EventLayout* Decoder::layout_by_id(const Record& record) const {
+  const size_t size = record.bytes.size();
+  size_t offset = sample_id_offset_;
+  if (record.type != PERF_RECORD_SAMPLE) {
+    if (!layouts_.front().attr.sample_id_all) return layouts_.data();
+    if (size < kRecordHeaderSize + trailer_id_from_end_) return nullptr;
+    offset = size - trailer_id_from_end_;
+  }
+  if (offset + sizeof(u64) > size) return nullptr;
+  const auto found = index_by_id_.find(load<u64>(record.bytes.data() + offset));
+  return found == index_by_id_.end() ? nullptr : &layouts_[found->second];
+}
+
+Stamp Decoder::trailer_stamp(const Record& record, const EventLayout& layout) {
+  Stamp stamp;
+  if (layout.trailer_size == 0) return stamp;
+  Cursor cursor(record.bytes.last(layout.trailer_size));
+  if (layout.has(PERF_SAMPLE_TID)) {
+    stamp.pid = cursor.read<u32>();
+    stamp.tid = cursor.read<u32>();
+  }
+  if (layout.has(PERF_SAMPLE_TIME)) stamp.time = cursor.read<u64>();
+  return stamp;
+}
+
+bool Decoder::parse(const Record& record, Sample& sample) const {
+  const EventLayout* layout = layout_of(record);
+  if (!layout) return false;
+  if (record.type != PERF_RECORD_SAMPLE) return parse_deferred_chain(record, *layout, sample);
+  sample.layout = layout;
+  sample.stamp = stamp_of(record, *layout);
+
+  // Branch counters are there if any event of the group asks for them. Attrs do not show groups,
+  // so where another event asks, the record's size decides.
+  if (any_branch_counters_) {
+    const Cursor cursor = read_variable_fields(record, true, sample);
+    if (cursor.ok() && cursor.remaining() == 0) return true;
+  }
+  const bool asks = layout->attr.branch_sample_type & kBranchCounters;
+  return read_variable_fields(record, asks, sample).ok();
+}
+
+void Decoder::append_trailer(Buffer& out, Stamp stamp) const {
+  const EventLayout& layout = layouts_.front();
+  if (layout.trailer_size == 0) return;
+  const size_t end = out.size() + layout.trailer_size;
+  if (layout.has(PERF_SAMPLE_TID)) {
+    append<u32>(out, stamp.pid);
+    append<u32>(out, stamp.tid);
+  }
+  if (layout.has(PERF_SAMPLE_TIME)) append<u64>(out, stamp.time);
+  out.resize(end);
+}
+
+}  // namespace jitinject::perfdata

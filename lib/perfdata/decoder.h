@@ -1,0 +1,119 @@
+// Finds the fields of samples, and the trailers of other records, as each event lays them out.
+// The order of fields is that of perf_output_sample() in the kernel, not that of the bits.
+#pragma once
+
+#include <bit>
+#include <optional>
+#include <unordered_map>
+
+#include "perfdata/header.h"
+#include "perfdata/record.h"
+
+namespace jitinject::perfdata {
+
+// perf files a sample without PERF_SAMPLE_TID under this process.
+constexpr u32 kNoPid = UINT32_MAX;
+
+// Worked out once for each event. Offsets count from the record's start; 0 means absent.
+struct EventLayout {
+  perf_event_attr attr{};
+  size_t index = 0;
+  u32 ip = 0;
+  u32 tid = 0;
+  u32 time = 0;
+  u32 address = 0;
+  u32 cpu = 0;
+  u32 period = 0;
+  u32 fixed_size = 0;
+  u32 trailer_size = 0;
+
+  bool has(u64 sample_fields) const { return attr.sample_type & sample_fields; }
+};
+
+// Intel's Branch Trace Store: each sample is one branch, and its data address is the target.
+inline bool is_branch_trace(const perf_event_attr& attr) {
+  return attr.type == PERF_TYPE_HARDWARE &&
+         static_cast<u32>(attr.config) == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !attr.freq &&
+         attr.sample_period == 1;
+}
+
+// Who a record is about, and when.
+struct Stamp {
+  u32 pid = kNoPid;
+  u32 tid = kNoPid;
+  u64 time = 0;
+};
+
+struct Registers {
+  u64 abi = PERF_SAMPLE_REGS_ABI_NONE;
+  u64 mask = 0;
+  Bytes values;
+
+  // Where the register with this perf number is stored, or null.
+  const u8* find(unsigned number) const {
+    if (values.empty() || !(mask >> number & 1)) return nullptr;
+    return values.data() + (sizeof(u64) * std::popcount(mask & ((u64{1} << number) - 1)));
+  }
+  size_t word_size() const { return abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8; }
+};
+
+// Views into a record. An absent field is empty.
+struct Sample {
+  const EventLayout* layout = nullptr;
+  Stamp stamp;
+  Bytes chain;  // u64 entries
+  Bytes raw;
+  Bytes branches;  // perf_branch_entry
+  Registers user_registers;
+  Bytes stack;  // only the part that is valid
+  Registers interrupt_registers;
+
+  // Where CALLCHAIN, and REGS_USER with STACK_USER, lie or would lie, their counts included.
+  Bytes chain_field;
+  Bytes user_state_fields;
+};
+
+class Decoder {
+ public:
+  // Throws, blaming `file`, if records of these events could not be told apart or parsed.
+  Decoder(const std::vector<Event>& events, const std::string& file);
+
+  const std::vector<EventLayout>& layouts() const { return layouts_; }
+
+  // Null if the id is unknown, or the record too short for its event's fixed fields.
+  const EventLayout* layout_of(const Record& record) const {
+    const EventLayout* layout = layouts_.size() == 1 ? layouts_.data() : layout_by_id(record);
+    if (!layout) return nullptr;
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    const size_t needed = is_sample ? layout->fixed_size : kRecordHeaderSize + layout->trailer_size;
+    return record.bytes.size() >= needed ? layout : nullptr;
+  }
+
+  static Stamp stamp_of(const Record& record, const EventLayout& layout) {
+    if (record.type != PERF_RECORD_SAMPLE) return trailer_stamp(record, layout);
+    Stamp stamp;
+    const u8* bytes = record.bytes.data();
+    if (layout.tid) stamp.pid = load<u32>(bytes + layout.tid);
+    if (layout.tid) stamp.tid = load<u32>(bytes + layout.tid + sizeof(u32));
+    if (layout.time) stamp.time = load<u64>(bytes + layout.time);
+    return stamp;
+  }
+
+  // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
+  bool parse(const Record& record, Sample& sample) const;
+
+  // A trailer with id 0, which perf takes to mean the first event.
+  void append_trailer(Buffer& out, Stamp stamp) const;
+
+ private:
+  static Stamp trailer_stamp(const Record& record, const EventLayout& layout);
+  const EventLayout* layout_by_id(const Record& record) const;
+
+  std::vector<EventLayout> layouts_;
+  std::unordered_map<u64, size_t> index_by_id_;
+  size_t sample_id_offset_ = 0;
+  size_t trailer_id_from_end_ = 0;
+  bool any_branch_counters_ = false;
+};
+
+}  // namespace jitinject::perfdata

@@ -1,0 +1,112 @@
+#include "perfdata/input.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "io/spool.h"
+#include "perfdata/compression.h"
+#include "perfdata/read_header.h"
+
+namespace jitinject::perfdata {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSwappedMagic = "2ELIFREP";
+constexpr std::string_view kFirstMagic = "PERFFILE";
+
+void require_recording(const std::string& name, Bytes start) {
+  const std::string_view text = as_text(start);
+  if (text.starts_with(kSwappedMagic)) {
+    throw Error(name, "recorded on a machine of the other byte order, which is not supported");
+  }
+  if (text.starts_with(kFirstMagic)) throw Error(name, "perf.data version 1 is not supported");
+  if (text.starts_with("DTiJ")) throw Error(name, "not a perf.data file, but a jitdump");
+  if (!text.starts_with(kMagic)) throw Error(name, "not a perf.data file");
+}
+
+// In the order of their numbers, so that the output does not depend on the file system's.
+std::vector<fs::path> entries_starting(const fs::path& folder, std::string_view prefix) {
+  std::vector<fs::path> paths;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with(prefix)) paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths, {}, [](const fs::path& path) {
+    return std::pair(path.native().size(), path.native());
+  });
+  return paths;
+}
+
+// Each data.N holds one ring buffer's records. perf sorts them all when it reads, since they have
+// no FINISHED_ROUND, so they can simply follow one another.
+void add_thread_files(Input& input, const fs::path& folder) {
+  for (const fs::path& path : entries_starting(folder, "data.")) {
+    if (!fs::is_regular_file(path)) continue;
+    auto file = std::make_shared<const io::File>(io::File::open(path));
+    const u64 size = file->size();
+    input.segments.push_back({std::move(file), {0, size}});
+  }
+}
+
+void drop_damaged_features(Input& input) {
+  std::erase_if(input.header.features, [&](const auto& feature) {
+    if (is_well_formed(feature.first, feature.second)) return false;
+    input.damage.dropped_features.push_back(feature.first);
+    return true;
+  });
+  // perf refuses tracepoints whose formats are gone, but shows the same samples of a raw event.
+  const bool is_damaged = input.damage.cut_short || input.damage.recorder_killed ||
+                          !input.damage.dropped_features.empty();
+  if (!is_damaged || input.header.features.contains(feature::kTracingData)) return;
+  for (Event& event : input.header.events) {
+    perf_event_attr attr = event.attr();
+    if (attr.type == PERF_TYPE_TRACEPOINT) attr.type = PERF_TYPE_RAW;
+    event.set_attr(attr);
+  }
+}
+
+Input read_input(io::File file, const std::optional<fs::path>& folder, Passes& passes) {
+  passes.begin("open");
+  Input input;
+  input.name = file.name();
+  input.owner = file.status().st_uid;
+  const auto check_start = [&](Bytes start) { require_recording(input.name, start); };
+  read_header(std::make_shared<const io::File>(io::as_plain_file(std::move(file), check_start)),
+              input);
+
+  const bool has_thread_files = input.header.features.erase(feature::kDirFormat) > 0;
+  if (folder) {
+    if (has_thread_files) add_thread_files(input, *folder);
+    input.kcore_folders = entries_starting(*folder, "kcore_dir");
+  } else if (has_thread_files) {
+    throw Error(input.name, "one part of a --threads recording; give the folder that holds it");
+  }
+
+  if (input.header.compression_level()) decompress_records(input, passes);
+  drop_damaged_features(input);
+  return input;
+}
+
+}  // namespace
+
+bool has_magic(Bytes start) {
+  return std::ranges::any_of(
+      std::array{kMagic, kSwappedMagic, kFirstMagic},
+      [&](std::string_view magic) { return as_text(start).starts_with(magic); });
+}
+
+Input open_input(const std::string& path, Passes& passes) {
+  std::error_code ignored;
+  if (path == "-" || !fs::is_directory(path, ignored))
+    return open_input(io::File::open(path), passes);
+  if (!fs::is_regular_file(fs::path(path) / "data", ignored)) {
+    throw Error(path, "a folder, but not a recording: it has no file named data");
+  }
+  return read_input(io::File::open(fs::path(path) / "data"), path, passes);
+}
+
+Input open_input(io::File file, Passes& passes) {
+  return read_input(std::move(file), std::nullopt, passes);
+}
+
+}  // namespace jitinject::perfdata
