@@ -1,0 +1,252 @@
+#include "jitdump/dump.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/limits.h"
+#include "base/zone_walk.h"
+#include "jitdump/lines.h"
+#include "jitdump/quirks.h"
+
+namespace jitinject::jitdump {
+namespace {
+
+constexpr u64 kZoneSize = 2 * kMiB;
+
+}  // namespace
+
+// The records of one zone.
+struct Dump::Part {
+  struct LineRecord {
+    u64 offset;
+    u64 address;
+    u64 first_line_address;
+  };
+
+  u64 end = 0;
+  std::vector<CodeLoad> loads;  // `unwind` counts within this part
+  std::vector<LineRecord> lines;
+  std::vector<u64> unwinds;
+  bool unwind_is_pending = false;  // The last of `unwinds` awaits its load.
+  u64 unwind_bytes = 0;
+  bool has_moves = false;
+  Health health;
+  Range times;
+
+  void add(const Record& record) {
+    if (record.id == kLoad || record.id == kMove) {
+      add_load(record);
+    } else if (record.id == kDebugInfo && record.line_count() > 0) {
+      lines.push_back(
+          {record.offset, record.described_address(), record.fields.u64_at(kDebugInfoSize)});
+    } else if (record.id == kUnwindingInfo) {
+      // V8 writes one for every function, nearly all without frames.
+      unwind_is_pending = !record.eh_frame().empty();
+      if (unwind_is_pending) unwinds.push_back(record.offset);
+      unwind_bytes += record.eh_frame().size();
+    }
+  }
+
+  void add_load(const Record& record) {
+    const bool is_move = record.id == kMove;
+    const u32 unwind = !is_move && std::exchange(unwind_is_pending, false) ? unwinds.size() : 0;
+    if (record.code_size() > limits::kFunctionSize) {
+      ++health.oversized_loads;
+      return;
+    }
+    has_moves |= is_move;
+    times.include(Range::sized(record.time(), 1));
+    loads.push_back({record.code_address(), record.time(), record.offset,
+                     static_cast<u32>(record.code_size()), record.pid(), 0, unwind});
+  }
+};
+
+bool has_magic(Bytes start) {
+  if (start.size() < sizeof(u32)) return false;
+  const u32 magic = load<u32>(start.data());
+  return magic == kMagic || magic == __builtin_bswap32(kMagic);
+}
+
+Header read_header(Bytes dump, const std::string& name) {
+  if (!has_magic(dump)) throw Error(name, "not a jitdump");
+  if (dump.size() < kHeaderSize) throw Error(name, dump.size(), "cut short within its header");
+  // The version is not checked: the specification says 2, perf takes 0 and 1, and all are alike.
+  const Fields fields{dump, load<u32>(dump.data()) != kMagic};
+  return {.size = fields.u32_at(8),
+          .machine = fields.u32_at(12),
+          .pad = fields.u32_at(16),
+          .pid = fields.u32_at(20),
+          .time = fields.u64_at(24),
+          .claims_cycles = (fields.u64_at(32) & 1) != 0,
+          .swapped = fields.swapped};
+}
+
+Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& done_with)
+    : header_(header), fields_{bytes, header_.swapped} {
+  const bool size_is_sound = header_.size >= kHeaderSize && header_.size <= kPageSize;
+  const u64 first = std::min<u64>(size_is_sound ? header_.size : kHeaderSize, bytes.size());
+  std::vector<Part> parts = walk_zones<Part>(
+      {first, bytes.size()}, kZoneSize,
+      [&](Range zone) {
+        const std::optional<u64> start = find_record(fields_, zone.begin, zone.end);
+        if (!start) done_with(zone);
+        return start;
+      },
+      [&](u64 start, u64 zone_end) {
+        Part part = frame(start, zone_end);
+        done_with({start, part.end});
+        return part;
+      });
+
+  const bool has_moves = std::ranges::any_of(parts, &Part::has_moves);
+  join(parts);
+  attach_lines(parts);
+  if (has_moves) follow_moves();
+}
+
+Dump::Part Dump::frame(u64 start, u64 zone_end) const {
+  const u64 size = fields_.bytes.size();
+  Part part;
+  u64 offset = start;
+  std::optional<Record> record = record_at(fields_, offset);
+  while (offset < zone_end) {
+    __builtin_prefetch(fields_.bytes.data() + std::min(offset + 1024, size));
+    if (record) {
+      const std::optional<Record> next = record_at(fields_, record->end());
+      const bool is_followed = next || record->end() == size;
+      // A record that others start inside was torn by a second writer.
+      if (is_followed || !find_record(fields_, offset + 1, record->end())) {
+        // What looks like padding may be the end of a name, lost to the damage that follows.
+        const bool is_doubtful =
+            !is_followed && record->id == kLoad && !record->is_certain && record->end() % 8 != 0;
+        if (!is_doubtful) part.add(*record);
+        offset = record->end();
+        record = next;
+        continue;
+      }
+    }
+    const u64 resume = find_record(fields_, offset + 1, size).value_or(size);
+    (resume == size ? part.health.cut_bytes : part.health.damaged_bytes) += resume - offset;
+    part.unwind_is_pending = false;
+    offset = resume;
+    record = record_at(fields_, offset);
+  }
+  part.end = offset;
+  return part;
+}
+
+void Dump::join(std::vector<Part>& parts) {
+  std::vector<size_t> first_loads;
+  std::vector<u32> first_unwinds;
+  size_t count = 0;
+  for (const Part& part : parts) {
+    first_loads.push_back(std::exchange(count, count + part.loads.size()));
+    first_unwinds.push_back(unwind_records_.size());
+    unwind_records_.insert(unwind_records_.end(), part.unwinds.begin(), part.unwinds.end());
+    health_.damaged_bytes += part.health.damaged_bytes;
+    health_.cut_bytes += part.health.cut_bytes;
+    health_.oversized_loads += part.health.oversized_loads;
+    times_.include(part.times);
+    unwind_bytes_ += part.unwind_bytes;
+  }
+
+  loads_ = BigArray<CodeLoad>(count);
+  parallel_for(parts.size(), [&](size_t index) {
+    size_t next = first_loads[index];
+    for (CodeLoad load : std::exchange(parts[index].loads, {})) {
+      if (load.unwind) load.unwind += first_unwinds[index];
+      loads_[next++] = load;
+    }
+  });
+  for (size_t index = 1; index < parts.size(); ++index) {
+    const size_t first = first_loads[index];
+    if (parts[index - 1].unwind_is_pending && first < count && !loads_[first].unwind) {
+      loads_[first].unwind = first_unwinds[index];
+    }
+  }
+}
+
+// Lines go to the next load of their address, not simply the next load: the JVM's threads
+// interleave.
+void Dump::attach_lines(const std::vector<Part>& parts) {
+  std::vector<Part::LineRecord> records;
+  for (const Part& part : parts)
+    records.insert(records.end(), part.lines.begin(), part.lines.end());
+  if (records.empty()) return;
+
+  LineBiasDetector detector(header_);
+  std::unordered_map<u64, u32> waiting;
+  for (CodeLoad& load : loads_) {
+    for (size_t next = line_records_.size();
+         next < records.size() && records[next].offset < load.record; ++next) {
+      line_records_.push_back(records[next].offset);
+      waiting[records[next].address] = line_records_.size();
+    }
+    if (waiting.empty()) continue;
+    if (const auto found = waiting.find(load.address); found != waiting.end()) {
+      load.lines = found->second;
+      detector.add_table(records[load.lines - 1].first_line_address - load.address);
+      waiting.erase(found);
+    }
+  }
+  line_bias_ = detector.bias();
+}
+
+// A MOVE names its code twice. The address is the surer, since indexes repeat in a reused file.
+void Dump::follow_moves() {
+  std::unordered_map<u64, const CodeLoad*> by_address;
+  std::unordered_map<u64, const CodeLoad*> by_index;
+  const auto index_of = [&](const CodeLoad* load) {
+    const std::optional<Record> record = load ? record_at(fields_, load->record) : std::nullopt;
+    return record && record->id == kLoad ? std::optional(record->code_index()) : std::nullopt;
+  };
+  for (CodeLoad& load : loads_) {
+    const std::optional<Record> record = record_at(fields_, load.record);
+    if (record && record->id == kLoad) by_index[record->code_index()] = &load;
+    if (record && record->id == kMove) {
+      const CodeLoad* at_address = by_address[record->moved_from()];
+      const CodeLoad* with_index = by_index[record->code_index()];
+      const bool agree = index_of(at_address) == record->code_index();
+      const CodeLoad* origin = agree || !with_index ? at_address : with_index;
+      if (!origin) {
+        load.size = 0;  // Its LOAD was lost, and with it the name.
+        continue;
+      }
+      load = {load.address, load.time,     origin->record, origin->size,
+              load.pid,     origin->lines, origin->unwind};
+      unwind_bytes_ += contents(load).value_or(Contents{}).eh_frame.size();
+    }
+    by_address[load.address] = &load;
+  }
+}
+
+std::optional<Record> Dump::annex(const std::vector<u64>& offsets, u32 number, u32 id) const {
+  const std::optional<Record> record =
+      number ? record_at(fields_, offsets[number - 1]) : std::nullopt;
+  return record && record->id == id ? record : std::nullopt;
+}
+
+std::optional<Contents> Dump::contents(const CodeLoad& load) const {
+  const std::optional<Record> record = record_at(fields_, load.record);
+  if (!record || record->id != kLoad || record->code_size() != load.size) return std::nullopt;
+  Contents contents{record->name(), record->code(), record->code_address(), {}, {}};
+  if (const std::optional<Record> unwind = annex(unwind_records_, load.unwind, kUnwindingInfo)) {
+    contents.eh_frame = unwind->eh_frame();
+  }
+  if (const std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo)) {
+    contents.line_entries = lines->fields.bytes.subspan(kDebugInfoSize);
+  }
+  return contents;
+}
+
+void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& rows) const {
+  rows.clear();
+  const std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo);
+  const std::optional<Contents> code = lines ? contents(load) : std::nullopt;
+  if (!lines || !code) return;
+  read_line_table(*lines, code->name, Range::sized(code->original_address + bias, load.size), rows);
+}
+
+}  // namespace jitinject::jitdump

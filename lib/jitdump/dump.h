@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/big_array.h"
+#include "base/range.h"
+#include "base/source_line.h"
+#include "jitdump/records.h"
+
+namespace jitinject::jitdump {
+
+struct Header {
+  u32 size = 0;
+  u32 machine = 0;
+  u32 pad = 0;
+  u32 pid = 0;
+  u64 time = 0;
+  bool claims_cycles = false;
+  bool swapped = false;
+};
+
+bool has_magic(Bytes start);
+// Throws Error, blaming `name`, if these are not the first bytes of a dump.
+Header read_header(Bytes dump, const std::string& name);
+
+// Code at an address from a time on: a LOAD, or a MOVE, which shares its LOAD's records.
+struct CodeLoad {
+  u64 address;
+  u64 time;
+  u64 record;  // the offset of the LOAD
+  u32 size;
+  u32 pid;
+  u32 lines;   // index of its DEBUG_INFO plus 1, or 0
+  u32 unwind;  // the same for its UNWINDING_INFO
+};
+
+struct Health {
+  u64 damaged_bytes = 0;  // skipped to reach further records
+  u64 cut_bytes = 0;      // after the last whole record
+  u64 oversized_loads = 0;
+};
+
+// A function's content, as views into the dump.
+struct Contents {
+  std::string_view name;
+  Bytes code;
+  u64 original_address = 0;  // what its lines and unwind data are relative to
+  Bytes eh_frame;
+  Bytes line_entries;
+};
+
+// Every sound load of a dump. It holds offsets, and reads contents only when asked.
+class Dump {
+ public:
+  // `done_with` hears of each stretch that has been framed.
+  Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& done_with);
+
+  const Header& header() const { return header_; }
+  const Health& health() const { return health_; }
+  std::span<const CodeLoad> loads() const { return loads_; }
+  // From the earliest load's time to the latest's.
+  Range times() const { return times_; }
+
+  // The size of all loads' unwind records together.
+  u64 unwind_bytes() const { return unwind_bytes_; }
+
+  // What the runtime seems to have added to the addresses of its lines.
+  u64 detected_line_bias() const { return line_bias_; }
+
+  // Nothing if the file no longer holds what it did.
+  std::optional<Contents> contents(const CodeLoad& load) const;
+  // Replaces `rows` with the load's lines, in address order and within its code.
+  void read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& rows) const;
+
+ private:
+  struct Part;
+  Part frame(u64 start, u64 zone_end) const;
+  void join(std::vector<Part>& parts);
+  void attach_lines(const std::vector<Part>& parts);
+  void follow_moves();
+  std::optional<Record> annex(const std::vector<u64>& offsets, u32 number, u32 id) const;
+
+  Header header_;
+  Fields fields_;
+  BigArray<CodeLoad> loads_;
+  std::vector<u64> line_records_;
+  std::vector<u64> unwind_records_;
+  Health health_;
+  Range times_;
+  u64 unwind_bytes_ = 0;
+  u64 line_bias_ = 0;
+};
+
+}  // namespace jitinject::jitdump

@@ -1,0 +1,93 @@
+#include "jitdump/lines.h"
+
+#include <algorithm>
+
+#include "jitdump/quirks.h"
+
+namespace jitinject::jitdump {
+namespace {
+
+constexpr std::string_view kSameFileAsBefore = "\xff";
+constexpr u64 kMaxPadding = 7;
+
+// Reads a table's entries one by one.
+class EntryReader {
+ public:
+  EntryReader(const Record& record, std::string_view function_name, Range code)
+      : fields_(record.fields), function_name_(function_name), left_(record.line_count()) {
+    // Erlang's tables start before the code, and several runtimes' end just after it.
+    constexpr u64 kSlack = 256;
+    near_code_ = {code.begin - std::min(code.begin, kSlack), saturating_add(code.end, kSlack)};
+  }
+
+  struct Entry {
+    u64 address;
+    i32 line;
+    std::string_view file;
+  };
+
+  std::optional<Entry> next(bool names_may_hold_nuls) {
+    if (left_ == 0 || at_ + kLineEntrySize >= fields_.bytes.size()) return std::nullopt;
+    const Bytes rest = fields_.bytes.subspan(at_ + kLineEntrySize);
+    const std::string_view file = names_may_hold_nuls ? garbled_name(rest) : text_to_nul(rest);
+    if (file.size() == rest.size()) return std::nullopt;
+    Entry entry{fields_.u64_at(at_), static_cast<i32>(fields_.u32_at(at_ + 8)), file};
+    at_ += kLineEntrySize + file.size() + 1;
+    --left_;
+    if (names_may_hold_nuls) entry.file = mend_v8_file_name(file, function_name_, left_ == 0);
+    return entry;
+  }
+
+  // Whether the entries, read as the format says, make sense.
+  bool reads_cleanly() && {
+    while (const std::optional<Entry> entry = next(false)) {
+      if (is_garbled(entry->file)) return false;
+    }
+    return left_ == 0 && fields_.bytes.size() - at_ <= kMaxPadding;
+  }
+
+ private:
+  // The name ends at the NUL that another entry follows, and the last name where the record does.
+  std::string_view garbled_name(Bytes rest) const {
+    const std::string_view text = as_text(rest);
+    if (left_ == 1) return text.substr(0, text.size() - 1);
+    const u64 start = fields_.bytes.size() - rest.size();
+    for (size_t nul = text.find('\0'); nul < text.size(); nul = text.find('\0', nul + 1)) {
+      if (nul + kLineEntrySize >= text.size()) break;
+      if (near_code_.contains(fields_.u64_at(start + nul + 1))) return text.substr(0, nul);
+    }
+    return text;
+  }
+
+  Fields fields_;
+  std::string_view function_name_;
+  Range near_code_;
+  u64 at_ = kDebugInfoSize;
+  u64 left_;
+};
+
+}  // namespace
+
+void read_line_table(const Record& record, std::string_view function_name, Range code,
+                     std::vector<SourceLine>& rows) {
+  EntryReader reader(record, function_name, code);
+  const bool is_garbled = !EntryReader(reader).reads_cleanly();
+  std::string_view file;
+  while (const std::optional<EntryReader::Entry> entry = reader.next(is_garbled)) {
+    if (entry->file != kSameFileAsBefore) file = entry->file;
+    if (entry->address >= code.end) continue;
+    const u64 offset = entry->address - std::min(entry->address, code.begin);
+    rows.push_back({static_cast<u32>(offset), static_cast<u32>(std::max(entry->line, 0)), file});
+  }
+
+  if (!std::ranges::is_sorted(rows, {}, &SourceLine::offset)) {
+    std::ranges::stable_sort(rows, {}, &SourceLine::offset);
+  }
+  // Of entries at one address, the last is the one that covers any code.
+  const auto same_offset = [](const SourceLine& a, const SourceLine& b) {
+    return a.offset == b.offset;
+  };
+  rows.erase(rows.begin(), std::unique(rows.rbegin(), rows.rend(), same_offset).base());
+}
+
+}  // namespace jitinject::jitdump

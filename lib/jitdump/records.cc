@@ -1,0 +1,90 @@
+#include "jitdump/records.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace jitinject::jitdump {
+namespace {
+
+// The format may gain record types, but a large id is damage.
+constexpr u32 kIdLimit = 256;
+constexpr u64 kMaxLoadPadding = 15;
+
+bool check_load(Record& record) {
+  const u64 size = record.fields.bytes.size();
+  if (size <= kLoadSize || record.code_size() >= size - kLoadSize) return false;
+  const u64 room = size - kLoadSize - record.code_size();
+  const Bytes name_field =
+      record.fields.bytes.subspan(kLoadSize, std::min(room, limits::kNameSize + 1));
+  const size_t name_size = text_to_nul(name_field).size();
+  record.is_certain = name_size + 1 == room;
+  return name_size < name_field.size() && room - name_size - 1 <= kMaxLoadPadding;
+}
+
+bool check_sizes(Record& record) {
+  const Fields& fields = record.fields;
+  const u64 size = fields.bytes.size();
+  switch (record.id) {
+    case kLoad:
+      return check_load(record);
+    case kMove:
+      record.is_certain = size == kMoveSize && record.code_address() != 0;
+      return size >= kMoveSize;
+    case kDebugInfo:
+      return size >= kDebugInfoSize &&
+             record.line_count() <= (size - kDebugInfoSize) / (kLineEntrySize + 1);
+    case kUnwindingInfo:
+      return size >= kUnwindingInfoSize && fields.u64_at(16) <= size - kUnwindingInfoSize &&
+             fields.u64_at(24) <= fields.u64_at(16);
+    default:
+      return record.id < kIdLimit;
+  }
+}
+
+// Line and unwind records say too little about themselves, so they count only by leading to a load.
+// Loads with padding count when several follow one another.
+bool leads_to_certainty(const Fields& dump, u64 offset) {
+  constexpr int kLookAhead = 6;
+  int padded_loads = 0;
+  for (int step = 0; step < kLookAhead; ++step) {
+    const std::optional<Record> record = record_at(dump, offset);
+    if (!record || record->id > kUnwindingInfo) return false;
+    if (record->is_certain && record->code_size() > 0) return true;
+    offset = record->end();
+    if (record->id == kLoad && (++padded_loads == 2 || offset == dump.bytes.size())) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Bytes Record::code() const {
+  // Padding is meant to come between name and code (the first JVMTI agent did that, and perf takes
+  // the code from the end). Bytes there that are not zeros are code, so the padding is after it.
+  const Bytes rest = fields.bytes.subspan(kLoadSize + name().size() + 1);
+  const Bytes between = rest.first(rest.size() - code_size());
+  const bool is_padding = std::ranges::all_of(between, [](u8 byte) { return byte == 0; });
+  return is_padding ? rest.last(code_size()) : rest.first(code_size());
+}
+
+std::optional<Record> record_at(const Fields& dump, u64 offset) {
+  const u64 room = dump.bytes.size() - std::min<u64>(offset, dump.bytes.size());
+  if (room < kRecordHeaderSize) return std::nullopt;
+  const u32 size = dump.u32_at(offset + 4);
+  if (size < kRecordHeaderSize || size > room) return std::nullopt;
+  Record record{dump.u32_at(offset), offset, dump.part(offset, size)};
+  return check_sizes(record) ? std::optional(record) : std::nullopt;
+}
+
+std::optional<u64> find_record(const Fields& dump, u64 begin, u64 end) {
+  for (u64 offset = begin; offset < end && offset + kRecordHeaderSize <= dump.bytes.size();
+       ++offset) {
+    const bool may_be_header =
+        dump.u32_at(offset) <= kUnwindingInfo && dump.u32_at(offset + 4) != 0;
+    if (may_be_header && leads_to_certainty(dump, offset)) return offset;
+  }
+  return std::nullopt;
+}
+
+}  // namespace jitinject::jitdump
