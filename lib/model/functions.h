@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/source_line.h"
+
+namespace jitinject::model {
+
+// Numbers an entry of a dump or perf map. Later entries have higher numbers.
+using FunctionId = u32;
+
+struct Function {
+  std::string_view name;
+  Bytes code;  // empty if only a perf map tells of it
+  // Its pointers assume that it follows the code at `original_address`, at a multiple of 8.
+  Bytes eh_frame;
+  u64 original_address = 0;
+  Bytes encoded_lines;  // only good for comparing
+};
+
+// One thread's way to functions' contents. The views outlive it.
+class FunctionReader {
+ public:
+  virtual ~FunctionReader() = default;
+  virtual Function read(FunctionId id) = 0;
+  virtual void read_lines(FunctionId id, std::vector<SourceLine>& rows) = 0;
+};
+
+class Functions {
+ public:
+  virtual ~Functions() = default;
+  virtual std::unique_ptr<FunctionReader> reader() const = 0;
+  // No less than the size of all functions' eh_frame together.
+  virtual u64 unwind_bytes() const = 0;
+};
+
+}  // namespace jitinject::model

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/code_index.h"
+#include "recording/library.h"
+#include "recording/recording.h"
+#include "recording/sources.h"
+
+namespace jitinject::recording {
+
+// All the JIT code of a recording. Nothing in it changes once it is made.
+class Code {
+ public:
+  // Finds and frames the dumps and maps, and indexes their loads. Functions go into `library`.
+  Code(const Recording& recording, const SourceOptions& options, Library& library, Passes& passes);
+
+  const std::vector<Source>& sources() const { return sources_; }
+  const std::vector<std::filesystem::path>& folders() const { return folders_; }
+  const model::CodeIndex& index() const { return index_; }
+
+  // Whose code a sample of this pid and time runs. The scan has seen the sample.
+  model::ProcessId process_of(u32 pid, u64 time) const;
+  // The process that samples without a pid are taken to be from: the only one with JIT code.
+  std::optional<model::ProcessId> sole_jit_process() const { return sole_jit_process_; }
+
+ private:
+  void index_loads(Library& library);
+
+  const Recording& recording_;
+  std::vector<Source> sources_;
+  std::vector<std::filesystem::path> folders_;
+  model::CodeIndex index_;
+  std::optional<model::ProcessId> sole_jit_process_;
+};
+
+// The loads of a dump or map taken by itself, with its own times. Its first function is `first`.
+model::SpanIndex index_alone(const SourceFile& file, model::FunctionId first);
+
+// The machine that code was made for. `recorded` is the recording's, if there is one that says.
+Target target_of(const SourceFile& file, std::optional<Target> recorded);
+
+}  // namespace jitinject::recording

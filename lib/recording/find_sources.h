@@ -1,0 +1,28 @@
+#pragma once
+
+#include "recording/recording.h"
+#include "recording/shelves.h"
+
+namespace jitinject::recording {
+
+// One Source for each dump that a process announced, or that is named for it.
+void find_dumps(const Recording& recording, const SourceOptions& options, Shelves& shelves,
+                std::vector<Source>& sources);
+
+// Adds the perf maps. `sources` has the dumps, which tell of pids within containers.
+void find_maps(const Recording& recording, const SourceOptions& options, Shelves& shelves,
+               std::vector<Source>& sources);
+
+std::optional<u32> pid_in_map_name(const std::filesystem::path& path);
+
+// The process that --dump or --map means. `pid_in_file` is what the file itself suggests.
+model::ProcessId owner_of_named(const Recording& recording, const NamedSource& named,
+                                std::optional<u32> pid_in_file, const std::vector<Source>& sources);
+
+// Of a pid's lives, the last that had executable anonymous memory, or else the last.
+model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid);
+
+// Whether an earlier injection has already given this pid an image.
+bool was_injected(const model::Processes& processes, u32 pid);
+
+}  // namespace jitinject::recording

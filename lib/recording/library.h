@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "model/functions.h"
+#include "recording/source_file.h"
+
+namespace jitinject::recording {
+
+// Numbers the functions of several dumps and maps in one series, and reads them.
+class Library final : public model::Functions {
+ public:
+  // `file` has been parsed. Returns the id of its first function.
+  model::FunctionId add(std::shared_ptr<const SourceFile> file, u64 line_bias);
+
+  std::unique_ptr<model::FunctionReader> reader() const override;
+  u64 unwind_bytes() const override { return unwind_bytes_; }
+
+  // Throws SourceChanged if what was read may not be what was framed.
+  void require_unchanged() const;
+
+ private:
+  class Reader;
+  struct Volume {
+    model::FunctionId first;
+    std::shared_ptr<const SourceFile> file;
+    u64 line_bias;
+  };
+
+  std::vector<Volume> volumes_;
+  u64 count_ = 0;
+  u64 unwind_bytes_ = 0;
+  u64 pages_lost_before_ = io::MappedBytes::pages_lost();
+};
+
+}  // namespace jitinject::recording

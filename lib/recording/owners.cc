@@ -1,0 +1,66 @@
+// Which process a file belongs to, where no marker says.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "recording/find_sources.h"
+
+namespace jitinject::recording {
+namespace {
+
+bool has_jit_memory(const model::Processes& processes, model::ProcessId id) {
+  return processes.has_mapping(id, [](const model::Mapping& mapping) {
+    return mapping.kind == model::Mapping::Kind::kAnonymous && mapping.executable;
+  });
+}
+
+}  // namespace
+
+model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid) {
+  const std::span<const model::ProcessId> lives = processes.lives_of(pid);
+  const auto found = std::find_if(lives.rbegin(), lives.rend(), [&](model::ProcessId id) {
+    return has_jit_memory(processes, id);
+  });
+  return found == lives.rend() ? lives.back() : *found;
+}
+
+bool was_injected(const model::Processes& processes, u32 pid) {
+  return std::ranges::any_of(processes.lives_of(pid), [&](model::ProcessId id) {
+    return processes.has_mapping(id, [](const model::Mapping& mapping) {
+      return mapping.kind == model::Mapping::Kind::kJitImage;
+    });
+  });
+}
+
+model::ProcessId owner_of_named(const Recording& recording, const NamedSource& named,
+                                std::optional<u32> pid_in_file,
+                                const std::vector<Source>& sources) {
+  const model::Processes& processes = recording.processes();
+  if (named.pid && processes.lives_of(*named.pid).empty()) {
+    throw Error(named.path, fmt::format("the recording has no process {}", *named.pid));
+  }
+  if (named.pid) return likeliest_jit_life(processes, *named.pid);
+
+  // Ever weaker evidence. The first kind that there is any of must point to one process.
+  std::array<std::set<u32>, 5> suspects;
+  for (const Source& source : sources) {
+    const u32 pid = processes[source.process].pid;
+    const bool has_pid = source.file && source.file->dump_header().pid == pid_in_file;
+    if (has_pid || plain_name(source.recorded_path) == plain_name(named.path))
+      suspects[0].insert(pid);
+    if (!source.markers.empty()) suspects[2].insert(pid);
+  }
+  for (model::ProcessId id = 0; id < processes.all().size(); ++id) {
+    if (!processes[id].sampled) continue;
+    if (processes[id].pid == pid_in_file) suspects[1].insert(processes[id].pid);
+    if (has_jit_memory(processes, id)) suspects[3].insert(processes[id].pid);
+    suspects[4].insert(processes[id].pid);
+  }
+  const auto* strongest = std::ranges::find_if_not(suspects, &std::set<u32>::empty);
+  if (strongest == suspects.end() || strongest->size() > 1) {
+    throw Error(named.path, "cannot tell which process this belongs to; give it as FILE:PID");
+  }
+  return likeliest_jit_life(processes, *strongest->begin());
+}
+
+}  // namespace jitinject::recording

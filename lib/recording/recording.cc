@@ -1,0 +1,52 @@
+#include "recording/recording.h"
+
+#include "base/error.h"
+#include "io/destination.h"
+
+namespace jitinject::recording {
+namespace {
+
+std::filesystem::path folder_beside(std::string path) {
+  if (path == "-" || path.starts_with("/dev/fd/") || path == "/dev/stdin") return ".";
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return io::folder_of(path);
+}
+
+void apply(TaskEvent& event, model::Processes& processes) {
+  if (auto* mapped = std::get_if<Mapped>(&event.what)) {
+    processes.map(event.pid, std::move(mapped->mapping));
+  } else if (const auto* named = std::get_if<Named>(&event.what)) {
+    if (named->is_exec) processes.exec(event.pid, event.time, event.after);
+    if (named->is_exec || event.pid == event.tid) processes.rename(event.pid, named->name);
+  } else if (const perfdata::ForkRecord& fork = std::get<Forked>(event.what).fork;
+             fork.pid == fork.tid && fork.pid != fork.parent_pid) {
+    // Older releases of perf mark what they synthesize only by its time.
+    if (fork.is_synthesized || event.time == 0) {
+      processes.note_existing(fork.pid, event.after);
+    } else {
+      processes.fork(fork.pid, fork.parent_pid, event.time, event.after);
+    }
+  }
+}
+
+}  // namespace
+
+Recording::Recording(const std::string& path, perfdata::Input input, Passes& passes)
+    : input_(std::move(input)),
+      decoder_(input_.header.events, input_.name),
+      scan_(recording::scan(input_, decoder_, passes)),
+      folder_(folder_beside(path)),
+      is_timed_(recording::is_timed(decoder_)) {
+  input_.damage.cut_short |= scan_.cut_short;
+  for (TaskEvent& event : scan_.events) apply(event, processes_);
+  std::erase_if(scan_.events,
+                [](const TaskEvent& event) { return std::holds_alternative<Mapped>(event.what); });
+  for (const auto& [pid, times] : scan_.sample_times) processes_.note_samples(pid, times);
+  processes_.freeze();
+}
+
+void Recording::reject(const Chunk& chunk, size_t offset_in_chunk) {
+  throw Error(chunk.file->name(), chunk.offset + offset_in_chunk, "a sample is damaged");
+}
+
+}  // namespace jitinject::recording

@@ -1,0 +1,270 @@
+#include "recording/scan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/zone_walk.h"
+#include "io/mapped_bytes.h"
+
+namespace jitinject::recording {
+namespace {
+
+using perfdata::Record;
+namespace record_type = perfdata::record_type;
+
+constexpr u64 kZoneSize = 8 * kMiB;
+constexpr u64 kChunkSize = 256 * kKiB;
+// perf gives off-CPU samples made-up times from here on.
+constexpr u64 kFirstMadeUpTime = UINT64_MAX << 32;
+
+struct Zone {
+  u64 end = 0;
+  Scan scan;
+};
+
+// Scans the records that start in one zone of a segment.
+class ZoneScanner {
+ public:
+  ZoneScanner(const perfdata::Input& input, const perfdata::Decoder& decoder,
+              const perfdata::Segment& segment, u64 first_position)
+      : input_(input),
+        decoder_(decoder),
+        segment_(segment),
+        position_bias_(first_position - segment.range.begin),
+        is_timed_(is_timed(decoder)) {}
+
+  Zone run(u64 start, u64 zone_end) && {
+    const u64 end = segment_.range.end;
+    const io::MappedBytes mapped(*segment_.file,
+                                 {start, std::min(end, zone_end + perfdata::kMaxRecordSize)});
+    const Bytes bytes = mapped.bytes();
+    u64 offset = start;
+    u64 chunk_start = start;
+    while (offset < zone_end) {
+      const Bytes rest = bytes.subspan(offset - start);
+      const std::optional<Record> record = perfdata::frame_record(rest);
+      if (!record || record->extent() > end - offset) [[unlikely]] {
+        // A killed recorder can leave anything behind its last record.
+        if (!record && perfdata::is_damaged(rest) && !input_.damage.recorder_killed) {
+          fail(offset, "not a valid record");
+        }
+        scan_.cut_short = true;
+        break;
+      }
+      prefetch_ahead(rest, record->bytes.size());
+      visit(*record, offset);
+      offset += record->extent();
+      if (offset - chunk_start >= kChunkSize)
+        close_chunk(std::exchange(chunk_start, offset), offset);
+    }
+    close_chunk(chunk_start, offset);
+    flush_samples();
+    return {scan_.cut_short ? end : offset, std::move(scan_)};
+  }
+
+ private:
+  // Each header is a cache miss that the one before must finish first. Records tend to be alike
+  // in size, which tells where later ones will be.
+  static void prefetch_ahead(Bytes rest, size_t record_size) {
+    const size_t ahead = record_size > kKiB ? 4 * record_size : 2 * kKiB;
+    if (ahead + 256 > rest.size()) return;
+    for (size_t line = 0; line < (record_size > kKiB ? 64 : std::min<size_t>(record_size, 256));
+         line += 64) {
+      __builtin_prefetch(rest.data() + ahead + line);
+    }
+  }
+
+  [[noreturn]] void fail(u64 offset, std::string_view cause) const {
+    throw Error(segment_.file->name(), offset, cause);
+  }
+
+  void close_chunk(u64 begin, u64 end) {
+    if (begin == end) return;
+    scan_.chunks.push_back({segment_.file.get(),
+                            begin,
+                            {begin + position_bias_, end + position_bias_},
+                            std::exchange(latest_time_, 0)});
+  }
+
+  void visit(const Record& record, u64 offset) {
+    if (!record.is_from_kernel()) {
+      visit_user_record(record, offset);
+      return;
+    }
+    const perfdata::EventLayout* layout = decoder_.layout_of(record);
+    if (!layout) fail(offset, "a record is too short, or belongs to no event");
+    const bool is_sample = record.type == PERF_RECORD_SAMPLE;
+    const perfdata::Stamp stamp = perfdata::Decoder::stamp_of(record, *layout);
+    const u64 position = offset + position_bias_;
+    if (is_sample || stamp.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
+    if (stamp.time != 0 && stamp.time < kFirstMadeUpTime) {
+      scan_.times.include({stamp.time, stamp.time + 1});
+      latest_time_ = std::max(latest_time_, stamp.time);
+    }
+
+    const u64 time = is_timed_ ? stamp.time : position;
+    if (is_sample || record.type == record_type::kCallchainDeferred) {
+      if (stamp.pid != pid_) flush_samples();
+      pid_ = stamp.pid;
+      pid_times_.include(Range::sized(std::min(time, UINT64_MAX - 1), 1));
+      scan_.samples += is_sample ? 1 : 0;
+      return;
+    }
+    const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
+    if (!visit_sideband(record, body, time, {position + record.bytes.size(), stamp.time})) {
+      fail(offset, fmt::format("a record of type {} is damaged", record.type));
+    }
+  }
+
+  void flush_samples() {
+    if (!pid_times_.empty()) scan_.sample_times[pid_].include(std::exchange(pid_times_, {}));
+  }
+
+  bool visit_sideband(const Record& record, Bytes body, u64 time, model::Anchor after) {
+    const bool is_guest = record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL;
+    switch (record.type) {
+      case PERF_RECORD_MMAP:
+      case PERF_RECORD_MMAP2: {
+        const auto map = perfdata::parse_map(record, body);
+        if (map && !is_guest) add_mapping(record, *map, time, after);
+        return map.has_value();
+      }
+      case PERF_RECORD_COMM: {
+        const auto comm = perfdata::parse_comm(record, body);
+        if (!comm) return false;
+        scan_.events.push_back(
+            {comm->pid, comm->tid, time, after, Named{std::string(comm->name), comm->is_exec}});
+        return true;
+      }
+      case PERF_RECORD_FORK: {
+        const auto fork = perfdata::parse_fork(record, body);
+        if (fork) scan_.events.push_back({fork->pid, fork->tid, time, after, Forked{*fork}});
+        return fork.has_value();
+      }
+      case PERF_RECORD_LOST:
+        scan_.lost_records += perfdata::lost_count(record, body);
+        return true;
+      case PERF_RECORD_LOST_SAMPLES:
+        scan_.lost_samples += perfdata::lost_count(record, body);
+        return true;
+      default:
+        return perfdata::has_sound_body(record, body);
+    }
+  }
+
+  void add_mapping(const Record& record, const perfdata::MapRecord& map, u64 time,
+                   model::Anchor after) {
+    model::Mapping mapping{.range = map.range,
+                           .file_offset = map.file_offset,
+                           .time = time,
+                           .path = std::string(map.path),
+                           .build_id = {map.build_id.begin(), map.build_id.end()},
+                           .device = map.device,
+                           .inode = map.inode,
+                           .kind = model::Mapping::kind_of(map.path, map.build_id),
+                           .executable = map.executable,
+                           .shared = map.shared,
+                           .record = {after.position - record.bytes.size(), after.position}};
+    if (record.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
+      scan_.kernel_mappings.push_back(std::move(mapping));
+    } else {
+      scan_.events.push_back({map.pid, map.tid, time, after, Mapped{std::move(mapping)}});
+    }
+  }
+
+  void visit_user_record(const Record& record, u64 offset) {
+    if (record.is_compressed())
+      fail(offset, "a compressed record, though the header announces none");
+    if (!perfdata::has_sound_body(record, record.body())) {
+      fail(offset, fmt::format("a record of type {} is damaged", record.type));
+    }
+    if (record.type == record_type::kTimeConv) {
+      scan_.time_conversion = perfdata::parse_time_conversion(record.body());
+    }
+    scan_.has_aux_trace |=
+        record.type == record_type::kAuxtrace || record.type == record_type::kAuxtraceInfo;
+  }
+
+  const perfdata::Input& input_;
+  const perfdata::Decoder& decoder_;
+  const perfdata::Segment& segment_;
+  u64 position_bias_;
+  bool is_timed_;
+  Scan scan_;
+  u64 latest_time_ = 0;
+  // Samples come in runs of one process.
+  u32 pid_ = 0;
+  Range pid_times_;
+};
+
+template <class T>
+void move_to_end(std::vector<T>& from, std::vector<T>& to) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+}
+
+void merge(Scan part, Scan& whole) {
+  move_to_end(part.chunks, whole.chunks);
+  move_to_end(part.events, whole.events);
+  move_to_end(part.kernel_mappings, whole.kernel_mappings);
+  for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
+  whole.samples += part.samples;
+  whole.times.include(part.times);
+  whole.preamble_end = std::min(whole.preamble_end, part.preamble_end);
+  whole.lost_records += part.lost_records;
+  whole.lost_samples += part.lost_samples;
+  if (part.time_conversion) whole.time_conversion = part.time_conversion;
+  whole.has_aux_trace |= part.has_aux_trace;
+  whole.cut_short |= part.cut_short;
+}
+
+std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
+  // Records are multiples of 8, bar some of perf's own, which only a pipe has among the others.
+  Buffer bytes(std::min(4 * perfdata::kMaxRecordSize, segment.range.end - zone.begin));
+  segment.file->read_at(zone.begin, bytes);
+  std::optional<size_t> offset = perfdata::guess_record_start(bytes, 8);
+  if (!offset) offset = perfdata::guess_record_start(bytes, 1);
+  return offset && *offset < zone.size() ? std::optional(zone.begin + *offset) : std::nullopt;
+}
+
+}  // namespace
+
+MutableBytes Chunk::read(Buffer& buffer) const {
+  if (buffer.size() < positions.size()) buffer.resize(positions.size());
+  const MutableBytes bytes = MutableBytes(buffer).first(positions.size());
+  file->read_at(offset, bytes);
+  return bytes;
+}
+
+bool is_timed(const perfdata::Decoder& decoder) {
+  return std::ranges::all_of(decoder.layouts(), [](const perfdata::EventLayout& layout) {
+    return layout.time && layout.attr.sample_id_all;
+  });
+}
+
+Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes& passes) {
+  u64 total = 0;
+  for (const perfdata::Segment& segment : input.segments) total += segment.range.size();
+  passes.begin("scan", total);
+
+  Scan whole;
+  for (const perfdata::Segment& segment : input.segments) {
+    const u64 first_position = whole.size();
+    const u64 pages_lost = io::MappedBytes::pages_lost();
+    std::vector<Zone> zones = walk_zones<Zone>(
+        segment.range, kZoneSize, [&](Range zone) { return guess_start(segment, zone); },
+        [&](u64 start, u64 zone_end) {
+          passes.advance(zone_end - start);
+          return ZoneScanner(input, decoder, segment, first_position).run(start, zone_end);
+        });
+    if (io::MappedBytes::pages_lost() != pages_lost) {
+      throw Error(segment.file->name(), "the file shrank while being read");
+    }
+    for (Zone& zone : zones) merge(std::move(zone.scan), whole);
+  }
+  whole.preamble_end = std::min(whole.preamble_end, whole.size());
+  std::ranges::stable_sort(whole.events, {}, &TaskEvent::time);
+  return whole;
+}
+
+}  // namespace jitinject::recording

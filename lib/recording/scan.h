@@ -1,0 +1,69 @@
+// The first pass: frames every record, cuts the recording into chunks, and collects what is not
+// a sample. A position is an offset into all the segments' records, laid end to end.
+#pragma once
+
+#include <map>
+#include <variant>
+#include <vector>
+
+#include "model/processes.h"
+#include "perfdata/input.h"
+#include "perfdata/sideband.h"
+
+namespace jitinject::recording {
+
+// Whole records, few enough to stay in a core's cache while they are read, changed and written.
+struct Chunk {
+  const io::File* file = nullptr;
+  u64 offset = 0;
+  Range positions;
+  u64 latest_time = 0;
+
+  // Reads it into the front of `buffer`, which grows as needed.
+  MutableBytes read(Buffer& buffer) const;
+};
+
+struct Mapped {
+  model::Mapping mapping;
+};
+struct Forked {
+  perfdata::ForkRecord fork;
+};
+struct Named {
+  std::string name;
+  bool is_exec = false;
+};
+
+struct TaskEvent {
+  u32 pid = 0;
+  u32 tid = 0;
+  u64 time = 0;
+  model::Anchor after;
+  std::variant<Mapped, Forked, Named> what;
+};
+
+struct Scan {
+  std::vector<Chunk> chunks;
+  std::vector<TaskEvent> events;  // in time order
+  std::vector<model::Mapping> kernel_mappings;
+  std::map<u32, Range> sample_times;  // by pid
+  u64 samples = 0;
+  Range times;  // of all records that have one
+  // Before it come only the recorder's descriptions of what already existed.
+  u64 preamble_end = UINT64_MAX;
+  u64 lost_records = 0;
+  u64 lost_samples = 0;
+  std::optional<perfdata::TimeConversion> time_conversion;
+  bool has_aux_trace = false;
+  bool cut_short = false;
+
+  u64 size() const { return chunks.empty() ? 0 : chunks.back().positions.end; }
+};
+
+// Whether perf will sort the records by time. If not, it takes them as they come, and then a
+// record's position serves as its time throughout the model.
+bool is_timed(const perfdata::Decoder& decoder);
+
+Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes& passes);
+
+}  // namespace jitinject::recording
