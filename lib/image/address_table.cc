@@ -1,0 +1,37 @@
+#include "image/address_table.h"
+
+#include <fmt/core.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "elf/reader.h"
+
+namespace jitinject::image {
+
+AddressTable read_address_table(const io::File& file) {
+  const std::optional<elf::Reader> elf = elf::Reader::open(file.descriptor());
+  if (!elf) throw Error(file.name(), "not an ELF file");
+  Cursor cursor(elf->section(kAddressSection).bytes);
+  const auto header = cursor.read<AddressTableHeader>();
+  if (!cursor.ok())
+    throw Error(file.name(), "no address table: not an image of jitinject's, or cut short");
+  if (header.version != kAddressTableVersion) {
+    throw Error(file.name(),
+                fmt::format("its address table has version {}, which needs a newer jitinject",
+                            header.version));
+  }
+
+  AddressTable table{header.window, {}, {}};
+  for (const elf::Symbol& symbol : elf->functions()) {
+    const auto row = Cursor(cursor.take(header.row_size)).read<AddressRow>();
+    if (row.image_address != symbol.address) cursor.fail();
+    table.rows.push_back(row);
+    table.names.emplace_back(symbol.name);
+  }
+  if (!cursor.ok() || cursor.remaining() > 0) {
+    throw Error(file.name(), "its address table does not match its symbols");
+  }
+  return table;
+}
+
+}  // namespace jitinject::image

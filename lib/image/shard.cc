@@ -1,0 +1,76 @@
+#include "image/shard.h"
+
+#include "base/append.h"
+
+namespace jitinject::image {
+namespace {
+
+// perf skips a symbol without a name.
+constexpr std::string_view kNoName = "<unnamed>";
+
+// Joins code that lies close together into one write, and leaves larger gaps as holes.
+class CodeWriter {
+ public:
+  CodeWriter(const io::File& file, Buffer& pending) : file_(file), pending_(pending) {
+    pending_.clear();
+  }
+
+  void add(u64 address, Bytes code) {
+    constexpr u64 kMaxGap = 2 * kPageSize;
+    constexpr u64 kMaxWrite = 256 * kKiB;
+    if (code.empty()) return;
+    if (address - start_ > std::min(kMaxWrite, pending_.size() + kMaxGap)) flush();
+    if (pending_.empty()) start_ = address;
+    pending_.resize(address - start_);
+    append_bytes(pending_, code);
+  }
+
+  void flush() {
+    file_.write_at(start_, pending_);
+    pending_.clear();
+  }
+
+ private:
+  const io::File& file_;
+  Buffer& pending_;
+  u64 start_ = 0;
+};
+
+}  // namespace
+
+void Shard::gather(const model::Functions& source, size_t word_size, const io::File& file,
+                   Buffer& scratch) {
+  const std::unique_ptr<model::FunctionReader> reader = source.reader();
+  CodeWriter code(file, scratch);
+  dwarf::LineUnit unit(word_size);
+  Hasher hasher;
+  std::vector<SourceLine> source_lines;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const AddressRow& row = rows[i];
+    const model::Function function = reader->read(functions[i]);
+    const std::string_view name = function.name.empty() ? kNoName : function.name;
+    append_c_string(names, name);
+    code.add(row.image_address, function.code);
+    hasher.add(function.code);
+
+    const Range original = Range::sized(function.original_address, row.size);
+    for (const dwarf::FrameRules& frame :
+         dwarf::read_frame_rules(function.eh_frame, original, word_size)) {
+      frames.add(frame, row.image_address);
+    }
+    if (function.encoded_lines.empty()) continue;
+    reader->read_lines(functions[i], source_lines);
+    if (!source_lines.empty())
+      unit.add_function(name, Range::sized(row.image_address, row.size), source_lines);
+  }
+  code.flush();
+  lines = unit.finish();
+
+  hasher.add(array_bytes(rows));
+  hasher.add(names);
+  hasher.add(frames.entries_at(0));
+  hasher.add(lines.line);
+  digest = hasher.digest();
+}
+
+}  // namespace jitinject::image

@@ -1,0 +1,42 @@
+#include "image/translator.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+
+namespace jitinject::image {
+
+Translator::Translator(AddressTable table) : table_(std::move(table)) {
+  const std::vector<AddressRow>& rows = table_.rows;
+  const auto range_of = [&](size_t i) {
+    return Range::sized(rows[i].runtime_address, rows[i].size);
+  };
+  // A row's number serves as its time, so that stepping through time visits each.
+  by_runtime_ = model::SpanIndex(parallel_select(
+      rows.size(), [&](size_t i) { return !range_of(i).empty(); },
+      [&](size_t i) { return model::Span{range_of(i), i + 1, static_cast<u32>(i)}; }));
+}
+
+std::vector<Location> Translator::from_image(u64 address) const {
+  if (address >= table_.window) address -= table_.window;
+  const size_t count =
+      std::ranges::upper_bound(table_.rows, address, {}, &AddressRow::image_address) -
+      table_.rows.begin();
+  if (count == 0) return {};
+  const AddressRow& row = table_.rows[count - 1];
+  // The address just past a function can be its return address.
+  if (address - row.image_address > row.size) return {};
+  return {{row, table_.names[count - 1], address - row.image_address}};
+}
+
+std::vector<Location> Translator::from_runtime(u64 address) const {
+  std::vector<Location> locations;
+  for (u64 time = 0; const model::Span* span = by_runtime_.find(address, time).next;
+       time = span->time) {
+    locations.push_back(
+        {table_.rows[span->item], table_.names[span->item], address - span->range.begin});
+  }
+  return locations;
+}
+
+}  // namespace jitinject::image
