@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/text.h"
+#include "command.h"
+#include "image/translator.h"
+#include "messages.h"
+#include "values.h"
+
+namespace jitinject::cli {
+namespace {
+
+class AddressCommand final : public Command {
+ public:
+  Description description() const override {
+    return {"address",
+            {"address IMAGE [ADDRESS...] [OPTION...]"},
+            "Translates between an image's addresses and those at which its code ran."};
+  }
+
+  std::vector<Flag> flags() override {
+    return {
+        make_switch(
+            "runtime", 'r',
+            "The addresses are run-time addresses. Every function that was there is listed.",
+            from_runtime_),
+        make_option("pid", 0, "PID", "List only this process's functions.",
+                    [this](const std::string& pid) { pid_ = parse_count(pid, 0, UINT32_MAX); })};
+  }
+
+  void accept(const Arguments& operands) override {
+    if (operands.empty()) throw UsageError("address needs an image");
+    image_ = operands.front();
+    addresses_.assign(operands.begin() + 1, operands.end());
+    for (const std::string& address : addresses_) {
+      if (!parse_hex(address))
+        throw UsageError(fmt::format("'{}' is not a hexadecimal address", address));
+    }
+  }
+
+  ExitCode run(Passes& /*passes*/) override {
+    const image::Translator translator(image::read_address_table(io::File::open(image_)));
+    bool found_all = true;
+    for (const std::string& address : addresses_) found_all &= translate(translator, address);
+    for (std::string address; addresses_.empty() && std::cin >> address;)
+      found_all &= translate(translator, address);
+    return found_all ? kSuccess : kFailure;
+  }
+
+ private:
+  bool translate(const image::Translator& translator, const std::string& text) const {
+    std::vector<image::Location> locations;
+    if (const std::optional<u64> address = parse_hex(text)) {
+      locations =
+          from_runtime_ ? translator.from_runtime(*address) : translator.from_image(*address);
+    }
+    std::erase_if(locations, [&](const image::Location& location) {
+      return pid_ && location.row.pid != *pid_;
+    });
+    if (locations.empty()) say(fmt::format("{}: no function at {}", image_, text));
+    constexpr u64 kSecond = 1'000'000'000;
+    for (const auto& [row, name, offset] : locations) {
+      print(fmt::format("{:#x}\t{:#x}\t{}\t{}.{:09}\t{}+{:#x}\n", row.image_address + offset,
+                        row.runtime_address + offset, row.pid, row.load_time / kSecond,
+                        row.load_time % kSecond, printable(name), offset));
+    }
+    return !locations.empty();
+  }
+
+  std::string image_;
+  Arguments addresses_;
+  bool from_runtime_ = false;
+  std::optional<u32> pid_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_address_command() { return std::make_unique<AddressCommand>(); }
+
+}  // namespace jitinject::cli

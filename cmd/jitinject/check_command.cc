@@ -1,0 +1,47 @@
+#include "inject/inject.h"
+#include "messages.h"
+#include "shared_flags.h"
+
+namespace jitinject::cli {
+namespace {
+
+class CheckCommand final : public Command {
+ public:
+  Description description() const override {
+    return {"check",
+            {"check [INPUT] [OPTION...]"},
+            "Says for each process what can be named, what cannot, and how to mend that."};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags{make_option(
+        "input", 'i', "FILE", "The recording; - is standard input. The default is perf.data.",
+        options_.input)};
+    add_source_flags(flags, options_.sources);
+    account_flags_.add_to(flags);
+    return flags;
+  }
+
+  void accept(const Arguments& operands) override {
+    options_.input = single_input(operands, options_.input, "perf.data");
+  }
+
+  ExitCode run(Passes& passes) override {
+    account_flags_.open({options_.input});
+    const inject::Analysis analysis = inject::analyse(options_, passes);
+    const diagnose::Account account =
+        diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies);
+    if (account_flags_.report_path() != "-") print(diagnose::as_text(account));
+    return account_flags_.conclude(account, nullptr);
+  }
+
+ private:
+  inject::Options options_;
+  AccountFlags account_flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check_command() { return std::make_unique<CheckCommand>(); }
+
+}  // namespace jitinject::cli

@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "inject/whole_image.h"
+#include "messages.h"
+#include "shared_flags.h"
+
+namespace jitinject::cli {
+namespace {
+
+class ImageCommand final : public Command {
+ public:
+  Description description() const override {
+    return {"image",
+            {"image INPUT... -o FILE [OPTION...]"},
+            "Writes one ELF file with every function of some dumps, perf maps or recordings."};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags{
+        make_option("output", 'o', "FILE", "The ELF file; - is standard output.", output_),
+        make_switch("verbose", 'v', "Print a summary even if standard error is no terminal.",
+                    verbose_)};
+    add_source_flags(flags, options_);
+    return flags;
+  }
+
+  void accept(const Arguments& operands) override {
+    if (operands.empty() || output_.empty())
+      throw UsageError("image needs at least one input, and -o FILE");
+    inputs_ = operands;
+  }
+
+  ExitCode run(Passes& passes) override {
+    const inject::WholeImage image = inject::write_whole_image(inputs_, output_, options_, passes);
+    std::ranges::for_each(image.warnings, warn);
+    if (verbose_ || is_interactive())
+      say(fmt::format("wrote {} with {}", output_, counted(image.functions, "function")));
+    return kSuccess;
+  }
+
+ private:
+  Arguments inputs_;
+  std::string output_;
+  bool verbose_ = false;
+  recording::SourceOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_image_command() { return std::make_unique<ImageCommand>(); }
+
+}  // namespace jitinject::cli

@@ -1,0 +1,32 @@
+// Everything that goes to standard error. Text from users' files is escaped here.
+#pragma once
+
+#include <string_view>
+#include <thread>
+
+#include "base/passes.h"
+#include "diagnose/account.h"
+
+namespace jitinject::cli {
+
+bool is_interactive();
+
+// One line, after the program's name.
+void say(std::string_view text);
+void warn(std::string_view text);
+void warn_about(const diagnose::Account& account);
+void print_timings(const std::vector<Passes::Timing>& timings);
+
+// Writes to standard output, and throws if that fails.
+void print(std::string_view text);
+
+// On a terminal, shows the current pass once a run has taken a second.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const Passes& passes);
+
+ private:
+  std::jthread painter_;
+};
+
+}  // namespace jitinject::cli

@@ -1,0 +1,90 @@
+#include "shared_flags.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "messages.h"
+#include "values.h"
+
+namespace jitinject::cli {
+namespace {
+
+recording::NamedSource parse_named_source(const std::string& text) {
+  std::error_code ignored;
+  const size_t colon = text.rfind(':');
+  if (colon == std::string::npos || std::filesystem::exists(text, ignored))
+    return {text, std::nullopt};
+  const std::optional<u32> pid = parse_number<u32>(std::string_view(text).substr(colon + 1));
+  return {pid ? text.substr(0, colon) : text, pid};
+}
+
+}  // namespace
+
+void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options) {
+  using Text = const std::string&;
+  flags.push_back(make_option("jit-dir", 0, "DIR",
+                              "Look for dumps and maps here first. Repeatable.",
+                              [&](Text folder) { options.folders.emplace_back(folder); }));
+  flags.push_back(make_option(
+      "dump", 0, "FILE[:PID]", "Use this jitdump, for the process with this pid. Repeatable.",
+      [&](Text file) { options.dumps.push_back(parse_named_source(file)); }));
+  flags.push_back(make_option(
+      "map", 0, "FILE[:PID]", "Use this perf map, for the process with this pid. Repeatable.",
+      [&](Text file) { options.maps.push_back(parse_named_source(file)); }));
+  flags.push_back({"no-recorded-paths", 0, Flag::kNone, "",
+                   "Search only the input's folder and each --jit-dir.",
+                   [&](Text) { options.use_recorded_paths = false; }});
+  flags.push_back(make_option(
+      "grace", 0, "DURATION",
+      "Give a sample to code that was logged up to this much later. The default is 100ms.",
+      [&](Text duration) { options.grace = parse_duration(duration); }));
+  flags.push_back(make_option(
+      "line-bias", 0, "auto|N",
+      "The runtime added N bytes to the addresses of source lines. The default is auto.",
+      [&](Text bias) {
+        options.line_bias.reset();
+        if (lower_case(bias) != "auto") options.line_bias = parse_count(bias, 0, UINT32_MAX);
+      }));
+  flags.push_back(make_switch(
+      "force", 'f', "Also read files of other users, and links in world-writable folders.",
+      options.force));
+}
+
+std::string single_input(const Arguments& operands, const std::string& from_flag,
+                         const std::string& fallback) {
+  if (operands.size() + (from_flag.empty() ? 0 : 1) > 1) {
+    throw UsageError(fmt::format(
+        "more than one input: '{}' is one too many (the output goes after -o)", operands.back()));
+  }
+  if (!operands.empty()) return operands.front();
+  return from_flag.empty() ? fallback : from_flag;
+}
+
+void AccountFlags::add_to(std::vector<Flag>& flags) {
+  flags.push_back(make_option("report", 0, "FILE",
+                              "Write the account of named and unnamed samples as JSON.",
+                              report_path_));
+  flags.push_back(
+      make_option("min-named", 0, "PERCENT",
+                  "Exit with 3 if a smaller share of the samples in JIT code is named.",
+                  [this](const std::string& value) { min_named_ = parse_percent(value); }));
+}
+
+void AccountFlags::open(const std::vector<std::string>& files) {
+  if (!report_path_.empty()) report_.emplace(report_path_, files);
+}
+
+ExitCode AccountFlags::conclude(const diagnose::Account& account,
+                                const diagnose::Written* written) const {
+  if (report_) {
+    report_->file().write(text_bytes(diagnose::as_json(account, written)));
+    report_->publish();
+  }
+  if (account.named_percent() >= min_named_) return kSuccess;
+  say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
+                  diagnose::percent(account.total.named_samples(), account.total.jit_samples()),
+                  min_named_));
+  return kTooFewNamed;
+}
+
+}  // namespace jitinject::cli

@@ -1,0 +1,36 @@
+// Groups of flags that several commands have.
+#pragma once
+
+#include <optional>
+
+#include "command.h"
+#include "diagnose/account.h"
+#include "io/destination.h"
+#include "recording/sources.h"
+
+namespace jitinject::cli {
+
+// Where to find dumps and maps, and how to read them.
+void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options);
+
+// The one input that an operand or -i gives, or else `fallback`.
+std::string single_input(const Arguments& operands, const std::string& from_flag,
+                         const std::string& fallback);
+
+// --report and --min-named.
+class AccountFlags {
+ public:
+  void add_to(std::vector<Flag>& flags);
+  const std::string& report_path() const { return report_path_; }
+
+  // Fails before the work if the report cannot be written, or would replace one of `files`.
+  void open(const std::vector<std::string>& files);
+  ExitCode conclude(const diagnose::Account& account, const diagnose::Written* written) const;
+
+ private:
+  std::string report_path_;
+  double min_named_ = 0;
+  std::optional<io::Destination> report_;
+};
+
+}  // namespace jitinject::cli

@@ -1,0 +1,69 @@
+// What became of a recording's JIT samples, and what to do about any that have no name.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/tally.h"
+#include "recording/code.h"
+
+namespace jitinject::diagnose {
+
+struct Finding {
+  std::string_view code;  // stable, for scripts; docs/troubleshooting.md lists them
+  bool is_warning = false;
+  std::string message;
+  std::string remedy;
+  u64 samples = 0;  // that it left without a name
+};
+
+struct SourceAccount {
+  std::string_view kind;
+  std::string_view status;
+  std::string path;  // where it was found, or else where it was recorded
+  u64 functions = 0;
+  std::vector<std::string> searched;
+  std::vector<std::string> mended;
+};
+
+struct ProcessAccount {
+  u32 pid = 0;
+  std::string name;
+  std::string_view runtime;          // empty if unknown
+  std::optional<u32> inherits_from;  // the ancestor whose dumps and maps it uses
+  model::Tally tally;
+  std::vector<SourceAccount> sources;
+  std::vector<std::string> mended;
+  std::vector<Finding> findings;
+};
+
+struct Account {
+  std::string input;
+  model::Tally total;
+  std::vector<Finding> findings;          // about the recording as a whole
+  std::vector<ProcessAccount> processes;  // those that have, or could have, JIT code
+
+  // 100 if there are no JIT samples.
+  double named_percent() const;
+  std::vector<const Finding*> warnings() const;
+};
+
+// `tallies` is by ProcessId.
+Account make_account(const recording::Recording& recording, const recording::Code& code,
+                     std::span<const model::Tally> tallies);
+
+std::string as_text(const Account& account);
+
+// What a run wrote.
+struct Written {
+  std::string output;
+  std::vector<std::string> images;
+  u64 functions = 0;
+  bool addresses_kept = false;
+};
+std::string as_json(const Account& account, const Written* written);
+
+// Rounded down, so that 100% means all.
+std::string percent(u64 part, u64 whole);
+
+}  // namespace jitinject::diagnose

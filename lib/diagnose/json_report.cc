@@ -1,0 +1,94 @@
+// Users keep these reports and script against them: add fields, but never rename or remove one.
+// docs/formats.md is the schema.
+#include <nlohmann/json.hpp>
+
+#include "diagnose/account.h"
+
+namespace jitinject::diagnose {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using model::Verdict;
+
+constexpr int kSchemaVersion = 1;
+
+template <class Item, class Convert>
+Json array_of(const std::vector<Item>& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json counts_json(const model::Tally& tally) {
+  Json json;
+  json["samples"] = tally.samples;
+  json["jit_samples"] = tally.jit_samples();
+  json["named"] = tally.named_samples();
+  json["named_from_dumps"] = tally.count(Verdict::kFromDump);
+  json["named_from_maps"] = tally.count(Verdict::kFromMap);
+  json["named_earlier"] = tally.count(Verdict::kInjected);
+  json["unnamed"] = tally.unnamed_samples();
+  json["named_frames"] = tally.named_frames;
+  json["unnamed_frames"] = tally.unnamed_frames;
+  json["repaired_chains"] = tally.repaired_chains;
+  return json;
+}
+
+Json finding_json(const Finding& finding) {
+  Json json;
+  json["code"] = finding.code;
+  json["severity"] = finding.is_warning ? "warning" : "note";
+  json["message"] = finding.message;
+  json["remedy"] = finding.remedy;
+  json["samples"] = finding.samples;
+  return json;
+}
+
+Json source_json(const SourceAccount& source) {
+  Json json;
+  json["kind"] = source.kind;
+  json["status"] = source.status;
+  json["path"] = source.path;
+  json["functions"] = source.functions;
+  json["searched"] = source.searched;
+  json["mended"] = source.mended;
+  return json;
+}
+
+Json process_json(const ProcessAccount& process) {
+  Json json;
+  json["pid"] = process.pid;
+  json["name"] = process.name;
+  json["runtime"] = process.runtime.empty() ? Json() : Json(process.runtime);
+  json["inherits_from"] = process.inherits_from ? Json(*process.inherits_from) : Json();
+  json["counts"] = counts_json(process.tally);
+  json["sources"] = array_of(process.sources, source_json);
+  json["mended"] = process.mended;
+  json["findings"] = array_of(process.findings, finding_json);
+  return json;
+}
+
+Json written_json(const Written& written) {
+  Json json;
+  json["path"] = written.output;
+  json["images"] = written.images;
+  json["functions"] = written.functions;
+  json["addresses_kept"] = written.addresses_kept;
+  return json;
+}
+
+}  // namespace
+
+std::string as_json(const Account& account, const Written* written) {
+  Json json;
+  json["schema_version"] = kSchemaVersion;
+  json["input"] = account.input;
+  json["output"] = written ? written_json(*written) : Json();
+  json["named_percent"] = account.named_percent();
+  json["counts"] = counts_json(account.total);
+  json["findings"] = array_of(account.findings, finding_json);
+  json["processes"] = array_of(account.processes, process_json);
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace jitinject::diagnose

@@ -1,0 +1,71 @@
+#include "inject/edits.h"
+
+#include <set>
+
+namespace jitinject::inject {
+
+EditList::EditList(const recording::Recording& recording, const recording::Code& code,
+                   const image::Placement& placement, std::span<const ImageReference> images)
+    : recording_(recording), code_(code), placement_(placement), images_(images) {}
+
+// perf forgets a process's maps at its FORK, even at one that --tail-synthesize puts last.
+std::vector<model::Anchor> EditList::anchors_of(model::ProcessId id) const {
+  const model::Process& process = recording_.processes()[id];
+  if (process.forked_from || process.before_exec) return process.births;
+  const u64 preamble_end = recording_.scan().preamble_end;
+  std::vector<model::Anchor> anchors{{preamble_end, 0}};
+  std::ranges::copy_if(process.births, std::back_inserter(anchors),
+                       [&](const model::Anchor& birth) { return birth.position > preamble_end; });
+  return anchors;
+}
+
+void EditList::add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image,
+                       u64 file_offset) {
+  const perfdata::MapRecord map{.pid = stamp.pid,
+                                .tid = stamp.tid,
+                                .range = addresses,
+                                .file_offset = file_offset,
+                                .path = images_[image].path,
+                                .build_id = images_[image].written.build_id};
+  edits_.push_back({{position, position}, {}});
+  perfdata::append_map(edits_.back().added, recording_.decoder(), map, stamp.time);
+}
+
+void EditList::map_window(u64 window) {
+  const model::Processes& processes = recording_.processes();
+  std::vector<std::set<Target>> targets(processes.all().size());
+  for (model::ProcessId id = 0; id < targets.size(); ++id) {
+    const model::Process& process = processes[id];
+    if (process.forked_from) targets[id] = targets[*process.forked_from];
+    for (const model::CodeSet* set : code_.index().own_sets(id)) targets[id].insert(set->target);
+    const bool has_pidless =
+        code_.sole_jit_process() == id && !processes.lives_of(perfdata::kNoPid).empty();
+
+    for (size_t image = 0; image < images_.size(); ++image) {
+      const image::ImagePlan& plan = placement_.images()[image];
+      if (!targets[id].contains(plan.target)) continue;
+      const Range addresses =
+          Range::sized(window + plan.in_window.begin, images_[image].written.mapped_size);
+      for (const model::Anchor& anchor :
+           process.sampled ? anchors_of(id) : std::vector<model::Anchor>{}) {
+        add_map(anchor.position, {process.pid, process.pid, anchor.recorded_time}, addresses, image,
+                0);
+      }
+      if (has_pidless) add_map(recording_.scan().preamble_end, {}, addresses, image, 0);
+    }
+  }
+}
+
+std::vector<Edit> EditList::finish() && {
+  for (const recording::Source& source : code_.sources()) {
+    if (!source.file) continue;
+    for (const model::MappingId marker : source.markers) {
+      edits_.push_back({recording_.processes().mappings()[marker].record, {}});
+    }
+  }
+  std::ranges::stable_sort(
+      edits_, {}, [](const Edit& edit) { return std::pair(edit.removed.begin, edit.removed.end); });
+  return std::move(edits_);
+}
+
+}  // namespace jitinject::inject

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/range.h"
+#include "image/image_writer.h"
+#include "inject/findings.h"
+
+namespace jitinject::inject {
+
+// Whole records to take out of the recording, or to put in.
+struct Edit {
+  Range removed;  // positions; if empty, only where `added` goes
+  Buffer added;
+};
+
+// An image as the output refers to it.
+struct ImageReference {
+  std::string path;
+  image::WrittenImage written;
+};
+
+// Collects the edits that make perf find JIT code in the images.
+class EditList {
+ public:
+  EditList(const recording::Recording& recording, const recording::Code& code,
+           const image::Placement& placement, std::span<const ImageReference> images);
+
+  // For moved addresses: all of each image, once in each life of a process.
+  void map_window(u64 window);
+  // For kept addresses: each function in use, just before the first sample that needs it.
+  void map_uses(const Uses& uses);
+  // For addresses that we cannot read: every function, at the time of its load.
+  void map_all_loads();
+
+  // In order. Also takes out the markers of the dumps used, so that a second run does nothing.
+  std::vector<Edit> finish() &&;
+
+ private:
+  // Each place at which a process needs its maps again.
+  std::vector<model::Anchor> anchors_of(model::ProcessId process) const;
+  void add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image, u64 file_offset);
+  void add_load_map(u64 position, perfdata::Stamp stamp, Range addresses, model::LoadId load,
+                    u64 offset);
+  void erase_at_execs();
+  void remove_burying_mappings(model::ProcessId process);
+
+  const recording::Recording& recording_;
+  const recording::Code& code_;
+  const image::Placement& placement_;
+  std::span<const ImageReference> images_;
+  std::vector<Edit> edits_;
+};
+
+}  // namespace jitinject::inject

@@ -1,0 +1,226 @@
+#include "inject/inject.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "inject/output_header.h"
+#include "inject/outputs.h"
+#include "inject/rewrite.h"
+#include "perfdata/compression.h"
+
+namespace jitinject::inject {
+namespace {
+
+using image::Placement;
+using recording::Recording;
+
+std::unique_ptr<Recording> open_recording(const Options& options, Passes& passes) {
+  perfdata::Input input = perfdata::open_input(options.input, passes);
+  if (options.require_own_input && options.input != "-" && input.owner != 0 &&
+      input.owner != geteuid()) {
+    throw Error(input.name,
+                fmt::format("owned by user {}, not by you or root (-f reads it)", input.owner));
+  }
+  return std::make_unique<Recording>(options.input, std::move(input), passes);
+}
+
+void load_code(Analysis& analysis, const Options& options, Passes& passes) {
+  analysis.library = std::make_unique<recording::Library>();
+  analysis.code = std::make_unique<recording::Code>(*analysis.recording, options.sources,
+                                                    *analysis.library, passes);
+}
+
+// One attempt at writing the outputs, from code that has been indexed.
+class Injection {
+ public:
+  Injection(const Options& options, Outputs& outputs, Outcome& outcome, Passes& passes)
+      : options_(options),
+        outputs_(outputs),
+        outcome_(outcome),
+        passes_(passes),
+        recording_(*outcome.analysis.recording),
+        library_(*outcome.analysis.library),
+        code_(*outcome.analysis.code),
+        sets_(image::sets_of(code_.index())),
+        space_(recording_, code_.index()),
+        compression_level_(options.compression.value_or(input_compression_level())) {
+    outcome_.mode = choose_mode(recording_, options.keep_addresses);
+    outcome_.functions = 0;
+  }
+
+  void run() {
+    // What we add names the image, which depends on what the samples hit. In a plain file that can
+    // be filled in afterwards; otherwise the samples are read twice.
+    const bool is_file = outputs_.format() == perfdata::Format::kFile;
+    if (sets_.empty() && (is_file || options_.native_build_ids == NativeBuildIds::kNone)) {
+      write_recording({}, {}, nullptr, {});
+    } else if (!is_file || compression_level_ != 0 || outcome_.mode.kind != Mode::kSymbolised ||
+               !write_in_one_pass()) {
+      write_in_two_passes();
+    }
+  }
+
+ private:
+  int input_compression_level() const {
+    const std::optional<int> level = recording_.header().compression_level();
+    return level ? std::clamp(*level, 1, perfdata::Compressor::max_level()) : 0;
+  }
+
+  // False if the guess that this rests on was wrong: that some code is sampled, and that no
+  // address which stays is in the window.
+  bool write_in_one_pass() {
+    passes_.begin("place");
+    const std::optional<Placement> placement = Placement::of_all(sets_, library_);
+    const std::optional<u64> window =
+        placement ? space_.find_window(placement->window_size()) : std::nullopt;
+    if (!placement || !window) return false;
+    const Range window_range = Range::sized(*window, placement->window_size());
+
+    std::vector<ImageReference> images;
+    for (size_t image = 0; image < placement->images().size(); ++image)
+      images.push_back({outputs_.recorded_path(image, {}), {}});
+    perfdata::Header header = output_header(recording_, 0);
+    perfdata::Writer writer(outputs_.recording_file(), perfdata::Format::kFile, header);
+    const u64 records_offset = writer.offset();
+    Resolvers resolvers(recording_, code_, space_, {&*placement, window_range});
+    rewrite(recording_, resolvers, window_edits(*placement, images, *window), 0, writer, passes_);
+    Findings findings = std::move(resolvers).finish();
+    if (!findings.saw_jit_code() || !findings.space.is_free(window_range)) {
+      space_ = findings.space;
+      outputs_.start_over();
+      return false;
+    }
+
+    images = write_images(*placement, findings.seen, *window);
+    overwrite_edits(outputs_.recording_file(), records_offset,
+                    window_edits(*placement, images, *window));
+    add_build_ids(header, recording_, options_, findings, images);
+    writer.finish(header);
+    outcome_.analysis.tallies = std::move(findings.tallies);
+    return true;
+  }
+
+  void write_in_two_passes() {
+    const Mode::Kind kind = outcome_.mode.kind;
+    // Only stack words near the window are looked at, so the survey needs a likely one.
+    const std::optional<u64> likely =
+        kind == Mode::kSymbolised ? space_.find_window(2 * kGiB) : std::nullopt;
+    const Range likely_window = likely ? Range::sized(*likely, 2 * kGiB) : Range{};
+    Resolvers surveyors(recording_, code_, space_,
+                        {nullptr, likely_window, kind != Mode::kSymbolised});
+    survey(recording_, surveyors, passes_);
+    Findings findings = std::move(surveyors).finish();
+    if (kind == Mode::kAllMapped) findings.seen = image::all_marked(code_.index().load_count());
+    if (!findings.saw_jit_code()) {
+      write_recording({}, {}, &findings, {});
+      return;
+    }
+
+    passes_.begin("place");
+    const Placement placement = Placement::of_marked(sets_, library_, findings.seen);
+    if (kind != Mode::kSymbolised) {
+      const std::vector<ImageReference> images = write_images(placement, findings.seen, 0);
+      EditList edits(recording_, code_, placement, images);
+      if (kind == Mode::kAllMapped) edits.map_all_loads();
+      edits.map_uses(findings.uses);
+      write_recording(std::move(edits).finish(), {}, &findings, images);
+    } else if (const std::optional<u64> window =
+                   findings.space.find_window(placement.window_size())) {
+      const std::vector<ImageReference> images = write_images(placement, findings.seen, *window);
+      write_recording(window_edits(placement, images, *window),
+                      {&placement, Range::sized(*window, placement.window_size())}, &findings,
+                      images);
+    } else {
+      outcome_.mode = {Mode::kAddressesKept, "no part of the address space is free for the image"};
+      write_in_two_passes();
+    }
+  }
+
+  std::vector<Edit> window_edits(const Placement& placement, std::span<const ImageReference> images,
+                                 u64 window) const {
+    EditList edits(recording_, code_, placement, images);
+    edits.map_window(window);
+    return std::move(edits).finish();
+  }
+
+  std::vector<ImageReference> write_images(const Placement& placement, image::LoadMarks& seen,
+                                           u64 window) {
+    passes_.begin("image");
+    placement.mark_originals(seen);
+    std::vector<ImageReference> images;
+    for (const image::ImagePlan& plan : placement.images()) {
+      images.push_back(outputs_.end_image(
+          image::write_image(outputs_.begin_image(), placement, plan, seen, library_, window)));
+      outcome_.functions += images.back().written.functions;
+    }
+    library_.require_unchanged();
+    return images;
+  }
+
+  // `surveyed` is null if the samples have not been read yet.
+  void write_recording(std::span<const Edit> edits, const ResolveOptions& resolve,
+                       const Findings* surveyed, std::span<const ImageReference> images) {
+    library_.require_unchanged();
+    perfdata::Header header = output_header(recording_, compression_level_);
+    if (surveyed) add_build_ids(header, recording_, options_, *surveyed, images);
+    if (outputs_.format() == perfdata::Format::kPipe) outputs_.publish_images();
+    perfdata::Writer writer(outputs_.recording_file(), outputs_.format(), header);
+    Resolvers resolvers(recording_, code_, space_, resolve);
+    rewrite(recording_, resolvers, edits, compression_level_, writer, passes_);
+    Findings findings = std::move(resolvers).finish();
+    if (!surveyed) add_build_ids(header, recording_, options_, findings, images);
+    writer.finish(header);
+    outcome_.analysis.tallies = std::move(findings.tallies);
+  }
+
+  const Options& options_;
+  Outputs& outputs_;
+  Outcome& outcome_;
+  Passes& passes_;
+  const Recording& recording_;
+  const recording::Library& library_;
+  const recording::Code& code_;
+  std::vector<const model::CodeSet*> sets_;
+  AddressSpace space_;
+  int compression_level_;
+};
+
+}  // namespace
+
+Outcome inject(const Options& options, Passes& passes) {
+  Outputs outputs(options);
+  Outcome outcome;
+  outcome.analysis.recording = open_recording(options, passes);
+  outputs.keep_kcore(outcome.analysis.recording->input().kcore_folders);
+
+  // A runtime that is still running can truncate its dump, which should not cost the recording.
+  constexpr int kAttempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      load_code(outcome.analysis, options, passes);
+      Injection(options, outputs, outcome, passes).run();
+      break;
+    } catch (const recording::SourceChanged&) {
+      if (attempt == kAttempts) throw;
+      outputs.start_over();
+    }
+  }
+
+  passes.begin("publish");
+  outcome.warnings = outputs.publish();
+  outcome.images = outputs.image_paths();
+  return outcome;
+}
+
+Analysis analyse(const Options& options, Passes& passes) {
+  Analysis analysis;
+  analysis.recording = open_recording(options, passes);
+  load_code(analysis, options, passes);
+  Resolvers resolvers(*analysis.recording, *analysis.code,
+                      AddressSpace(*analysis.recording, analysis.code->index()), {});
+  survey(*analysis.recording, resolvers, passes);
+  analysis.tallies = std::move(resolvers).finish().tallies;
+  return analysis;
+}
+
+}  // namespace jitinject::inject

@@ -1,0 +1,45 @@
+#include "inject/mode.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace jitinject::inject {
+namespace {
+
+using perfdata::EventLayout;
+
+std::optional<Mode> mode_needed_by(const EventLayout& event) {
+  const perf_event_attr& attr = event.attr;
+  if (event.has(PERF_SAMPLE_AUX)) return Mode{Mode::kAllMapped, "samples carry AUX traces"};
+  if (attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_BPF_OUTPUT) {
+    return Mode{Mode::kAllMapped, "the recording has off-CPU samples"};
+  }
+  if (event.has(PERF_SAMPLE_BRANCH_STACK) &&
+      !(attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)) {
+    return Mode{Mode::kAddressesKept, "samples have branch stacks"};
+  }
+  if (perfdata::is_branch_trace(attr))
+    return Mode{Mode::kAddressesKept, "the recording is a branch trace (BTS)"};
+  if (event.has(PERF_SAMPLE_REGS_INTR))
+    return Mode{Mode::kAddressesKept, "samples have interrupt registers"};
+  // --call-graph dwarf always asks for data addresses, though nobody looks at them.
+  if (event.has(PERF_SAMPLE_DATA_SRC) && !event.has(PERF_SAMPLE_STACK_USER)) {
+    return Mode{Mode::kAddressesKept, "samples describe memory accesses"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Mode choose_mode(const recording::Recording& recording, bool keep_addresses) {
+  if (recording.scan().has_aux_trace) return {Mode::kAllMapped, "the recording has an AUX trace"};
+  Mode mode;
+  if (keep_addresses) mode = {Mode::kAddressesKept, "--keep-addresses was given"};
+  for (const EventLayout& event : recording.decoder().layouts()) {
+    const std::optional<Mode> needed = mode_needed_by(event);
+    if (needed && needed->kind > mode.kind) mode = *needed;
+  }
+  return mode;
+}
+
+}  // namespace jitinject::inject

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "recording/sources.h"
+
+namespace jitinject::inject {
+
+// Which native files get a build id added to the recording.
+enum class NativeBuildIds : u8 { kNone, kSampled, kAll };
+
+struct Options {
+  std::string input;
+  std::string output;
+  recording::SourceOptions sources;
+
+  bool keep_addresses = false;
+  // A zstd level, or 0 for none. If not given, as the input was.
+  std::optional<int> compression;
+  NativeBuildIds native_build_ids = NativeBuildIds::kNone;
+
+  std::string image;  // beside the output, named by its build id, if empty
+  std::optional<std::filesystem::path> cache;
+
+  bool keep_old_output = false;
+  bool require_own_input = false;
+};
+
+}  // namespace jitinject::inject

@@ -1,0 +1,73 @@
+#include "inject/output_header.h"
+
+#include <set>
+
+#include "elf/reader.h"
+#include "io/untrusted.h"
+#include "perfdata/build_ids.h"
+#include "perfdata/compression.h"
+
+namespace jitinject::inject {
+namespace {
+
+Buffer build_id_of(const model::Mapping& mapping, const recording::Recording& recording,
+                   const Options& options) {
+  if (!mapping.build_id.empty()) return mapping.build_id;
+  if (!options.sources.use_recorded_paths || !mapping.path.starts_with('/')) return {};
+  try {
+    const auto file =
+        io::open_untrusted(mapping.path, {recording.input().owner, options.sources.force});
+    const std::optional<elf::Reader> elf =
+        file ? elf::Reader::open(file->descriptor()) : std::nullopt;
+    return elf ? Buffer(elf->build_id().begin(), elf->build_id().end()) : Buffer{};
+  } catch (const Error&) {
+    return {};  // Like perf, go on without the id of a file that cannot be read.
+  }
+}
+
+}  // namespace
+
+perfdata::Header output_header(const recording::Recording& recording, int compression_level) {
+  perfdata::Header header = recording.header();
+  header.features.erase(perfdata::feature::kCompressed);
+  if (compression_level != 0) {
+    header.features[perfdata::feature::kCompressed] =
+        perfdata::Compressor::feature(compression_level);
+  }
+  return header;
+}
+
+void add_build_ids(perfdata::Header& header, const recording::Recording& recording,
+                   const Options& options, const Findings& findings,
+                   std::span<const ImageReference> images) {
+  const bool adds_native = options.native_build_ids != NativeBuildIds::kNone;
+  // Without a table perf lists the ids in the MMAP2s, and a table of the images alone would hide
+  // them.
+  if (!adds_native && !header.features.contains(perfdata::feature::kBuildId)) return;
+
+  Buffer& table = header.features[perfdata::feature::kBuildId];
+  std::set<std::string> listed;
+  for (perfdata::BuildIdEntry& entry :
+       perfdata::read_build_ids(table).value_or(std::vector<perfdata::BuildIdEntry>{})) {
+    listed.insert(std::move(entry.path));
+  }
+  for (const auto& [path, written] : images) {
+    if (listed.insert(path).second)
+      perfdata::append_build_id(table, {path, {written.build_id.begin(), written.build_id.end()}});
+  }
+
+  const std::span<const model::Mapping> mappings = recording.processes().mappings();
+  for (size_t id = 0; adds_native && id < mappings.size(); ++id) {
+    const model::Mapping& mapping = mappings[id];
+    const bool is_wanted =
+        options.native_build_ids == NativeBuildIds::kAll || findings.sampled_mappings[id];
+    if (!is_wanted || mapping.kind == model::Mapping::Kind::kAnonymous ||
+        !listed.insert(mapping.path).second)
+      continue;
+    if (Buffer build_id = build_id_of(mapping, recording, options); !build_id.empty()) {
+      perfdata::append_build_id(table, {mapping.path, std::move(build_id)});
+    }
+  }
+}
+
+}  // namespace jitinject::inject

@@ -1,0 +1,142 @@
+#include "inject/whole_image.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "base/text.h"
+#include "image/image_writer.h"
+#include "io/copy.h"
+#include "io/destination.h"
+#include "io/spool.h"
+#include "recording/code.h"
+#include "recording/find_sources.h"
+
+namespace jitinject::inject {
+namespace {
+
+using recording::SourceFile;
+using recording::SourceKind;
+
+// Gathers the loads of any number of inputs under one numbering.
+class Collection {
+ public:
+  Collection(const recording::SourceOptions& options, Passes& passes)
+      : options_(options), passes_(passes) {}
+
+  void add(const std::string& path) {
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored)) {
+      add_recording(path, perfdata::open_input(path, passes_));
+      return;
+    }
+    io::File file = io::as_plain_file(io::File::open(path), [](Bytes) {});
+    const Buffer start = file.read_up_to(0, sizeof(u64));
+    if (perfdata::has_magic(start)) {
+      add_recording(path, perfdata::open_input(std::move(file), passes_));
+    } else {
+      add_file(std::make_shared<SourceFile>(
+          std::move(file), jitdump::has_magic(start) ? SourceKind::kDump : SourceKind::kMap));
+    }
+  }
+
+  WholeImage write(const io::File& file, const std::string& first_input) {
+    passes_.begin("image");
+    std::vector<const model::CodeSet*> sets;
+    size_t load_count = 0;
+    for (model::CodeSet& set : sets_) {
+      // A perf map does not name its machine, so it goes with the dumps.
+      if (set.target.machine == EM_NONE) set.target = target_.value_or(perfdata::host_target());
+      set.first_load = std::exchange(load_count, load_count + set.index.spans().size());
+      sets.push_back(&set);
+    }
+    const image::LoadMarks marks = image::all_marked(load_count);
+    const image::Placement placement = image::Placement::of_marked(sets, library_, marks);
+    if (placement.images().empty()) {
+      throw Error(first_input, warnings_.empty()
+                                   ? "no JIT function was found"
+                                   : "no JIT function was found: " + warnings_.front());
+    }
+    if (placement.images().size() > 1)
+      throw Error(file.name(), "the inputs are for different machines; make an image for each");
+    const u64 functions =
+        image::write_image(file, placement, placement.images().front(), marks, library_, 0)
+            .functions;
+    library_.require_unchanged();
+    return {functions, warnings_};
+  }
+
+ private:
+  void add_recording(const std::string& path, perfdata::Input input) {
+    const recording::Recording recording(path, std::move(input), passes_);
+    const recording::Code code(recording, options_, library_, passes_);
+    for (const model::CodeSet& set : code.index().sets()) {
+      BigArray<model::Span> spans(set.index.spans().size());
+      std::ranges::copy(set.index.spans(), spans.begin());
+      sets_.push_back({set.pid, set.target, model::SpanIndex(std::move(spans)), 0});
+      target_ = set.target;
+    }
+    for (const recording::Source& source : code.sources()) {
+      if (source.file) note_damage(*source.file);
+      if (!source.file)
+        warnings_.emplace_back(source.problem ? source.problem->what()
+                                              : source.recorded_path + ": not found");
+    }
+  }
+
+  void add_file(const std::shared_ptr<SourceFile>& file) {
+    passes_.begin("frame");
+    file->parse();
+    note_damage(*file);
+    const jitdump::Dump* dump = file->dump();
+    if (!dump && file->function_count() == 0)
+      throw Error(file->path(), "not a recording, a jitdump or a perf map");
+    const model::FunctionId first =
+        library_.add(file, dump ? options_.line_bias.value_or(dump->detected_line_bias()) : 0);
+    if (dump) target_ = recording::target_of(*file, std::nullopt);
+    sets_.push_back(
+        {dump ? dump->header().pid : recording::pid_in_map_name(file->path()).value_or(0),
+         dump ? recording::target_of(*file, std::nullopt) : Target{},
+         recording::index_alone(*file, first), 0});
+  }
+
+  void note_damage(const SourceFile& file) {
+    if (const jitdump::Dump* dump = file.dump()) {
+      if (const u64 lost = dump->health().damaged_bytes + dump->health().cut_bytes) {
+        warnings_.push_back(
+            fmt::format("{}: {} are damaged or cut short", file.path(), counted(lost, "byte")));
+      }
+    } else if (const u64 lines = file.map()->unreadable_lines) {
+      warnings_.push_back(fmt::format("{}: {} could not be read, the first being line {}",
+                                      file.path(), counted(lines, "line"),
+                                      file.map()->first_unreadable_line));
+    }
+  }
+
+  const recording::SourceOptions& options_;
+  Passes& passes_;
+  recording::Library library_;
+  std::deque<model::CodeSet> sets_;
+  std::optional<Target> target_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+WholeImage write_whole_image(const std::vector<std::string>& inputs, const std::string& output,
+                             const recording::SourceOptions& options, Passes& passes) {
+  const io::Destination destination(output, inputs);
+  destination.require_fit_for_binary();
+  Collection collection(options, passes);
+  for (const std::string& input : inputs) collection.add(input);
+
+  // The image is written out of order, which a stream does not allow.
+  const std::optional<io::File> spool =
+      destination.is_stream() ? std::optional(io::Spool(output).finish()) : std::nullopt;
+  WholeImage image = collection.write(spool ? *spool : destination.file(), inputs.front());
+  if (spool) io::copy_contents(*spool, destination.file());
+  destination.publish();
+  return image;
+}
+
+}  // namespace jitinject::inject

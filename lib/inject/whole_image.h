@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/passes.h"
+#include "recording/sources.h"
+
+namespace jitinject::inject {
+
+struct WholeImage {
+  u64 functions = 0;
+  std::vector<std::string> warnings;
+};
+
+// Writes one ELF file with every function of some dumps, perf maps and recordings.
+WholeImage write_whole_image(const std::vector<std::string>& inputs, const std::string& output,
+                             const recording::SourceOptions& options, Passes& passes);
+
+}  // namespace jitinject::inject
