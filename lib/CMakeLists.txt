@@ -9,7 +9,7 @@ function(jitinject_library name)
   target_link_libraries(jitinject_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_PRIVATE})
 endfunction()
 
-if(JITINJECT_SANITIZE MATCHES "thread|fuzzer")
+if(JITINJECT_SANITIZE MATCHES "thread")
   jitinject_library(base PRIVATE Threads::Threads EXCLUDE base/parallel_tbb.cc)
 else()
   jitinject_library(base PRIVATE TBB::tbb EXCLUDE base/parallel_threads.cc)

@@ -108,7 +108,7 @@ class Examiner {
       blame("dump-empty", has_losses_, path + ": the file is empty but for its header",
             kExitCleanly);
     }
-    add_oversized(path, health.oversized_loads, "left out");
+    add_oversized(path, health.oversized_loads, fmt::format("or with a name longer than the limit of {} MiB, and left out", limits::kNameSize / kMiB));
   }
 
   void examine_map(const std::string& path, const jitdump::PerfMap& map) {
@@ -124,13 +124,13 @@ class Examiner {
            path + " does not end with a line end, so its last name may be cut short",
            kExitCleanly});
     }
-    add_oversized(path, map.oversized_entries, "cut down to it");
+    add_oversized(path, map.oversized_entries, "and cut down to it");
   }
 
   void add_oversized(const std::string& path, u64 count, std::string_view fate) {
     if (count == 0) return;
     blame("function-too-large", true,
-          fmt::format("{}: {} larger than the limit of {} MiB, and {}", path,
+          fmt::format("{}: {} larger than the limit of {} MiB, {}", path,
                       counted(count, "function"), limits::kFunctionSize / kMiB, fate),
           "The file is probably damaged.");
   }

@@ -85,9 +85,7 @@ std::vector<Finding> recording_findings(const recording::Recording& recording,
          "Give perf record a larger buffer (`-m 4096`) or a lower frequency (`-F`)."});
   }
   const bool has_stacks =
-      std::ranges::any_of(recording.decoder().layouts(), [](const perfdata::EventLayout& layout) {
-        return layout.has(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-      });
+      recording.decoder().any_event_has(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
   if (!has_stacks && total.samples > 0) {
     findings.push_back({"no-call-chains", false,
                         "the recording has no call chains, so callers are not shown",

@@ -5,9 +5,6 @@
 namespace jitinject::inject {
 namespace {
 
-// Above it are the kernel, and [vsyscall].
-constexpr u64 kUserLimit = u64{1} << 56;
-
 // The least that the kernel may give a process on this machine.
 unsigned address_bits(Target target) {
   if (target.word_size == 4) return 32;
@@ -70,16 +67,6 @@ std::optional<u64> AddressSpace::find_window(u64 size) const {
     }
   }
   return std::nullopt;
-}
-
-u64 highest_user_address(const recording::Recording& recording, const model::CodeIndex& index) {
-  u64 highest = 0;
-  const auto note = [&](Range range) {
-    if (range.end <= kUserLimit) highest = std::max(highest, range.end);
-  };
-  for (const model::Mapping& mapping : recording.processes().mappings()) note(mapping.range);
-  for (const model::CodeSet& set : index.sets()) note(set.index.extent());
-  return highest;
 }
 
 }  // namespace jitinject::inject

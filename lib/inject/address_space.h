@@ -32,7 +32,4 @@ class AddressSpace {
   std::vector<u64> used_ = std::vector<u64>(kSlots / 64);
 };
 
-// One past the highest user address that the recording maps or loads code at.
-u64 highest_user_address(const recording::Recording& recording, const model::CodeIndex& index);
-
 }  // namespace jitinject::inject

@@ -4,9 +4,10 @@
 #include <unordered_map>
 
 #include "base/parallel.h"
+#include "inject/answer_cache.h"
 #include "inject/findings.h"
 #include "inject/word_filter.h"
-#include "perfdata/call_chain.h"
+#include "perfdata/registers.h"
 
 namespace jitinject::inject {
 
@@ -17,34 +18,93 @@ struct ResolveOptions {
   bool collect_uses = false;
 };
 
-// One pass's resolvers, one for each worker, and what they share.
+// What the resolvers of one pass share. Of `findings` they only set flags.
+struct ResolvePass {
+  ResolvePass(const recording::Recording& input, const recording::Code& its_code,
+              AddressSpace space, const ResolveOptions& how);
+
+  const recording::Recording& recording;
+  const recording::Code& code;
+  ResolveOptions options;
+  Target target;
+  u64 pointer_mask;
+  std::vector<std::vector<Range>> code_ranges;  // by ProcessId, inherited code included
+  Findings findings;
+};
+
+// One worker's part of a pass. It allocates only for a process or an address that is new to it.
+class Resolver {
+ public:
+  explicit Resolver(ResolvePass& pass);
+
+  // Starts fetching what resolve() will need. The recording streams through the processor's caches
+  // and pushes our answers out of them, so this is worth calling a few samples ahead.
+  void prefetch(const perfdata::Sample& sample);
+  // `record` lies in writable memory, and `sample` is its fields.
+  void resolve(const perfdata::Record& record, const perfdata::Sample& sample, u64 position);
+  void merge_into(Findings& findings);
+
+ private:
+  struct ProcessState {
+    model::Tally tally;
+    WordFilter filter;
+    bool has_code = false;
+    CallerCache callers;
+    model::MappingCover memory{.addresses = {}};  // from the latest look-up
+  };
+
+  void switch_process();
+  Learnt ask_index(u64 address, Range limits);
+  void note_use(const model::Resolution& found);
+  Answer look_up_leaf(u64 address);
+  Answer look_up_caller(u64 address);
+  Answer learn_caller(u64 address);
+
+  Answer move_leaf(const u8* field);
+  void resolve_chain(Bytes frames);
+  void resolve_user_state(const perfdata::Sample& sample, const perfdata::RegisterNumbers& numbers);
+  template <class Word>
+  void move_return_address(const u8* field);
+
+  ResolvePass& pass_;
+  std::optional<perfdata::RegisterNumbers> registers_;
+  Ticks ticks_;
+  std::vector<u32> hits_;
+  std::unordered_map<model::ProcessId, ProcessState> states_;
+  LeafCache leaves_;
+  size_t cached_bytes_ = 0;
+  // Keeps GCC from finding that prefetch() has no effect, and dropping it.
+  const void* volatile prefetched_ = nullptr;
+  AddressSpace space_;
+  Uses uses_;
+
+  // The sample at hand
+  perfdata::Stamp stamp_;
+  u64 position_ = 0;
+  u64 time_ = 0;
+  u16 tick_ = 0;
+  model::ProcessId process_ = 0;
+  ProcessState* state_ = nullptr;
+  u32 state_pid_ = 0;
+  Range state_times_;
+};
+
 class Resolvers {
  public:
   Resolvers(const recording::Recording& recording, const recording::Code& code, AddressSpace space,
-            const ResolveOptions& options);
-  Resolvers(const Resolvers&) = delete;
-  Resolvers& operator=(const Resolvers&) = delete;
-  ~Resolvers();
+            const ResolveOptions& options)
+      : pass_(recording, code, std::move(space), options) {}
 
-  class Worker;
-  Worker& local();
+  Resolver& local() { return workers_.local(pass_); }
 
-  // `record` lies in writable memory, and `sample` is its fields. Allocates only on first meeting
-  // a process or a use.
-  static void resolve(Worker& worker, const perfdata::Record& record,
-                      const perfdata::Sample& sample, u64 position);
-
-  Findings finish() &&;
+  Findings finish() && {
+    workers_.for_each([&](Resolver& worker) { worker.merge_into(pass_.findings); });
+    return std::move(pass_.findings);
+  }
 
  private:
-  const recording::Recording& recording_;
-  const recording::Code& code_;
-  ResolveOptions options_;
-  Target target_;
-  u64 pointer_mask_ = UINT64_MAX;
-  std::vector<std::vector<Range>> code_ranges_;  // by ProcessId, inherited code included
-  Findings findings_;
-  std::unique_ptr<PerWorker<Worker>> workers_;
+  ResolvePass pass_;
+  PerWorker<Resolver> workers_;
 };
 
 }  // namespace jitinject::inject

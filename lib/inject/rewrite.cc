@@ -13,14 +13,31 @@ using recording::Recording;
 Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers& resolvers,
                        Buffer& buffer) {
   const Bytes records = chunk.read(buffer);
-  Resolvers::Worker& worker = resolvers.local();
-  perfdata::Sample sample;
+  Resolver& resolver = resolvers.local();
+  struct Parsed {
+    perfdata::Record record;
+    perfdata::Sample sample;
+    u64 position = 0;
+  };
+  // Samples wait here between their prefetch and their turn.
+  std::array<Parsed, 4> queue;
+  size_t count = 0;
+  const auto resolve = [&](size_t number) {
+    const Parsed& parsed = queue[number % queue.size()];
+    resolver.resolve(parsed.record, parsed.sample, parsed.position);
+  };
   const size_t framed =
       perfdata::for_each_record(records, [&](const perfdata::Record& record, size_t at) {
         if (!recording::holds_frames(record)) return;
-        recording.parse(record, chunk, at, sample);
-        Resolvers::resolve(worker, record, sample, chunk.positions.begin + at);
+        if (count >= queue.size()) resolve(count);
+        Parsed& parsed = queue[count++ % queue.size()];
+        parsed.record = record;
+        parsed.position = chunk.positions.begin + at;
+        recording.parse(record, chunk, at, parsed.sample);
+        resolver.prefetch(parsed.sample);
       });
+  for (size_t number = count - std::min(count, queue.size()); number < count; ++number)
+    resolve(number);
   if (framed != records.size())
     throw Error(chunk.file->name(), "the file changed while being read");
   return records;

@@ -7,63 +7,99 @@ namespace jitinject::inject {
 namespace {
 
 using Bounds = std::array<u64, WordFilter::kRanges>;
-constexpr size_t kGroup = 64;
+constexpr size_t kGroup = 32;
 
-// One body for every instruction set: the compiler turns Vector into whatever its caller may use.
-// Returns the number of hits in the whole groups of `words`.
-template <class Vector>
-[[gnu::always_inline]] inline size_t select_groups(Bytes words, u64 mask, const Bounds& begins, const Bounds& sizes,
-                                                   u32* hits) {
-  constexpr size_t kLanes = sizeof(Vector) / sizeof(u64);
+// Vectors compare only bits 16 to 47 of each word. That is twice as many words at a time, and the
+// few that pass wrongly are then tested in full.
+constexpr unsigned kKeyShift = 16;
+
+struct KeyRanges {
+  u32 mask;
+  std::array<u32, WordFilter::kRanges> firsts;
+  std::array<u32, WordFilter::kRanges> spans;  // from the first key to the last
+};
+
+// One body for every instruction set: the compiler turns the vectors into what its caller may use.
+// Sets a bit of `groups` for each word whose key is in a range.
+template <class Words, class Keys>
+[[gnu::always_inline]] inline void match_keys(const u8* words, const KeyRanges& ranges,
+                                              std::span<u32> groups) {
+  constexpr size_t kWords = sizeof(Words) / sizeof(u64);
   // Only signed lanes compare in one instruction, and flipping the sign bits keeps the order.
-  constexpr u64 kSign = u64{1} << 63;
-  using Signed = decltype(Vector{} < Vector{});
-  std::array<Vector, WordFilter::kRanges> lows{};
+  constexpr u32 kSign = 1U << 31;
+  using Signed = decltype(Keys{} < Keys{});
+  std::array<Keys, WordFilter::kRanges> firsts{};
   std::array<Signed, WordFilter::kRanges> spans{};
   for (size_t range = 0; range < WordFilter::kRanges; ++range) {
-    lows[range] += begins[range] ^ kSign;
-    spans[range] += static_cast<i64>(sizes[range] ^ kSign);
+    firsts[range] += ranges.firsts[range] ^ kSign;
+    spans[range] += static_cast<i32>(ranges.spans[range] ^ kSign);
   }
-  Vector first_bits{};
-  for (size_t lane = 0; lane < kLanes; ++lane) first_bits[lane] = u64{1} << lane;
+  // The keys of one vector of words go to the even lanes, and those of the next to the odd ones.
+  Keys first_bits{};
+  Keys is_even{};
+  for (size_t lane = 0; lane < 2 * kWords; ++lane) {
+    first_bits[lane] = 1U << ((lane / 2) + (lane % 2 * kWords));
+    is_even[lane] = lane % 2 ? 0 : ranges.mask;
+  }
+  const Keys is_odd = is_even ^ ranges.mask;
 
-  size_t found = 0;
-  for (size_t group = 0; group + kGroup <= words.size() / sizeof(u64); group += kGroup) {
-    Vector passing{};
-    Vector bits = first_bits;
-    for (size_t index = group; index < group + kGroup; index += kLanes, bits <<= kLanes) {
-      Vector vector;
-      std::memcpy(&vector, words.data() + (index * sizeof(u64)), sizeof vector);
-      vector &= mask;
-      Signed is_in{};
+  for (u32& group : groups) {
+    Keys failing{};
+#pragma GCC unroll 8
+    for (size_t index = 0; index < kGroup; index += 2 * kWords, words += 2 * sizeof(Words)) {
+      Words low;
+      Words high;
+      std::memcpy(&low, words, sizeof low);
+      std::memcpy(&high, words + sizeof low, sizeof high);
+      const Keys keys = (reinterpret_cast<Keys>(low >> kKeyShift) & is_even) |
+                        (reinterpret_cast<Keys>(high << kKeyShift) & is_odd);
+      Signed is_out = reinterpret_cast<Signed>(first_bits << index);
 #pragma GCC unroll 4
       for (size_t range = 0; range < WordFilter::kRanges; ++range) {
-        is_in |= __builtin_convertvector(vector - lows[range], Signed) < spans[range];
+        is_out &= reinterpret_cast<Signed>(keys - firsts[range]) > spans[range];
       }
-      passing |= __builtin_convertvector(is_in, Vector) & bits;
+      failing |= reinterpret_cast<Keys>(is_out);
     }
+    const auto pairs = reinterpret_cast<Words>(failing);
     u64 all = 0;
-    for (size_t lane = 0; lane < kLanes; ++lane) all |= passing[lane];
-    for (; all; all &= all - 1) hits[found++] = group + std::countr_zero(all);
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kWords; ++lane) all |= pairs[lane];
+    group = ~static_cast<u32>(all | all >> 32);
   }
-  return found;
 }
 
-using Two [[gnu::vector_size(16)]] = u64;
-
 #ifdef __x86_64__
-using Four [[gnu::vector_size(32)]] = u64;
-
-[[gnu::target("avx2")]] size_t select_avx2(Bytes words, u64 mask, const Bounds& begins, const Bounds& sizes, u32* hits) {
-  return select_groups<Four>(words, mask, begins, sizes, hits);
+[[gnu::target("avx2")]] void match_keys_avx2(const u8* words, const KeyRanges& ranges,
+                                             std::span<u32> groups) {
+  using Words [[gnu::vector_size(32)]] = u64;
+  using Keys [[gnu::vector_size(32)]] = u32;
+  match_keys<Words, Keys>(words, ranges, groups);
 }
 #endif
 
-size_t select_widest(Bytes words, u64 mask, const Bounds& begins, const Bounds& sizes, u32* hits) {
+void match_keys_widest(const u8* words, const KeyRanges& ranges, std::span<u32> groups) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return select_avx2(words, mask, begins, sizes, hits);
+  if (__builtin_cpu_supports("avx2")) {
+    match_keys_avx2(words, ranges, groups);
+    return;
+  }
 #endif
-  return select_groups<Two>(words, mask, begins, sizes, hits);
+  // SSE2 and NEON, which every 64-bit x86 and Arm has.
+  using Words [[gnu::vector_size(16)]] = u64;
+  using Keys [[gnu::vector_size(16)]] = u32;
+  match_keys<Words, Keys>(words, ranges, groups);
+}
+
+KeyRanges key_ranges(u64 mask, const Bounds& begins, const Bounds& sizes) {
+  KeyRanges keys{static_cast<u32>(mask >> kKeyShift), {}, {}};
+  for (size_t i = 0; i < WordFilter::kRanges; ++i) {
+    const size_t range = sizes[i] ? i : 0;
+    const u64 first = begins[range] >> kKeyShift;
+    keys.firsts[i] = first;
+    keys.spans[i] =
+        std::min<u64>(((begins[range] + sizes[range]) >> kKeyShift) - first, UINT32_MAX);
+  }
+  return keys;
 }
 
 }  // namespace
@@ -77,11 +113,21 @@ WordFilter::WordFilter(std::vector<Range> ranges, u64 mask) : mask_(mask) {
 }
 
 size_t WordFilter::select(Bytes words, u32* hits) const {
-  size_t found = select_widest(words, mask_, begins_, sizes_, hits);
   const size_t count = words.size() / sizeof(u64);
-  for (size_t index = align_down(count, kGroup); index < count; ++index) {
-    if (passes(load<u64>(words.data() + (index * sizeof(u64))))) hits[found++] = index;
+  std::array<u32, kMaxWords / kGroup> room;
+  const std::span groups = std::span(room).first(count / kGroup);
+  match_keys_widest(words.data(), key_ranges(mask_, begins_, sizes_), groups);
+
+  size_t found = 0;
+  const auto test = [&](size_t index) {
+    hits[found] = index;
+    found += passes(load<u64>(words.data() + (index * sizeof(u64))));
+  };
+  for (size_t group = 0; group < groups.size(); ++group) {
+    for (u32 bits = groups[group]; bits; bits &= bits - 1)
+      test((group * kGroup) + std::countr_zero(bits));
   }
+  for (size_t index = groups.size() * kGroup; index < count; ++index) test(index);
   return found;
 }
 

@@ -12,6 +12,7 @@ namespace jitinject::inject {
 class WordFilter {
  public:
   static constexpr size_t kRanges = 4;
+  static constexpr size_t kMaxWords = 8192;  // A record holds no more.
 
   WordFilter() = default;
   // Joins the nearest of `ranges` until few enough are left. Words are compared after `mask`.
@@ -26,6 +27,7 @@ class WordFilter {
  private:
   bool passes(u64 word) const {
     bool passes = false;
+#pragma GCC unroll 4
     for (size_t i = 0; i < kRanges; ++i) passes |= (word & mask_) - begins_[i] < sizes_[i];
     return passes;
   }

@@ -65,6 +65,13 @@ std::string TemporaryPath::name_in(const std::filesystem::path& folder) {
 }
 
 void TemporaryPath::rename_to(const std::filesystem::path& final_path) const {
+  // Renaming over a file makes ext4 write the new one out first, which can take longer than all
+  // the rest of a run. Swapping does not, and the destructor removes the old file.
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(std::filesystem::symlink_status(final_path, ignored)) &&
+      renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, final_path.c_str(), RENAME_EXCHANGE) == 0) {
+    return;
+  }
   if (std::rename(path_.c_str(), final_path.c_str()) != 0) {
     throw Error::from_errno(final_path.string(), "create");
   }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/limits.h"
+#include "base/read_ahead.h"
 #include "base/zone_walk.h"
 #include "jitdump/lines.h"
 #include "jitdump/quirks.h"
@@ -52,7 +53,8 @@ struct Dump::Part {
   void add_load(const Record& record) {
     const bool is_move = record.id == kMove;
     const u32 unwind = !is_move && std::exchange(unwind_is_pending, false) ? unwinds.size() : 0;
-    if (record.code_size() > limits::kFunctionSize) {
+    const bool has_long_name = !is_move && record.fields.bytes.size() > limits::kNameSize && record.name().size() > limits::kNameSize;
+    if (record.code_size() > limits::kFunctionSize || has_long_name) {
       ++health.oversized_loads;
       return;
     }
@@ -109,11 +111,12 @@ Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& 
 Dump::Part Dump::frame(u64 start, u64 zone_end) const {
   const u64 size = fields_.bytes.size();
   Part part;
+  ReadAhead read_ahead(fields_.bytes);
   u64 offset = start;
   std::optional<Record> record = record_at(fields_, offset);
   while (offset < zone_end) {
-    __builtin_prefetch(fields_.bytes.data() + std::min(offset + 1024, size));
     if (record) {
+      read_ahead.passed(offset, record->fields.bytes.size());
       const std::optional<Record> next = record_at(fields_, record->end());
       const bool is_followed = next || record->end() == size;
       // A record that others start inside was torn by a second writer.

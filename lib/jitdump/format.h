@@ -39,7 +39,6 @@ struct Fields {
     const u64 value = load<u64>(bytes.data() + offset);
     return swapped ? __builtin_bswap64(value) : value;
   }
-  Fields part(u64 offset, u64 size) const { return {bytes.subspan(offset, size), swapped}; }
 };
 
 }  // namespace jitinject::jitdump

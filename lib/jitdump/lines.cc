@@ -38,13 +38,7 @@ class EntryReader {
     return entry;
   }
 
-  // Whether the entries, read as the format says, make sense.
-  bool reads_cleanly() && {
-    while (const std::optional<Entry> entry = next(false)) {
-      if (is_garbled(entry->file)) return false;
-    }
-    return left_ == 0 && fields_.bytes.size() - at_ <= kMaxPadding;
-  }
+  bool has_read_all() const { return left_ == 0 && fields_.bytes.size() - at_ <= kMaxPadding; }
 
  private:
   // The name ends at the NUL that another entry follows, and the last name where the record does.
@@ -66,19 +60,29 @@ class EntryReader {
   u64 left_;
 };
 
-}  // namespace
-
-void read_line_table(const Record& record, std::string_view function_name, Range code,
-                     std::vector<SourceLine>& rows) {
-  EntryReader reader(record, function_name, code);
-  const bool is_garbled = !EntryReader(reader).reads_cleanly();
+// Returns whether the entries made sense.
+bool read_rows(EntryReader reader, bool names_may_hold_nuls, Range code,
+               std::vector<SourceLine>& rows) {
+  rows.clear();
   std::string_view file;
-  while (const std::optional<EntryReader::Entry> entry = reader.next(is_garbled)) {
-    if (entry->file != kSameFileAsBefore) file = entry->file;
+  while (const std::optional<EntryReader::Entry> entry = reader.next(names_may_hold_nuls)) {
+    if (entry->file != file && entry->file != kSameFileAsBefore) {
+      if (!names_may_hold_nuls && is_garbled(entry->file)) return false;
+      file = entry->file;
+    }
     if (entry->address >= code.end) continue;
     const u64 offset = entry->address - std::min(entry->address, code.begin);
     rows.push_back({static_cast<u32>(offset), static_cast<u32>(std::max(entry->line, 0)), file});
   }
+  return reader.has_read_all();
+}
+
+}  // namespace
+
+void read_line_table(const Record& record, std::string_view function_name, Range code,
+                     std::vector<SourceLine>& rows) {
+  const EntryReader reader(record, function_name, code);
+  if (!read_rows(reader, false, code, rows)) read_rows(reader, true, code, rows);
 
   if (!std::ranges::is_sorted(rows, {}, &SourceLine::offset)) {
     std::ranges::stable_sort(rows, {}, &SourceLine::offset);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
-
 namespace jitinject::jitdump {
 namespace {
 
@@ -16,7 +14,7 @@ bool check_load(Record& record) {
   if (size <= kLoadSize || record.code_size() >= size - kLoadSize) return false;
   const u64 room = size - kLoadSize - record.code_size();
   const Bytes name_field =
-      record.fields.bytes.subspan(kLoadSize, std::min(room, limits::kNameSize + 1));
+      record.fields.bytes.subspan(kLoadSize, room);
   const size_t name_size = text_to_nul(name_field).size();
   record.is_certain = name_size + 1 == room;
   return name_size < name_field.size() && room - name_size - 1 <= kMaxLoadPadding;
@@ -70,11 +68,17 @@ Bytes Record::code() const {
 
 std::optional<Record> record_at(const Fields& dump, u64 offset) {
   const u64 room = dump.bytes.size() - std::min<u64>(offset, dump.bytes.size());
-  if (room < kRecordHeaderSize) return std::nullopt;
-  const u32 size = dump.u32_at(offset + 4);
-  if (size < kRecordHeaderSize || size > room) return std::nullopt;
-  Record record{dump.u32_at(offset), offset, dump.part(offset, size)};
-  return check_sizes(record) ? std::optional(record) : std::nullopt;
+  const u32 size = room < kRecordHeaderSize ? 0 : dump.u32_at(offset + 4);
+  // Filled in where the caller has it: copying a record that was just written stalls the processor.
+  std::optional<Record> record;
+  if (size < kRecordHeaderSize || size > room) return record;
+  record.emplace();
+  record->id = dump.u32_at(offset);
+  record->offset = offset;
+  record->fields.bytes = dump.bytes.subspan(offset, size);
+  record->fields.swapped = dump.swapped;
+  if (!check_sizes(*record)) record.reset();
+  return record;
 }
 
 std::optional<u64> find_record(const Fields& dump, u64 begin, u64 end) {

@@ -82,9 +82,10 @@ bool CodeIndex::is_displaced(const Span& load, ProcessId process, u64 address, u
   return !then.mapping || !file->repeats(*then.mapping);
 }
 
-Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time) const {
+Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
+                              const MappingCover& memory) const {
   Resolution resolution;
-  resolution.memory = processes_->mapping_at(process, address, time);
+  resolution.memory = memory;
   resolution.addresses = resolution.memory.addresses;
   resolution.times = resolution.memory.times;
   const auto accept = [&](Found found, Verdict verdict) {

@@ -67,7 +67,11 @@ class CodeIndex {
   // Those and the ones it inherits.
   std::vector<const CodeSet*> visible_sets(ProcessId process) const;
 
-  Resolution resolve(ProcessId process, u64 address, u64 time) const;
+  Resolution resolve(ProcessId process, u64 address, u64 time) const {
+    return resolve(process, address, time, processes_->mapping_at(process, address, time));
+  }
+  // For a caller that already knows what is mapped there and then.
+  Resolution resolve(ProcessId process, u64 address, u64 time, const MappingCover& memory) const;
 
  private:
   struct Own {

@@ -85,11 +85,17 @@ void SpanIndex::build(Tree& tree) const {
 }
 
 size_t SpanIndex::count_starting_by(u64 address) const {
-  const size_t fences = std::ranges::upper_bound(fences_, address) - fences_.begin();
-  if (fences == 0) return 0;
-  size_t count = ((fences - 1) * kFenceStride) + 1;
-  for (const size_t size = spans_.size(); count < size && spans_[count].range.begin <= address;)
-    ++count;
+  if (fences_.empty() || address < fences_.front()) return 0;
+  // Not std::upper_bound: its branches are mispredicted half of the time, and this has none.
+  size_t fence = 0;
+  for (size_t size = fences_.size(); size > 1; size -= size / 2) {
+    fence += (size / 2) & -size_t{fences_[fence + (size / 2)] <= address};
+  }
+  const size_t first = fence * kFenceStride;
+  size_t count = first;
+  for (const Span& span : spans().subspan(first, std::min(kFenceStride, spans_.size() - first))) {
+    count += span.range.begin <= address;
+  }
   return count;
 }
 

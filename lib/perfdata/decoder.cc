@@ -11,6 +11,9 @@ namespace {
 constexpr u64 kTrailerFields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                                PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
 
+constexpr u64 kFixedFields =
+    kTrailerFields | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD;
+
 // The bytes taken by those of `fields` that `present` has, each being one u64.
 u32 size_of(u64 present, u64 fields) { return sizeof(u64) * std::popcount(present & fields); }
 
@@ -70,52 +73,68 @@ Bytes read_stack(Cursor& cursor) {
   return cursor.ok() ? dump.first(valid) : Bytes{};
 }
 
-Cursor read_variable_fields(const Record& record, bool branch_counters, Sample& sample) {
+// A call chain is frames, with markers that say whose the following frames are.
+[[gnu::always_inline]] inline void read_chain(Cursor& cursor, const Record& record,
+                                              Sample& sample) {
+  constexpr size_t kEntry = sizeof(u64);
+  const Bytes chain = cursor.take_array(cursor.read<u64>(), kEntry);
+  const u8* at = chain.data();
+  const u8* const end = at + chain.size();
+  sample.kernel_frames = {};
+  sample.cookie.reset();
+  while (at < end && (load<u64>(at) == PERF_CONTEXT_KERNEL || load<u64>(at) == PERF_CONTEXT_HV)) {
+    const u8* marker = at;
+    for (at += kEntry; at < end && !is_context_marker(load<u64>(at));) at += kEntry;
+    if (load<u64>(marker) == PERF_CONTEXT_KERNEL) sample.kernel_frames = {marker + kEntry, at};
+  }
+  // Even without a marker, perf takes frames to be the user's.
+  if (at < end && load<u64>(at) == PERF_CONTEXT_USER) at += kEntry;
+  if (end - at == 2 * kEntry && load<u64>(at) == kContextUserDeferred) {
+    sample.cookie = load<u64>(at + kEntry);
+    at = end;
+  }
+  sample.user_frames = {record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL ? end : at, end};
+}
+
+// Sets every field that this event has. Returns how many bytes are left, or nothing if too few.
+std::optional<size_t> read_variable_fields(const Record& record, bool branch_counters,
+                                           Sample& sample) {
   const EventLayout& layout = *sample.layout;
   const perf_event_attr& attr = layout.attr;
   Cursor cursor(record.bytes.subspan(layout.fixed_size));
-  const auto since = [&](Bytes earlier) {
-    return earlier.first(earlier.size() - cursor.remaining());
-  };
+  const auto here = [&] { return static_cast<u16>(layout.fixed_size + cursor.offset()); };
+  const auto left = [&] { return cursor.ok() ? std::optional(cursor.remaining()) : std::nullopt; };
 
   if (layout.has(PERF_SAMPLE_READ)) skip_counts(cursor, attr.read_format);
-  const Bytes at_chain = cursor.rest();
-  sample.chain = layout.has(PERF_SAMPLE_CALLCHAIN)
-                     ? cursor.take_array(cursor.read<u64>(), sizeof(u64))
-                     : Bytes{};
-  sample.chain_field = since(at_chain);
-  sample.raw = layout.has(PERF_SAMPLE_RAW) ? cursor.take(cursor.read<u32>()) : Bytes{};
-  sample.branches = layout.has(PERF_SAMPLE_BRANCH_STACK)
-                        ? read_branches(cursor, attr.branch_sample_type, branch_counters)
-                        : Bytes{};
-  const Bytes at_user_state = cursor.rest();
-  sample.user_registers = layout.has(PERF_SAMPLE_REGS_USER)
-                              ? read_registers(cursor, attr.sample_regs_user)
-                              : Registers{};
-  sample.stack = layout.has(PERF_SAMPLE_STACK_USER) ? read_stack(cursor) : Bytes{};
-  sample.user_state_fields = since(at_user_state);
-  sample.interrupt_registers = {};
-  if (attr.sample_type < PERF_SAMPLE_WEIGHT) return cursor;
+  sample.chain_begin = here();
+  if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, record, sample);
+  sample.chain_end = sample.user_state_begin = sample.user_state_end = here();
+  if (!layout.has(~(kFixedFields | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))) return left();
+
+  if (layout.has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<u32>());
+  if (layout.has(PERF_SAMPLE_BRANCH_STACK))
+    sample.branches = read_branches(cursor, attr.branch_sample_type, branch_counters);
+  sample.user_state_begin = here();
+  if (layout.has(PERF_SAMPLE_REGS_USER))
+    sample.user_registers = read_registers(cursor, attr.sample_regs_user);
+  if (layout.has(PERF_SAMPLE_STACK_USER)) sample.stack = read_stack(cursor);
+  sample.user_state_end = here();
 
   if (layout.has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)) cursor.skip(sizeof(u64));
   cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
-  if (layout.has(PERF_SAMPLE_REGS_INTR)) {
-    sample.interrupt_registers = read_registers(cursor, attr.sample_regs_intr);
-  }
+  if (layout.has(PERF_SAMPLE_REGS_INTR)) read_registers(cursor, attr.sample_regs_intr);
   cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
                                             PERF_SAMPLE_DATA_PAGE_SIZE |
                                             PERF_SAMPLE_CODE_PAGE_SIZE));
   if (layout.has(PERF_SAMPLE_AUX)) cursor.skip(cursor.read<u64>());
-  return cursor;
+  return left();
 }
 
-bool parse_deferred_chain(const Record& record, const EventLayout& layout, Sample& sample) {
-  Cursor cursor(record.body().first(record.body().size() - layout.trailer_size));
-  cursor.skip(sizeof(u64));  // the cookie that samples refer to
-  sample = {};
-  sample.layout = &layout;
-  sample.stamp = Decoder::stamp_of(record, layout);
-  sample.chain = cursor.take_array(cursor.read<u64>(), sizeof(u64));
+bool read_deferred_chain(const Record& record, Sample& sample) {
+  Cursor cursor(record.body().first(record.body().size() - sample.layout->trailer_size));
+  const u64 cookie = cursor.read<u64>();
+  read_chain(cursor, record, sample);
+  sample.cookie = cookie;
   return cursor.ok();
 }
 
@@ -172,18 +191,17 @@ Stamp Decoder::trailer_stamp(const Record& record, const EventLayout& layout) {
 bool Decoder::parse(const Record& record, Sample& sample) const {
   const EventLayout* layout = layout_of(record);
   if (!layout) return false;
-  if (record.type != PERF_RECORD_SAMPLE) return parse_deferred_chain(record, *layout, sample);
-  sample.layout = layout;
+  // Clearing the fields that an event lacks takes as long as reading those that it has.
+  if (sample.layout != layout || record.type != PERF_RECORD_SAMPLE || sample.cookie)
+    sample = {.layout = layout};
   sample.stamp = stamp_of(record, *layout);
+  if (record.type != PERF_RECORD_SAMPLE) return read_deferred_chain(record, sample);
 
   // Branch counters are there if any event of the group asks for them. Attrs do not show groups,
   // so where another event asks, the record's size decides.
-  if (any_branch_counters_) {
-    const Cursor cursor = read_variable_fields(record, true, sample);
-    if (cursor.ok() && cursor.remaining() == 0) return true;
-  }
-  const bool asks = layout->attr.branch_sample_type & kBranchCounters;
-  return read_variable_fields(record, asks, sample).ok();
+  if (any_branch_counters_ && read_variable_fields(record, true, sample) == 0) return true;
+  return read_variable_fields(record, layout->attr.branch_sample_type & kBranchCounters, sample)
+      .has_value();
 }
 
 void Decoder::append_trailer(Buffer& out, Stamp stamp) const {

@@ -2,6 +2,7 @@
 // The order of fields is that of perf_output_sample() in the kernel, not that of the bits.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 #include <unordered_map>
@@ -13,6 +14,8 @@ namespace jitinject::perfdata {
 
 // perf files a sample without PERF_SAMPLE_TID under this process.
 constexpr u32 kNoPid = UINT32_MAX;
+
+constexpr bool is_context_marker(u64 entry) { return entry >= PERF_CONTEXT_MAX; }
 
 // Worked out once for each event. Offsets count from the record's start; 0 means absent.
 struct EventLayout {
@@ -61,16 +64,21 @@ struct Registers {
 struct Sample {
   const EventLayout* layout = nullptr;
   Stamp stamp;
-  Bytes chain;  // u64 entries
+  // The parts of the call chain, as u64 entries. Anything among the user's frames that looks like
+  // a context marker is junk from a broken stack walk.
+  Bytes kernel_frames;
+  Bytes user_frames;
+  std::optional<u64> cookie;  // ties a sample to the CALLCHAIN_DEFERRED with its user frames
   Bytes raw;
   Bytes branches;  // perf_branch_entry
   Registers user_registers;
   Bytes stack;  // only the part that is valid
-  Registers interrupt_registers;
 
-  // Where CALLCHAIN, and REGS_USER with STACK_USER, lie or would lie, their counts included.
-  Bytes chain_field;
-  Bytes user_state_fields;
+  // The offsets at which CALLCHAIN, and REGS_USER with STACK_USER, lie or would lie.
+  u16 chain_begin = 0;
+  u16 chain_end = 0;
+  u16 user_state_begin = 0;
+  u16 user_state_end = 0;
 };
 
 class Decoder {
@@ -79,6 +87,11 @@ class Decoder {
   Decoder(const std::vector<Event>& events, const std::string& file);
 
   const std::vector<EventLayout>& layouts() const { return layouts_; }
+
+  bool any_event_has(u64 sample_fields) const {
+    return std::ranges::any_of(
+        layouts_, [&](const EventLayout& layout) { return layout.has(sample_fields); });
+  }
 
   // Null if the id is unknown, or the record too short for its event's fixed fields.
   const EventLayout* layout_of(const Record& record) const {
@@ -100,6 +113,7 @@ class Decoder {
   }
 
   // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
+  // `sample` is new, or from an earlier call.
   bool parse(const Record& record, Sample& sample) const;
 
   // A trailer with id 0, which perf takes to mean the first event.

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/cursor.h"
 #include "perfdata/format.h"
 
 namespace jitinject::perfdata {
@@ -10,6 +11,10 @@ namespace jitinject::perfdata {
 constexpr size_t kRecordHeaderSize = sizeof(perf_event_header);
 
 struct Record {
+  Record() = default;
+  Record(u32 its_type, u16 its_misc, Bytes its_bytes, u64 its_payload_size)
+      : type(its_type), misc(its_misc), bytes(its_bytes), payload_size(its_payload_size) {}
+
   u32 type = 0;
   u16 misc = 0;
   Bytes bytes;           // header and body
@@ -37,14 +42,15 @@ inline std::optional<Record> frame_record(Bytes bytes) {
   const auto header = load<perf_event_header>(bytes.data());
   if (!is_plausible(header) || header.size > bytes.size()) return std::nullopt;
 
-  Record record{header.type, header.misc, bytes.first(header.size), 0};
+  u64 payload_size = 0;
   if (header.type == record_type::kTracingData || header.type == record_type::kAuxtrace)
       [[unlikely]] {
-    const size_t width = header.type == record_type::kAuxtrace ? sizeof(u64) : sizeof(u32);
-    if (record.body().size() < width) return std::nullopt;
-    std::memcpy(&record.payload_size, record.body().data(), width);
+    Cursor body(bytes.first(header.size).subspan(kRecordHeaderSize));
+    payload_size = header.type == record_type::kAuxtrace ? body.read<u64>() : body.read<u32>();
+    if (!body.ok()) return std::nullopt;
   }
-  return record;
+  return std::optional<Record>(std::in_place, header.type, header.misc, bytes.first(header.size),
+                               payload_size);
 }
 
 // Tells why frame_record() gave nothing: true for damage, false for a record that is cut short.

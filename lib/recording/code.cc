@@ -172,6 +172,23 @@ ProcessId Code::process_of(u32 pid, u64 time) const {
   return *process;
 }
 
+Target Code::target() const {
+  return recording_.header().target().value_or(
+      index_.sets().empty() ? perfdata::host_target() : index_.sets().front().target);
+}
+
+u64 Code::pointer_mask() const {
+  if (target().machine != EM_AARCH64) return UINT64_MAX;
+  // The code takes the bits that addresses do not, and the recording shows how many those need.
+  u64 highest = u64{1} << 39;
+  const auto note = [&](Range range) {
+    if (range.end <= u64{1} << 52) highest = std::max(highest, range.end);
+  };
+  for (const model::Mapping& mapping : recording_.processes().mappings()) note(mapping.range);
+  for (const model::CodeSet& set : index_.sets()) note(set.index.extent());
+  return std::bit_ceil(highest) - 1;
+}
+
 model::SpanIndex index_alone(const SourceFile& file, FunctionId first) {
   if (file.map()) return model::SpanIndex(map_spans(*file.map(), first));
   const std::span<const jitdump::CodeLoad> loads = file.dump()->loads();

@@ -22,6 +22,11 @@ class Code {
   // The process that samples without a pid are taken to be from: the only one with JIT code.
   std::optional<model::ProcessId> sole_jit_process() const { return sole_jit_process_; }
 
+  // The machine that recorded: as the recording says, or else as its dumps do, or else this one.
+  Target target() const;
+  // Clears the bits of a return address that hold Arm's pointer authentication code.
+  u64 pointer_mask() const;
+
  private:
   void index_loads(Library& library);
 

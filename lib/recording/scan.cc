@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/read_ahead.h"
 #include "base/zone_walk.h"
 #include "io/mapped_bytes.h"
 
@@ -39,6 +40,7 @@ class ZoneScanner {
     const io::MappedBytes mapped(*segment_.file,
                                  {start, std::min(end, zone_end + perfdata::kMaxRecordSize)});
     const Bytes bytes = mapped.bytes();
+    ReadAhead read_ahead(bytes);
     u64 offset = start;
     u64 chunk_start = start;
     while (offset < zone_end) {
@@ -52,7 +54,7 @@ class ZoneScanner {
         scan_.cut_short = true;
         break;
       }
-      prefetch_ahead(rest, record->bytes.size());
+      read_ahead.passed(offset - start, record->bytes.size());
       visit(*record, offset);
       offset += record->extent();
       if (offset - chunk_start >= kChunkSize)
@@ -64,17 +66,6 @@ class ZoneScanner {
   }
 
  private:
-  // Each header is a cache miss that the one before must finish first. Records tend to be alike
-  // in size, which tells where later ones will be.
-  static void prefetch_ahead(Bytes rest, size_t record_size) {
-    const size_t ahead = record_size > kKiB ? 4 * record_size : 2 * kKiB;
-    if (ahead + 256 > rest.size()) return;
-    for (size_t line = 0; line < (record_size > kKiB ? 64 : std::min<size_t>(record_size, 256));
-         line += 64) {
-      __builtin_prefetch(rest.data() + ahead + line);
-    }
-  }
-
   [[noreturn]] void fail(u64 offset, std::string_view cause) const {
     throw Error(segment_.file->name(), offset, cause);
   }

@@ -1,0 +1,139 @@
+// A look-up in the index takes hundreds of nanoseconds, and most frames have been seen before.
+#pragma once
+
+#include "base/big_array.h"
+#include "base/range.h"
+#include "model/code_index.h"
+
+namespace jitinject::inject {
+
+// What to do with an address, in 32 bits.
+class Answer {
+ public:
+  Answer() = default;
+  // `offset` is the new place in the window, from a page up to 2 GiB, or 0 if the address stays.
+  Answer(model::Verdict verdict, u32 offset)
+      : bits_(offset ? offset | (verdict == model::Verdict::kFromMap ? kFromMap : 0)
+                     : rank(verdict)) {}
+
+  bool moves() const { return bits_ >= kPageSize; }
+  u32 offset() const { return bits_ & ~kFromMap; }
+  // The answer for an address this much further on in the same function.
+  Answer plus(u32 distance) const { return Answer(moves() ? bits_ + distance : bits_); }
+  bool is_named() const { return bits_ >= rank(model::Verdict::kInjected); }
+  bool is_jit() const { return bits_ >= rank(model::Verdict::kUndescribed); }
+  model::Verdict verdict() const {
+    if (moves()) return bits_ & kFromMap ? model::Verdict::kFromMap : model::Verdict::kFromDump;
+    return static_cast<model::Verdict>(model::kVerdictCount - bits_);
+  }
+
+ private:
+  explicit Answer(u32 bits) : bits_(bits) {}
+
+  static constexpr u32 kFromMap = 1U << 31;
+  static constexpr u32 rank(model::Verdict verdict) {
+    return model::kVerdictCount - static_cast<u32>(verdict);
+  }
+
+  u32 bits_ = 0;
+};
+
+struct TickRange {
+  u16 first = 0;
+  u16 count = 0;
+
+  bool contains(u16 tick) const { return static_cast<u16>(tick - first) < count; }
+};
+
+// Times in 16 bits: the recording cut into equal ticks, with all before and after in the outer two.
+class Ticks {
+ public:
+  explicit Ticks(Range recorded)
+      : start_(recorded.begin), shift_(std::bit_width(recorded.size() / (kEnd - 1))) {}
+
+  u16 of(u64 time) const {
+    return std::min<u64>((time - std::min(time, start_)) >> shift_, kEnd - 1);
+  }
+  // The ticks that lie wholly within `times`.
+  TickRange within(Range times) const {
+    const u16 first = times.begin == 0 ? 0 : of(times.begin - 1) + 1;
+    const u16 end = times.end == UINT64_MAX ? kEnd : of(times.end);
+    return {first, static_cast<u16>(std::max(first, end) - first)};
+  }
+
+ private:
+  static constexpr u16 kEnd = UINT16_MAX;
+
+  u64 start_;
+  unsigned shift_;
+};
+
+// An answer, and for which addresses and times it holds.
+struct Learnt {
+  Range addresses;
+  Answer answer;  // for the first of them
+  TickRange ticks;
+
+  Answer at(u64 address) const { return answer.plus(address - addresses.begin); }
+};
+
+constexpr u64 spread(u64 key) { return key * 0x9e3779b97f4a7c15 >> 40; }
+
+// For sampled instructions, which seldom repeat exactly but lie close together.
+class LeafCache {
+ public:
+  static constexpr u64 kBlockSize = 256;
+  struct alignas(32) Entry {
+    Learnt learnt;
+    model::ProcessId process;
+  };
+
+  Entry& slot(model::ProcessId process, u64 address) {
+    return entries_[spread((address / kBlockSize) + process) % kSlots];
+  }
+
+ private:
+  static constexpr size_t kSlots = 32768;
+  BigArray<Entry> entries_{kSlots};
+};
+
+// For one process's return addresses, which repeat exactly. It grows instead of evicting, because
+// two hot addresses that shared a slot would cost more than all the rest.
+class CallerCache {
+ public:
+  struct Entry {
+    u64 address;  // 0 if the slot is free
+    Answer answer;
+    TickRange ticks;
+  };
+
+  // A copy that stays in registers through a loop. It is stale after put().
+  struct View {
+    const Entry* entries;
+    u64 mask;
+
+    const Entry* home(u64 address) const { return entries + (spread(address) & mask); }
+    const Entry* slot(u64 address) const {
+      const Entry* entry = home(address);
+      while (entry->address != address && entry->address != 0) [[unlikely]] {
+        entry = entries + ((entry - entries + 1) & mask);
+      }
+      return entry;
+    }
+    // Null if the answer for this tick is not known. A free slot has no ticks.
+    const Answer* find(u64 address, u16 tick) const {
+      const Entry* entry = slot(address);
+      return entry->ticks.contains(tick) ? &entry->answer : nullptr;
+    }
+  };
+
+  View view() const { return {entries_.data(), entries_.size() - 1}; }
+  size_t bytes() const { return entries_.size() * sizeof(Entry); }
+  void put(const Entry& entry);
+
+ private:
+  BigArray<Entry> entries_{16};
+  size_t count_ = 0;
+};
+
+}  // namespace jitinject::inject

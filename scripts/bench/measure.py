@@ -1,0 +1,56 @@
+"""Times whole processes, and prints tables."""
+
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+JITINJECT = Path(__file__).resolve().parents[2] / "build" / "jitinject"
+
+
+@dataclass(order=True)
+class Run:
+    seconds: float
+    peak_mb: float
+
+
+def shell(command: str, folder: Path) -> None:
+    """HOME is the folder, so that no real build-id cache is touched."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "DEBUGINFOD_URLS": ""}
+    done = subprocess.run(["sh", "-c", command], cwd=folder, env=env, capture_output=True)
+    if done.returncode != 0:
+        raise SystemExit(f"{command}: {done.stderr.decode(errors='replace')}")
+
+
+def remove_outputs(folder: Path) -> None:
+    shell("rm -rf out .debug; find . -name 'jitted-*.so' -delete", folder)
+
+
+def timed(command: str, folder: Path) -> Run:
+    """`{time}` in the command goes before the program whose memory is wanted."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        shell(command.replace("{time}", f"/usr/bin/time -f %M -o {peak.name}"), folder)
+        return Run(time.perf_counter() - start, int(peak.read() or 0) / 1024)
+
+
+def fastest(commands: list[str], folder: Path, runs: int) -> list[Run]:
+    """Runs the commands in turn. Gives each one's least time and greatest memory."""
+    results: list[list[Run]] = [[] for _ in commands]
+    for _ in range(runs):
+        for command, result in zip(commands, results, strict=True):
+            remove_outputs(folder)
+            result.append(timed(command, folder))
+    return [Run(min(result).seconds, max(run.peak_mb for run in result)) for result in results]
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

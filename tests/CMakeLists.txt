@@ -1,0 +1,24 @@
+find_package(Catch2 REQUIRED)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cc)
+add_executable(unit-tests ${unit_sources})
+target_compile_options(unit-tests PRIVATE -O0)
+target_link_libraries(unit-tests PRIVATE jitinject_inject Catch2::Catch2WithMain)
+add_test(NAME unit COMMAND unit-tests)
+
+# The end-to-end tests are in Python, so that their inputs are built by other code than reads them.
+find_program(PYTEST NAMES pytest-3 pytest)
+if(PYTEST)
+  if(JITINJECT_SANITIZE)
+    set(selection -m "not unsanitized")
+  endif()
+  add_test(NAME end-to-end COMMAND ${PYTEST} -q -n auto ${selection} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(end-to-end PROPERTIES
+    ENVIRONMENT "JITINJECT=$<TARGET_FILE:jitinject>;PYTHONDONTWRITEBYTECODE=1")
+else()
+  message(WARNING "pytest was not found, so only the unit tests will run")
+endif()
+
+add_executable(filter-benchmark EXCLUDE_FROM_ALL bench/filter.cc)
+target_link_libraries(filter-benchmark PRIVATE jitinject_inject)
+
+add_subdirectory(fuzz)

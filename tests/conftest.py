@@ -1,0 +1,50 @@
+import shutil
+import subprocess
+
+import pytest
+from support.lab import ROOT, Lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.fixture(params=["moved", "kept"])
+def either(request, tmp_path):
+    """A lab for each way of treating addresses."""
+    return Lab(tmp_path, ["--keep-addresses"] if request.param == "kept" else [])
+
+
+def unpack(archive, folder):
+    subprocess.run(["tar", "-I", "zstd --long=27", "-xf", archive, "-C", folder], check=True)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    for archive in sorted((ROOT / "testdata").glob("*.tar.zst")):
+        unpack(archive, folder)
+    return folder
+
+
+@pytest.fixture
+def case(corpus, lab):
+    """Copies a real recording into the lab."""
+
+    def copy(name):
+        shutil.copytree(corpus / name, lab.folder, dirs_exist_ok=True)
+        return lab
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def public(tmp_path_factory):
+    """Other projects' test files, which are not ours to bundle."""
+    archive = ROOT.parent / "shared" / "public" / "files.tar.zst"
+    if not archive.exists():
+        pytest.skip("other projects' test files are not beside this checkout")
+    folder = tmp_path_factory.mktemp("public")
+    unpack(archive, folder)
+    return folder

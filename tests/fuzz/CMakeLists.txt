@@ -1,0 +1,12 @@
+# Without libFuzzer they are still compiled, so that they keep up with the code.
+foreach(target perfdata jitdump perf_map unwind_data address_table)
+  if(JITINJECT_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz-${target} ${target}.cc entry.cc)
+    target_link_options(fuzz-${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${target} OBJECT EXCLUDE_FROM_ALL ${target}.cc entry.cc)
+  endif()
+  target_link_libraries(fuzz-${target} PRIVATE jitinject_inject jitinject_diagnose)
+  list(APPEND fuzzers fuzz-${target})
+endforeach()
+add_custom_target(fuzzers DEPENDS ${fuzzers})

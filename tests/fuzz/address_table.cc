@@ -1,0 +1,12 @@
+#include "fuzz.h"
+#include "image/translator.h"
+
+void jitinject::fuzz::try_input(Bytes input) {
+  const image::AddressTable table = image::read_address_table(io::File::open(path_to(input)));
+  const image::Translator translator(table);
+  for (const image::AddressRow& row : table.rows) {
+    require(translator.from_image(row.image_address).size() <= 1);
+    require(Range::sized(row.runtime_address, row.size).empty() ||
+            !translator.from_runtime(row.runtime_address).empty());
+  }
+}

@@ -1,0 +1,18 @@
+// A whole run, with the dump and map that are in the current folder.
+#include "diagnose/account.h"
+#include "fuzz.h"
+#include "inject/inject.h"
+
+void jitinject::fuzz::try_input(Bytes input) {
+  inject::Options options;
+  options.input = path_to(input);
+  options.output = "/dev/null";
+  options.sources.use_recorded_paths = false;
+  options.keep_addresses = input.size() % 2;
+  Passes passes;
+  const inject::Analysis analysis = inject::inject(options, passes).analysis;
+  const diagnose::Account account =
+      diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies);
+  require(account.total.samples == analysis.recording->scan().samples);
+  require(!diagnose::as_text(account).empty() && !diagnose::as_json(account, nullptr).empty());
+}

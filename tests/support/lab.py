@@ -1,0 +1,121 @@
+"""A scratch folder in which to run jitinject, and the readers that judge its output."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .recordings import PID
+
+ROOT = Path(__file__).resolve().parents[2]
+JITINJECT = Path(os.environ.get("JITINJECT", ROOT / "build" / "jitinject")).resolve()
+PERF = shutil.which(os.environ.get("PERF", "perf"))
+PERF_MAJOR = int(re.search(r"\d+", subprocess.check_output([PERF, "--version"], text=True))[0])
+OUTPUT = "perf.jit.data"
+UNKNOWN = "[unknown]"
+
+
+class Lab:
+    def __init__(self, scratch, options=()):
+        self.folder, self.home, self.options = scratch / "work", scratch / "home", list(options)
+        self.folder.mkdir(parents=True)
+        self.home.mkdir()
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home),
+            "DEBUGINFOD_URLS": "",
+            # A sanitizer's report must not pass for our own exit code 1.
+            **{f"{name}SAN_OPTIONS": "exitcode=99" for name in ("A", "UB", "T", "L")},
+        }
+
+    def __truediv__(self, name):
+        return self.folder / name
+
+    def write(self, name, data):
+        path = self / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data.encode() if isinstance(data, str) else bytes(data))
+        return path
+
+    def given(self, recording, dump=None, perf_map=None):
+        self.write("perf.data", recording.as_file())
+        if dump is not None:
+            self.write(f"jit-{PID}.dump", dump)
+        if perf_map is not None:
+            self.write(f"perf-{PID}.map", perf_map)
+        return self
+
+    def run(self, *command, code=0, **options):
+        """Runs any program. `said` is its standard error, and `text` its output."""
+        options = {"cwd": self.folder, "env": self.env, "stdout": subprocess.PIPE, **options}
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run(command, stderr=subprocess.PIPE, timeout=300, **options)
+        done.said = done.stderr.decode(errors="replace")
+        done.text = (done.stdout or b"").decode(errors="replace")
+        assert code is None or done.returncode == code, done.said
+        return done
+
+    def jitinject(self, *arguments, **options):
+        return self.run(JITINJECT, *arguments, *self.options, **options)
+
+    def perf(self, *arguments, **options):
+        return self.run(PERF, *arguments, **options)
+
+    def script(self, *arguments, data=OUTPUT):
+        return self.perf("script", "-f", "-i", data, "--no-demangle", "--no-inline", *arguments)
+
+    def stacks(self, data=OUTPUT):
+        """For each sample, perf's names for its frames."""
+        stacks = []
+        for line in self.script("-F", "tid,ip,sym", "--max-stack=1024", data=data).text.split("\n"):
+            if line.startswith("\t"):
+                stacks[-1].append(line.split(None, 1)[1])
+            elif line.strip():
+                stacks.append(line.split(None, 2)[2:])
+        return stacks
+
+    def leaves(self, data=OUTPUT):
+        return [stack[0] for stack in self.stacks(data)]
+
+    def names(self, *arguments):
+        """Injects, and gives each sample's innermost name."""
+        self.jitinject(*arguments)
+        return self.leaves()
+
+    def source_lines(self):
+        lines = self.script("-F", "ip,sym,srcline", "-G").text.splitlines()
+        return [line.strip() for line in lines[1::2]]
+
+    def account(self, *arguments):
+        return json.loads(self.run(JITINJECT, "check", "--report", "-", *arguments).stdout)
+
+    def findings(self, *arguments):
+        account = self.account(*arguments)
+        lists = [account["findings"]] + [process["findings"] for process in account["processes"]]
+        return {finding["code"]: finding for findings in lists for finding in findings}
+
+    def image(self):
+        (image,) = self.folder.glob("jitted-*.so")
+        return image
+
+    def symbols(self, image=None):
+        """Each (name, address, size), in address order."""
+        lines = self.run("nm", "-nS", image or self.image()).text.splitlines()
+        rows = (line.split(None, 3) for line in lines)
+        return [(name, int(address, 16), int(size, 16)) for address, size, _, name in rows]
+
+    def native_library(self):
+        """A library with one function, named native, and that function's offset."""
+        self.write("n.s", ".globl native\n.type native,%function\nnative: .space 64\n.size native,64\n")
+        self.run("cc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", "native.so", "n.s")
+        return self / "native.so", int(self.run("nm", "-D", "native.so").text.split()[0], 16)
+
+    def files(self):
+        return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
+
+    def output(self):
+        return (self / OUTPUT).read_bytes()

@@ -1,0 +1,62 @@
+"""Small inputs that use every kind of record. Run it to write them into a folder, for the fuzzers."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from . import recordings as r
+from .dumps import Dump, eh_frame
+from .recordings import CODE, MS
+
+FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
+
+
+def dump():
+    made = Dump(pad=0xDEADBEEF).lines(CODE, (0x40, 1, "a.js"), (0x50, 2, b"\xff")).unwind(FRAME)
+    made.load(10, CODE, "JS:a a.js:1:1").load(20, CODE + 64, "b").move(30, CODE, CODE + 512, 1)
+    return bytes(made.load(5 * MS, CODE + 32, "c").close())
+
+
+def perf_map():
+    return f"{CODE + 1024:x} 40 from map\n0x{CODE + 2048:X}\t0x10 other\r\n".encode()
+
+
+def recording():
+    fields = r.USUAL | r.IDENTIFIER | r.READ | r.RAW | r.REGS_USER | r.STACK_USER
+    events = [r.Event(fields, read_format=4, user_registers=0x1C0), r.Event(r.USUAL | r.IDENTIFIER, id=2)]
+    made = r.jit_process(events=events).raw(r.TIME_CONV, r.words(1, 2, 3))
+    made.features[11] = b"\1\0\0\0" + r.feature_string("perf")
+    made.map(3, 0x400000, 0x1000, "/gone/program")
+    made.sample(MS, CODE, CODE + 70, -1, registers=[0, 0x7000, CODE], stack=r.words(1, CODE + 64))
+    made.fork(2 * MS, 7).sample(3 * MS, CODE + 512, 0x400100, pid=7, event=1).raw(r.ROUND)
+    return made.exec(4 * MS, 7).sample(6 * MS, CODE + 40, CODE + 1030, event=1)
+
+
+def compressed():
+    made = recording()
+    frame = subprocess.run(["zstd"], input=b"".join(made.records), capture_output=True, check=True)
+    made.records = [r.record(r.COMPRESSED, frame.stdout)]
+    made.features[27] = r.words(1 << 32, 1)+ (1 << 20).to_bytes(4, "little")
+    return made
+
+
+def write_all(folder):
+    branches = r.jit_process(events=[r.Event(r.USUAL | r.BRANCH_STACK | r.AUX, branch_type=8)])
+    branches.sample(MS, CODE, branches=[(CODE + 64, CODE)])
+    recordings = [recording(), compressed(), branches]
+    seeds = {
+        "perfdata": [made.as_file() for made in recordings] + [made.as_pipe() for made in recordings],
+        "jitdump": [dump()],
+        "perf_map": [perf_map()],
+        "unwind_data": [FRAME],
+    }
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / target / f"seed-{number}").write_bytes(data)
+    (folder / f"jit-{r.PID}.dump").write_bytes(dump())
+    (folder / f"perf-{r.PID}.map").write_bytes(perf_map())
+
+
+if __name__ == "__main__":
+    write_all(Path(sys.argv[1]))

@@ -1,0 +1,75 @@
+#include <numeric>
+
+#include "base/append.h"
+#include "base/cursor.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "catch.h"
+#include "io/mapped_bytes.h"
+#include "io/spool.h"
+
+namespace jitinject {
+
+TEST_CASE("a cursor fails for good at the end of its bytes") {
+  const Buffer bytes{1, 0, 0, 0, 'a', 'b'};
+  Cursor cursor(bytes);
+  REQUIRE(cursor.read<u32>() == 1);
+  REQUIRE(cursor.read_c_string().empty());
+  REQUIRE((!cursor.ok() && cursor.read<u8>() == 0));
+
+  Cursor overflowing(bytes);
+  overflowing.take_array(u64{1} << 61, 8);
+  REQUIRE(!overflowing.ok());
+}
+
+TEST_CASE("LEB128 has the values of the DWARF standard's examples, and round-trips") {
+  Buffer bytes;
+  append_uleb(bytes, 12857);
+  append_sleb(bytes, -129);
+  REQUIRE(bytes == Buffer{57 + 0x80, 100, 0x7f + 0x80, 0x7e});
+  for (const i64 value : {i64{0}, i64{63}, i64{64}, i64{-64}, i64{-65}, INT64_MIN, INT64_MAX}) {
+    bytes.clear();
+    append_sleb(bytes, value);
+    REQUIRE(Cursor(bytes).read_sleb() == value);
+  }
+}
+
+TEST_CASE("text from users stays text") {
+  REQUIRE(printable("größe \"a\\b\"\n\x1b") == "größe \"a\\b\"\\n\\x1b");
+  REQUIRE(shell_word("it's; $x") == R"('it'\''s; $x')");
+  REQUIRE(counted(1234567, "sample") == "1,234,567 samples");
+}
+
+TEST_CASE("parallel sorting, selecting and piping keep their order") {
+  with_threads(4, [] {
+    Dice dice(1);
+    std::vector<u64> values((5 * kBlockSize) + 17);
+    for (u64& value : values) value = dice.below(1000);
+    std::vector<u64> sorted = values;
+    std::ranges::sort(sorted);
+    parallel_sort(std::span(values), std::less{});
+    REQUIRE(values == sorted);
+
+    const auto odd = parallel_select(values.size(), [&](size_t i) { return values[i] % 2; }, [&](size_t i) { return values[i]; });
+    std::erase_if(sorted, [](u64 value) { return value % 2 == 0; });
+    REQUIRE(std::ranges::equal(odd, sorted));
+
+    std::vector<u64> slots(pipeline_slots());
+    std::vector<u64> finished;
+    pipeline(500, [&](size_t item, size_t slot) { slots[slot] = values[item * 50]; }, [&](size_t, size_t slot) { finished.push_back(slots[slot]); });
+    REQUIRE((finished.size() == 500 && std::ranges::is_sorted(finished)));
+  });
+}
+
+TEST_CASE("a mapped file that shrinks reads as zeros") {
+  io::Spool spool("test");
+  spool.append(Buffer(kMiB, 1));
+  const io::File file = std::move(spool).finish();
+  const io::MappedBytes mapped(file, {0, kMiB});
+  const u64 lost_before = io::MappedBytes::pages_lost();
+  file.resize(100);
+  REQUIRE(std::accumulate(mapped.bytes().begin(), mapped.bytes().end(), 0) == 100);
+  REQUIRE(io::MappedBytes::pages_lost() > lost_before);
+}
+
+}  // namespace jitinject
