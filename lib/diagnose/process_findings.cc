@@ -108,7 +108,9 @@ class Examiner {
       blame("dump-empty", has_losses_, path + ": the file is empty but for its header",
             kExitCleanly);
     }
-    add_oversized(path, health.oversized_loads, fmt::format("or with a name longer than the limit of {} MiB, and left out", limits::kNameSize / kMiB));
+    add_oversized(path, health.oversized_loads,
+                  fmt::format("or with a name longer than the limit of {} MiB, and left out",
+                              limits::kNameSize / kMiB));
   }
 
   void examine_map(const std::string& path, const jitdump::PerfMap& map) {

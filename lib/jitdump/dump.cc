@@ -53,7 +53,8 @@ struct Dump::Part {
   void add_load(const Record& record) {
     const bool is_move = record.id == kMove;
     const u32 unwind = !is_move && std::exchange(unwind_is_pending, false) ? unwinds.size() : 0;
-    const bool has_long_name = !is_move && record.fields.bytes.size() > limits::kNameSize && record.name().size() > limits::kNameSize;
+    const bool has_long_name = !is_move && record.fields.bytes.size() > limits::kNameSize &&
+                               record.name().size() > limits::kNameSize;
     if (record.code_size() > limits::kFunctionSize || has_long_name) {
       ++health.oversized_loads;
       return;
@@ -74,6 +75,11 @@ bool has_magic(Bytes start) {
 Header read_header(Bytes dump, const std::string& name) {
   if (!has_magic(dump)) throw Error(name, "not a jitdump");
   if (dump.size() < kHeaderSize) throw Error(name, dump.size(), "cut short within its header");
+  // Every byte that is no UTF-8 becomes U+FFFD, and a header's times and pids have some.
+  if (const std::string_view start = as_text(dump.first(kHeaderSize));
+      start.find("\xef\xbf\xbd") != start.rfind("\xef\xbf\xbd")) {
+    throw Error(name, "ruined by being converted as text; copy it again as a binary file");
+  }
   // The version is not checked: the specification says 2, perf takes 0 and 1, and all are alike.
   const Fields fields{dump, load<u32>(dump.data()) != kMagic};
   return {.size = fields.u32_at(8),

@@ -13,8 +13,7 @@ bool check_load(Record& record) {
   const u64 size = record.fields.bytes.size();
   if (size <= kLoadSize || record.code_size() >= size - kLoadSize) return false;
   const u64 room = size - kLoadSize - record.code_size();
-  const Bytes name_field =
-      record.fields.bytes.subspan(kLoadSize, room);
+  const Bytes name_field = record.fields.bytes.subspan(kLoadSize, room);
   const size_t name_size = text_to_nul(name_field).size();
   record.is_certain = name_size + 1 == room;
   return name_size < name_field.size() && room - name_size - 1 <= kMaxLoadPadding;

@@ -119,6 +119,20 @@ bool absorb_header_record(const Record& record, Bytes payload, u64 offset, Input
   return true;
 }
 
+// perf accepts a newer perf's attrs in a pipe, but not in a file. So that whatever read the input
+// reads the output, drop the fields at their end that are zero, down to the size of Linux 5.13.
+void narrow_attrs(std::vector<Event>& events) {
+  size_t needed = PERF_ATTR_SIZE_VER7;
+  for (const Event& event : events) {
+    needed = std::max(needed, align_up(as_text(event.attr_bytes).find_last_not_of('\0') + 1, 8));
+  }
+  for (Event& event : events) {
+    if (event.attr_bytes.size() <= needed) continue;
+    event.attr_bytes.resize(needed);
+    store<u32>(&event.attr_bytes[offsetof(perf_event_attr, size)], needed);
+  }
+}
+
 void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, Input& input) {
   // Other records can come between the header's, but samples cannot come before their events.
   constexpr u64 kLookAhead = 4 * kMiB;
@@ -138,6 +152,7 @@ void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, 
   }
   if (input.header.events.empty()) throw Error(input.name, offset, "no event has been described");
   input.segments.push_back({file, {kept_from, bytes.size()}});
+  narrow_attrs(input.header.events);
 }
 
 }  // namespace

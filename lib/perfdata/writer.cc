@@ -21,10 +21,13 @@ constexpr std::array kFileOnlyFeatures{
 constexpr u64 kOldestEndMarker = 32;
 
 bool append_feature_record(Buffer& out, u64 id, Bytes feature_body) {
-  Buffer body;
-  append<u64>(body, id);
-  append_bytes(body, feature_body);
-  return append_record(out, record_type::kFeature, 0, body);
+  // Not padded: perf tells from a feature's size whether it has the fields of later releases.
+  const u64 size = kRecordHeaderSize + sizeof id + feature_body.size();
+  if (size > kMaxRecordSize) return false;
+  append<perf_event_header>(out, {record_type::kFeature, 0, static_cast<u16>(size)});
+  append<u64>(out, id);
+  append_bytes(out, feature_body);
+  return true;
 }
 
 Buffer pipe_preamble(const Header& header, const std::string& name) {

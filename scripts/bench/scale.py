@@ -24,7 +24,9 @@ def write_dump(folder: Path, loads: Iterable[Load], pid: int = PID, size: int = 
             dump.parts.clear()
 
 
-def write_recording(folder: Path, recording: Recording, samples: Iterable[Sample], repeat: int = 1) -> None:
+def write_recording(
+    folder: Path, recording: Recording, samples: Iterable[Sample], repeat: int = 1
+) -> None:
     start = b"".join(recording.records)
     recording.records.clear()
     for pid, time, address in samples:
@@ -36,7 +38,9 @@ def write_recording(folder: Path, recording: Recording, samples: Iterable[Sample
         file.write(recording.back(file.tell()))
 
 
-def one_process(folder: Path, loads: list[Load], step: int, size: int = 64, repeat: int = 1) -> None:
+def one_process(
+    folder: Path, loads: list[Load], step: int, size: int = 64, repeat: int = 1
+) -> None:
     write_dump(folder, loads, size=size)
     samples = ((PID, time + 1, address) for time, address in loads[::step])
     write_recording(folder, Recording().marker(), samples, repeat)
@@ -55,21 +59,37 @@ def processes(folder: Path, scale: int) -> None:
 
 
 def children(folder: Path, scale: int) -> None:
-    recording, pids, loads = Recording().marker(), range(100, 100 + 100 * scale), ascending(10_000 * scale)
+    recording, pids, loads = (
+        Recording().marker(),
+        range(100, 100 + 100 * scale),
+        ascending(10_000 * scale),
+    )
     write_dump(folder, loads)
     for pid in pids:
         recording.fork(LATE, pid)
-    write_recording(folder, recording, ((p, LATE + 1, at) for _, at in loads[:: 100 * scale] for p in pids))
+    write_recording(
+        folder, recording, ((p, LATE + 1, at) for _, at in loads[:: 100 * scale] for p in pids)
+    )
 
 
 INPUTS: dict[str, Callable[[Path, int], None]] = {
-    "2 million functions": lambda folder, scale: one_process(folder, ascending(200_000 * scale), 10),
-    "5 GB recording": lambda folder, scale: one_process(folder, ascending(10_000), 1, repeat=225 * scale),
+    "2 million functions": lambda folder, scale: one_process(
+        folder, ascending(200_000 * scale), 10
+    ),
+    "5 GB recording": lambda folder, scale: one_process(
+        folder, ascending(10_000), 1, repeat=225 * scale
+    ),
     "2,000 processes": processes,
     "1,000 children, 100,000 loads": children,
-    "100,000 loads at one address": lambda folder, scale: one_process(folder, ascending(10_000 * scale, 0), 1),
-    "1 million descending loads": lambda folder, scale: one_process(folder, ascending(100_000 * scale, -64), 10),
-    "3 GB dump, 1% sampled": lambda folder, scale: one_process(folder, ascending(20_000 * scale, 16384), 100, size=15_000),
+    "100,000 loads at one address": lambda folder, scale: one_process(
+        folder, ascending(10_000 * scale, 0), 1
+    ),
+    "1 million descending loads": lambda folder, scale: one_process(
+        folder, ascending(100_000 * scale, -64), 10
+    ),
+    "3 GB dump, 1% sampled": lambda folder, scale: one_process(
+        folder, ascending(20_000 * scale, 16384), 100, size=15_000
+    ),
 }
 OURS = f"{{time}} {JITINJECT} --jit-dir dumps -o out --report report.json"
 FORMS = [f"{OURS} perf.data", f"{OURS} zstd.data", f"cat perf.data | {OURS} -"]

@@ -11,6 +11,7 @@ from support.recordings import SAMPLE, records_of
 
 LISTING = ["tar", "-I", "zstd --long=27", "-tf", ROOT / "testdata" / "recordings.tar.zst"]
 CASES = re.findall(r"([^/\n]+)/expected.tsv", subprocess.check_output(LISTING, text=True))
+FLAWED = {"node20-wrong-clock", "java-tsc", "node20-killed", "dotnet10-cut-dump"}
 
 
 def test_the_corpus_is_whole():
@@ -21,7 +22,7 @@ def test_the_corpus_is_whole():
 def test_every_frame_and_line_is_right(either, corpus, name):
     shutil.copytree(corpus / name, either.folder, dirs_exist_ok=True)
     said = either.jitinject("-o", "out.data").said
-    assert ("warning" in said) == (name in {"node20-wrong-clock", "java-tsc"}), said
+    assert ("warning" in said) == (name in FLAWED), said
     if "perf7" in name and PERF_MAJOR < 7:
         pytest.skip("only perf 7 reads what perf 7 recorded")
     counts, fault = check_corpus.judge(PERF, either.folder)
@@ -29,7 +30,9 @@ def test_every_frame_and_line_is_right(either, corpus, name):
     assert counts["frames right"] > 100
 
 
-@pytest.mark.parametrize("name", ["node20-churn", "node20-dwarf", "node20-zstd", "erlang", "php-fork"])
+@pytest.mark.parametrize(
+    "name", ["node20-churn", "node20-dwarf", "node20-zstd", "erlang", "php-fork"]
+)
 def test_output_is_the_same_for_any_number_of_threads(either, corpus, name):
     results = set()
     for threads in ("1", "2", "16"):
@@ -86,20 +89,29 @@ def test_wasmtime_engines_and_a_reused_address(case, release):
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
 def test_live_node_has_the_names_that_stock_inject_gives(tmp_path, call_graph):
     lab = Lab(tmp_path)
-    if lab.perf("record", "-N", "-o", "probe.data", "true", code=None).returncode != 0:
-        pytest.skip("recording is not permitted here")
     lab.write(
         "w.js",
         "function leaf(n) { let x = 0; while (n--) x = (x * 31 + n) | 0; return x; }\n"
         "function middle() { return leaf(30000) + 1; }\n"
         "for (let i = 0; i < 4000; i++) middle();\n",
     )
-    lab.perf("record", "-N", "-k", "mono", "-F", "499", "--call-graph", call_graph, "node", "--perf-prof", "--no-turbo-inlining", "w.js")
+    lab.record(
+        "-F",
+        "499",
+        "--call-graph",
+        call_graph,
+        "node",
+        "--perf-prof",
+        "--no-turbo-inlining",
+        "w.js",
+    )
     # Without the grace period, since stock perf has none.
     lab.jitinject("--grace", "0")
     lab.perf("inject", "--jit", "-i", "perf.data", "-o", "stock.data")
     ours, stock = lab.stacks(), lab.stacks("stock.data")
     assert len(ours) == len(stock)
-    assert sum(len(stack) > 1 and "leaf" in stack[0] and "middle" in stack[1] for stack in ours) > 10
+    assert (
+        sum(len(stack) > 1 and "leaf" in stack[0] and "middle" in stack[1] for stack in ours) > 10
+    )
     # We repair chains that perf drops, and its unwinder can get further in one image.
     assert [mine[: len(theirs)] for mine, theirs in zip(ours, stock, strict=True)] == stock

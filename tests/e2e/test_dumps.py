@@ -15,7 +15,9 @@ def three_loads(**header):
 
 
 def three_samples(recording=None):
-    return (recording or jit_process()).sample(20, CODE).sample(21, CODE + 64).sample(22, CODE + 128)
+    return (
+        (recording or jit_process()).sample(20, CODE).sample(21, CODE + 64).sample(22, CODE + 128)
+    )
 
 
 @pytest.mark.parametrize(
@@ -35,7 +37,10 @@ def test_a_dump_cut_at_any_byte_gives_its_whole_records(lab):
     for size in range(len(bytes(dump)) + 1):
         lab.write(f"jit-{PID}.dump", bytes(dump)[:size])
         counts = lab.account()["counts"]
-        assert (counts["named_from_dumps"], counts["named"]) == (sum(size >= end for end in ends), 2)
+        assert (counts["named_from_dumps"], counts["named"]) == (
+            sum(size >= end for end in ends),
+            2,
+        )
 
 
 @pytest.mark.parametrize("lost_from", [0, 20, 57])
@@ -94,13 +99,13 @@ def test_line_bias_is_detected_or_given(lab, pad, first, options, line):
     dump = Dump(pad=pad).lines(CODE, (first, 1, "x.js"), (first + 16, 2, "x.js"))
     lab.given(jit_process().sample(20, CODE + 16), dump.load(10, CODE, "f", NOP * 256))
     lab.jitinject(*options)
-    assert lab.source_lines()[0].startswith(f"x.js:{line}" if line else "f+")
+    assert lab.source_lines() == ([f"x.js:{line}"] if line else [])
 
 
 @pytest.mark.parametrize("path", ["/a.js", "/some long/path/to the/script.js"])
 @pytest.mark.parametrize("rows", [1, 3])
 def test_garbled_file_names_come_from_the_function(lab, path, rows):
-    garbled = (r.words(0x55D0_1234_5678, 0)[: len(path)] + path[16:].encode())
+    garbled = r.words(0x55D0_1234_5678, 0)[: len(path)] + path[16:].encode()
     dump = Dump(pad=0xDEADBEEF).lines(CODE, *[(0x40 + 8 * n, n + 1, garbled) for n in range(rows)])
     body = r.padded(dump.parts.pop()[16:])
     dump.add(2, 0, body).load(10, CODE, f"JS:*f {path}:1:10")
@@ -118,7 +123,9 @@ def reuse(recording, dump):
 def test_cycle_counts_are_converted(either, tail):
     base = 1 << 60 if tail[-7:-6] == b"\1" else 0
     zero = (12345 - base // 4) % 2**64
-    recording = jit_process(events=[Event(monotonic=False)]).raw(r.TIME_CONV, r.words(10, 256, zero) + tail)
+    recording = jit_process(events=[Event(monotonic=False)]).raw(
+        r.TIME_CONV, r.words(10, 256, zero) + tail
+    )
     dump = Dump(flags=1, clock=lambda time: 4 * (T0 + time - 12345))
     assert either.given(*reuse(recording, dump)).jitinject().said == ""
     assert either.leaves() == ["old", "new"]
@@ -157,8 +164,14 @@ def test_two_containers_with_pid_1(lab, told_by):
         recording.marker(f"{path}/jit-1.dump", time if told_by == "time" else 1, pid)
         recording.map(time, address, 4096, pid=pid).sample(time + 20, address, pid=pid)
         lab.write(f"{folder}/jit-1.dump", Dump(pid=1).load(time + 10, address, folder))
-    options = {"path": [], "subfolder": [], "flag": ["--dump", "b/jit-1.dump:101", "--dump", "a/jit-1.dump:100"]}
-    assert lab.given(recording).names(*options.get(told_by, ["--jit-dir", "b", "--jit-dir", "a"])) == ["a", "b"]
+    options = {
+        "path": [],
+        "subfolder": [],
+        "flag": ["--dump", "b/jit-1.dump:101", "--dump", "a/jit-1.dump:100"],
+    }
+    assert lab.given(recording).names(
+        *options.get(told_by, ["--jit-dir", "b", "--jit-dir", "a"])
+    ) == ["a", "b"]
 
 
 def test_one_containers_dump_is_not_lent_to_another(lab):
@@ -246,7 +259,9 @@ def test_a_perf_map_alone_in_any_spelling(either, form):
 
 
 def test_unreadable_map_lines_are_counted(lab):
-    lab.given(three_samples(), perf_map=f"{CODE:x} 40 a\r\nxyz 40 b\r\n{CODE + 128:x} 40 c\r\n12\r\n")
+    lab.given(
+        three_samples(), perf_map=f"{CODE:x} 40 a\r\nxyz 40 b\r\n{CODE + 128:x} 40 c\r\n12\r\n"
+    )
     assert "2 lines could not be read, the first being line 2" in lab.jitinject().said
     assert lab.leaves() == ["a", UNKNOWN, "c"]
 
@@ -271,7 +286,9 @@ def whole_loads(data):
 def test_other_projects_dumps_and_maps_are_read_as_far_as_they_are_sound(lab, public):
     paths = [*public.glob("*/jit-*.dump"), *public.glob("*/perf-*.map")]
     assert len(paths) == 5
-    for path in paths:
+    ruined = public / "ddprof" / "jit-julia-partial.dump"
+    assert "converted as text" in lab.jitinject("image", ruined, "-o", "all.so", code=1).said
+    for path in set(paths) - {ruined}:
         if path.suffix == ".dump":
             expected = set(whole_loads(path.read_bytes()))
         else:

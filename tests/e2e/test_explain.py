@@ -20,7 +20,9 @@ def test_a_flag_after_the_script_is_pointed_out(case):
     lab = case("node20-forgotten")
     before = lab.files()
     text = lab.jitinject("check").text
-    assert re.search(r"JIT support is off in node.*\n.*--perf-prof after the script \(w\.js\)", text)
+    assert re.search(
+        r"JIT support is off in node.*\n.*--perf-prof after the script \(w\.js\)", text
+    )
     assert lab.files() == before and not list(lab.home.iterdir())
     assert "warning: JIT support is off" in lab.jitinject().said
 
@@ -28,7 +30,9 @@ def test_a_flag_after_the_script_is_pointed_out(case):
 def test_a_flag_after_two_dashes_is_pointed_out(lab):
     recording = Recording().map(1, 0x400000, 4096, "/bin/node").map(2, CODE, 4096).sample(20, CODE)
     words = ["perf", "record", "--", "node", "--", "--perf-prof"]
-    recording.features[11] = len(words).to_bytes(4, "little") + b"".join(map(r.feature_string, words))
+    recording.features[11] = len(words).to_bytes(4, "little") + b"".join(
+        map(r.feature_string, words)
+    )
     assert "--perf-prof after `--`" in lab.given(recording).findings()["jit-support-off"]["remedy"]
 
 
@@ -53,7 +57,9 @@ def test_a_flag_after_two_dashes_is_pointed_out(lab):
     ],
 )
 def test_each_runtime_gets_its_flag(lab, file, runtime, remedy):
-    recording = Recording().map(1, 0x400000, 4096, f"/opt/{file}").map(2, CODE, 4096).sample(20, CODE)
+    recording = (
+        Recording().map(1, 0x400000, 4096, f"/opt/{file}").map(2, CODE, 4096).sample(20, CODE)
+    )
     (process,) = lab.given(recording).account()["processes"]
     assert process["runtime"] == runtime and remedy in process["findings"][0]["remedy"]
 
@@ -96,14 +102,26 @@ def test_a_childs_losses_count_against_its_parents_dump(lab):
     [
         (two_samples(events=[Event(monotonic=False)]), "clock-mismatch", "warning", "-k mono"),
         (two_samples(events=[Event(r.USUAL & ~r.CALLCHAIN)]), "no-call-chains", "note", "-g"),
-        (jit_process().sample(20, CODE, 0x1234), "stacks-stop-early", "note", "-fno-omit-frame-pointer"),
+        (
+            jit_process().sample(20, CODE, 0x1234),
+            "stacks-stop-early",
+            "note",
+            "-fno-omit-frame-pointer",
+        ),
         (two_samples().add(r.LOST, r.words(1, 9), 30, PID), "records-lost", "warning", "-m"),
-        (two_samples().sample(30, CODE + 999, CODE), "code-not-described", "warning", "from the process's start"),
+        (
+            two_samples().sample(30, CODE + 999, CODE),
+            "code-not-described",
+            "warning",
+            "from the process's start",
+        ),
     ],
 )
 def test_other_causes(lab, recording, code, severity, remedy):
     (finding,) = lab.given(recording, DUMP).findings().values()
-    assert (finding["code"], finding["severity"]) == (code, severity) and remedy in finding["remedy"]
+    assert (finding["code"], finding["severity"]) == (code, severity) and remedy in finding[
+        "remedy"
+    ]
     assert (finding["message"] in lab.jitinject().said) == (severity == "warning")
 
 
@@ -120,7 +138,13 @@ def test_an_injected_file_is_known_under_any_image_name(lab):
 
 def test_check_gives_the_whole_account(case):
     text = case("node20-no-marker").jitinject("check").text
-    for part in ("runtime:", "jit-5973.dump: 2,", "searched: ", "mended: line addresses moved back by 64", "matched by the pid"):
+    for part in (
+        "runtime:",
+        "jit-5973.dump: 2,",
+        "searched: ",
+        "mended: line addresses moved back by 64",
+        "matched by the pid",
+    ):
         assert part in text
 
 
@@ -135,20 +159,28 @@ def test_min_named_fails_but_still_writes(lab, least, code):
 
 def test_min_named_counts_anonymous_code_and_passes_without_any(lab):
     lab.given(Recording().map(2, CODE, 4096).sample(20, CODE)).jitinject("--min-named", "1", code=3)
-    lab.given(Recording().map(2, CODE, 4096, "/bin/x").sample(20, CODE)).jitinject("--min-named", "100")
+    lab.given(Recording().map(2, CODE, 4096, "/bin/x").sample(20, CODE)).jitinject(
+        "--min-named", "100"
+    )
 
 
 def fields(value, prefix=""):
     if isinstance(value, dict):
-        return {prefix + key for key in value}.union(*(fields(v, f"{prefix}{k}.") for k, v in value.items()))
-    return set().union(*(fields(item, prefix) for item in value)) if isinstance(value, list) else set()
+        return {prefix + key for key in value}.union(
+            *(fields(v, f"{prefix}{k}.") for k, v in value.items())
+        )
+    return (
+        set().union(*(fields(item, prefix) for item in value)) if isinstance(value, list) else set()
+    )
 
 
 def test_the_report_keeps_the_fields_of_format_1_and_documents_all(case):
     lab = case("format-1")
     lab.given(two_samples(events=[Event(monotonic=False)]), Dump().load(10, CODE, "f"))
     report = json.loads(lab.jitinject("--report", "-").stdout)
-    assert fields(report) >= fields(json.loads((lab / "report.json").read_text())) > {"counts.named"}
+    assert (
+        fields(report) >= fields(json.loads((lab / "report.json").read_text())) > {"counts.named"}
+    )
     assert report["schema_version"] == 1 and report["output"]["images"] == [str(lab.image())]
     manual = (ROOT / "docs" / "formats.md").read_text()
     assert [name for name in fields(report) if f"`{name.split('.')[-1]}`" not in manual] == []
@@ -164,13 +196,19 @@ def test_every_finding_is_in_the_troubleshooting_page():
 def test_names_stay_text(lab):
     hostile = b'\x1b]0;title\x07 \xc2\x9b "quoted" \xff\xfe end'
     recording = Recording().marker("/gone/\x1b[2J\n/jit-1.dump").comm("\x1b[31m").marker()
-    lab.given(recording.map(2, CODE, 4096).sample(20, CODE).sample(21, CODE + 99), Dump().load(10, CODE, hostile))
+    lab.given(
+        recording.map(2, CODE, 4096).sample(20, CODE).sample(21, CODE + 99),
+        Dump().load(10, CODE, hostile),
+    )
     shown = [lab.jitinject("-v").stderr, lab.jitinject("check").stdout]
     shown.append(lab.jitinject("address", lab.image(), "1000").stdout)
     for text in shown:
-        assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text.decode()) and r"\x1b" in text.decode()
+        assert (
+            not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text.decode())
+            and r"\x1b" in text.decode()
+        )
     assert shown[2].endswith(rb'"quoted" \xff\xfe end+0x0' + b"\n")
     assert hostile in lab.run("nm", lab.image()).stdout
 
-    lab.write("perf.data", (lab / "perf.data").read_bytes().replace(b"[31m", b"\xff\xc3\"\\"))
+    lab.write("perf.data", (lab / "perf.data").read_bytes().replace(b"[31m", b'\xff\xc3"\\'))
     assert lab.account()["processes"][0]["name"] == '\x1b\ufffd\ufffd"\\'

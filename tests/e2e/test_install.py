@@ -17,7 +17,11 @@ def prefix(lab):
 
 
 def flags_in_help(lab, command):
-    return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", lab.jitinject(*command.split(), "--help").text, re.MULTILINE))
+    return set(
+        re.findall(
+            r"^  (?:-\w, )?(--[\w-]+)", lab.jitinject(*command.split(), "--help").text, re.MULTILINE
+        )
+    )
 
 
 def test_the_link_works_from_its_own_folder(lab, prefix):
@@ -37,7 +41,14 @@ def test_the_manual_and_completions_have_every_flag(lab, prefix, command):
     assert manual.said == "" and flags <= set(re.findall(r"--[\w-]+", manual.text))
 
     bash = f'source "$0"; COMP_WORDS=(jitinject {command} --); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _jitinject; echo "${{COMPREPLY[@]}}"'
-    assert set(lab.run("bash", "-c", bash, prefix / "share/bash-completion/completions/jitinject").text.split()) == flags
+    assert (
+        set(
+            lab.run(
+                "bash", "-c", bash, prefix / "share/bash-completion/completions/jitinject"
+            ).text.split()
+        )
+        == flags
+    )
 
     zsh = f'_arguments() {{ print -rl -- "$@" }}; words=(jitinject {command} --); source "$0"'
     specifications = lab.run("zsh", "-fc", zsh, prefix / "share/zsh/site-functions/_jitinject").text

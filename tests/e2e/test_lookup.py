@@ -11,7 +11,9 @@ CHILD = 4300
 
 @pytest.mark.parametrize("path", ["//anon", "/memfd:doublemapper (deleted)", "[anon:v8]"])
 def test_a_wider_anonymous_mapping_does_not_bury_a_load(either, path):
-    recording = jit_process().sample(15, CODE).map(20, CODE - 0x1000, 0x200000, path).sample(30, CODE)
+    recording = (
+        jit_process().sample(15, CODE).map(20, CODE - 0x1000, 0x200000, path).sample(30, CODE)
+    )
     assert either.given(recording, Dump().load(10, CODE, "f")).names() == ["f", "f"]
 
 
@@ -25,17 +27,25 @@ def test_a_sample_just_before_its_load_is_named(either):
 
 def test_loads_with_the_same_bytes_keep_their_names(either):
     dump = Dump().load(10, CODE, "a").load(11, CODE + 64, "b")
-    assert either.given(jit_process().sample(20, CODE).sample(21, CODE + 64), dump).names() == ["a", "b"]
+    assert either.given(jit_process().sample(20, CODE).sample(21, CODE + 64), dump).names() == [
+        "a",
+        "b",
+    ]
 
 
 def test_a_reused_address_has_the_old_name_then_the_new(either):
     dump = Dump().load(10, CODE, "old").load(30, CODE, "new")
-    assert either.given(jit_process().sample(20, CODE).sample(40, CODE), dump).names() == ["old", "new"]
+    assert either.given(jit_process().sample(20, CODE).sample(40, CODE), dump).names() == [
+        "old",
+        "new",
+    ]
 
 
 def test_old_code_stays_beside_a_smaller_new_load(either):
     dump = Dump().load(10, CODE, "wide", NOP * 256).load(20, CODE + 64, "inner")
-    recording = jit_process().sample(30, CODE + 64).sample(31, CODE).sample(32, CODE + 64, CODE + 200)
+    recording = (
+        jit_process().sample(30, CODE + 64).sample(31, CODE).sample(32, CODE + 64, CODE + 200)
+    )
     either.given(recording, dump).jitinject()
     assert either.stacks() == [["inner"], ["wide"], ["inner", "wide"]]
 
@@ -67,7 +77,9 @@ def test_a_child_inherits_until_it_execs_or_its_pid_is_reused(either):
 
 @pytest.mark.parametrize(("shared", "in_parent"), [(True, "of the child"), (False, UNKNOWN)])
 def test_a_child_writes_to_its_parents_dump(either, shared, in_parent):
-    recording = Recording().marker().map(2, CODE, 0x1000, "/memfd:code", shared=shared).fork(10, CHILD)
+    recording = (
+        Recording().marker().map(2, CODE, 0x1000, "/memfd:code", shared=shared).fork(10, CHILD)
+    )
     recording.sample(30, CODE, pid=CHILD).sample(31, CODE)
     dump = Dump().load(20, CODE, "of the child", pid=CHILD)
     assert either.given(recording, dump).names() == ["of the child", in_parent]
@@ -89,7 +101,9 @@ def test_a_file_mapped_over_a_load_ends_it(either):
 
 def test_a_load_inside_a_file_outlives_that_files_mprotect(either):
     library, address = either.native_library()
-    recording = Recording().marker().map(2, CODE, 0x100000, library).map(20, CODE, 0x100000, library)
+    recording = (
+        Recording().marker().map(2, CODE, 0x100000, library).map(20, CODE, 0x100000, library)
+    )
     either.given(recording.sample(30, CODE + address), Dump().load(10, CODE + address, "builtin"))
     assert either.names() == ["builtin"]
 
@@ -102,7 +116,9 @@ def test_a_chain_entry_between_two_functions_is_the_second(either):
 
 @pytest.mark.parametrize("junk", [-1, -128, -4095])
 def test_junk_in_a_chain_does_not_cost_the_stack(either, junk):
-    either.given(jit_process().sample(20, CODE, junk, CODE + 8), Dump().load(10, CODE, "f")).jitinject()
+    either.given(
+        jit_process().sample(20, CODE, junk, CODE + 8), Dump().load(10, CODE, "f")
+    ).jitinject()
     assert either.stacks() == [["f", UNKNOWN, "f"]]
     assert either.account()["counts"]["repaired_chains"] == 1
 
@@ -131,7 +147,10 @@ def test_an_address_that_is_left_alone_never_lands_in_the_window(lab):
     dump = Dump().load(10, CODE, "f")
     lab.given(jit_process().sample(20, CODE), dump).jitinject()
     moved = int(lab.script("-F", "ip", "-G").text, 16)
-    assert lab.given(jit_process().sample(20, CODE).sample(21, moved), dump).names() == ["f", UNKNOWN]
+    assert lab.given(jit_process().sample(20, CODE).sample(21, moved), dump).names() == [
+        "f",
+        UNKNOWN,
+    ]
     assert int(lab.script("-F", "ip", "-G").text.split()[1], 16) == moved
 
 
@@ -147,6 +166,8 @@ def test_rounds_are_kept_and_stay_valid(either):
     for step in range(1, 30):
         dump.load(step * 100, CODE, f"f{step}")
         recording.sample(step * 100 + 50, CODE).raw(r.ROUND)
-    assert either.given(recording, dump).names("--grace", "0") == [f"f{step}" for step in range(1, 30)]
+    assert either.given(recording, dump).names("--grace", "0") == [
+        f"f{step}" for step in range(1, 30)
+    ]
     assert len(r.records_of(either.output(), r.ROUND)) == 29
     assert "out of order" not in either.perf("report", "-i", OUTPUT, "--stdio").said

@@ -25,21 +25,35 @@ def linked(ready):
     for folder in ("link", "real"):
         (ready.home / folder).mkdir()
     (ready.home / "link" / "perf").symlink_to(JITINJECT)
-    ready.write(ready.home / "real" / "perf", '#!/bin/sh\nprintf "<%s>" "$@"\nexit 42\n').chmod(0o755)
+    ready.write(ready.home / "real" / "perf", '#!/bin/sh\nprintf "<%s>" "$@"\nexit 42\n').chmod(
+        0o755
+    )
     ready.env["PATH"] = f"{ready.home}/link:{ready.home}/real:{ready.env['PATH']}"
     return ready
 
 
 CALLERS = {
-    "crossbench": ("--buildid-dir cache inject --jit --input=perf.data --output=perf.data.jitted", "perf.data.jitted"),
+    "crossbench": (
+        "--buildid-dir cache inject --jit --input=perf.data --output=perf.data.jitted",
+        "perf.data.jitted",
+    ),
     "V8": ("inject --jit --input=perf.data --output=perf.data.jitted", "perf.data.jitted"),
     "perfcollect": ("inject --input perf.data --jit --output perf-jit.data", "perf-jit.data"),
     "gprofiler": ("inject --jit -o perf.data.inject -i perf.data", "perf.data.inject"),
     "CPython": ("inject -j -i perf.data -o jit_output.dump", "jit_output.dump"),
-    "Erlang": ("--buildid-dir cache inject --jit -i perf.data -o perf.data.jit.data", "perf.data.jit.data"),
+    "Erlang": (
+        "--buildid-dir cache inject --jit -i perf.data -o perf.data.jit.data",
+        "perf.data.jit.data",
+    ),
     "bundled": ("inject -fjiperf.data -oout", "out"),
-    "abbreviated": ("--no-pager --debug verbose=0 --buildid-dir=cache inject --j --in perf.data --out=out --for", "out"),
-    "harmless": ("inject -j -i perf.data -o out -k vmlinux --kallsyms=k --ignore-vmlinux --guestmount g", "out"),
+    "abbreviated": (
+        "--no-pager --debug verbose=0 --buildid-dir=cache inject --j --in perf.data --out=out --for",
+        "out",
+    ),
+    "harmless": (
+        "inject -j -i perf.data -o out -k vmlinux --kallsyms=k --ignore-vmlinux --guestmount g",
+        "out",
+    ),
 }
 
 
@@ -55,11 +69,24 @@ def test_real_callers_command_lines(linked, program, caller):
 
 @pytest.mark.parametrize(
     "line",
-    ["record -g -- x --jit", "script", "", "--version", "inject -b -i a", "inject --jit --itrace", "inject --jit --new", "inject --jit -h", "check", "stat 'a b' ''"],
+    [
+        "record -g -- x --jit",
+        "script",
+        "",
+        "--version",
+        "inject -b -i a",
+        "inject --jit --itrace",
+        "inject --jit --new",
+        "inject --jit -h",
+        "check",
+        "stat 'a b' ''",
+    ],
 )
 def test_the_link_hands_all_else_to_the_real_perf(linked, line):
     arguments = shlex.split(line)
-    assert linked.run("perf", *arguments, code=42).text == "".join(f"<{word}>" for word in arguments or [""])
+    assert linked.run("perf", *arguments, code=42).text == "".join(
+        f"<{word}>" for word in arguments or [""]
+    )
 
 
 def test_the_link_never_calls_itself_or_a_copy(linked):
@@ -76,7 +103,9 @@ def test_input_and_output_default_to_the_standard_streams(ready):
     assert ready.perf("script", "-F", "ip,sym", "-i", "-", input=piped).text.split()[1] == "f"
 
 
-@pytest.mark.parametrize("arguments", [["--jit", "-i", "perf.data"], ["image", "perf.data", "-o", "-"]])
+@pytest.mark.parametrize(
+    "arguments", [["--jit", "-i", "perf.data"], ["image", "perf.data", "-o", "-"]]
+)
 def test_binary_data_never_goes_to_a_terminal(ready, arguments):
     ours, theirs = pty.openpty()
     assert "terminal" in ready.jitinject(*arguments, stdout=theirs, code=1).said
@@ -86,7 +115,18 @@ def test_binary_data_never_goes_to_a_terminal(ready, arguments):
 
 @pytest.mark.parametrize(
     "option",
-    ["--itrace=i1us", "--strip", "--sched-stat", "--mmap2-buildids", "--mmap2-buildid-all", "--known-build-ids=x", "--vm-time-correlation", "--guest-data=a,1", "--convert-callchain", "--aslr"],
+    [
+        "--itrace=i1us",
+        "--strip",
+        "--sched-stat",
+        "--mmap2-buildids",
+        "--mmap2-buildid-all",
+        "--known-build-ids=x",
+        "--vm-time-correlation",
+        "--guest-data=a,1",
+        "--convert-callchain",
+        "--aslr",
+    ],
 )
 def test_other_options_are_refused_with_the_stock_command(ready, option):
     before = ready.files()
@@ -98,7 +138,20 @@ def test_other_options_are_refused_with_the_stock_command(ready, option):
 
 @pytest.mark.parametrize(
     "line",
-    ["--nonsense", "a b", "--threads 0", "--threads", "--grace 5", "--min-named 101", "--compress=0", "--line-bias x", "--jit --build", "--verbose=2", "image x", "address"],
+    [
+        "--nonsense",
+        "a b",
+        "--threads 0",
+        "--threads",
+        "--grace 5",
+        "--min-named 101",
+        "--compress=0",
+        "--line-bias x",
+        "--jit --build",
+        "--verbose=2",
+        "image x",
+        "address",
+    ],
 )
 def test_usage_errors_exit_2(lab, line):
     assert "--help" in lab.jitinject(*line.split(), code=2).said
@@ -135,7 +188,9 @@ def test_a_strangers_recording_needs_force(ready):
     assert ready.names("--jit", "-f", "-i", "perf.data", "-o", OUTPUT) == ["f"]
 
 
-@pytest.mark.parametrize(("option", "listed"), [("-b", {"hit.so"}), ("--buildid-all", {"hit.so", "idle.so"})])
+@pytest.mark.parametrize(
+    ("option", "listed"), [("-b", {"hit.so"}), ("--buildid-all", {"hit.so", "idle.so"})]
+)
 @pytest.mark.parametrize("output", [OUTPUT, "-"])
 def test_native_build_ids_are_added(lab, option, listed, output):
     library, address = lab.native_library()
@@ -146,7 +201,9 @@ def test_native_build_ids_are_added(lab, option, listed, output):
     piped = lab.jitinject("inject", "--jit", option, "-i", "perf.data", "-o", output).stdout
     if piped:
         lab.jitinject("-", input=piped)
-    rows = dict(reversed(line.split()) for line in lab.perf("buildid-list", "-i", OUTPUT).text.splitlines())
+    rows = dict(
+        reversed(line.split()) for line in lab.perf("buildid-list", "-i", OUTPUT).text.splitlines()
+    )
     assert {os.path.basename(path) for path in rows} == listed | {lab.image().name}
     assert rows[str(lab / "hit.so")] in lab.run("readelf", "-n", library).text
     assert lab.stacks() == [["f", "native"]] and 2 in r.read_features(lab.output())
@@ -155,13 +212,21 @@ def test_native_build_ids_are_added(lab, option, listed, output):
 def test_a_healthy_run_is_silent_unless_asked(ready):
     assert ready.jitinject().said == ""
     said = ready.jitinject("-v", "--timings").said
-    for part in ("addresses moved", "1 sample, 1 in JIT code, 100% of those named; 1 function", ready.image().name, f"perf report -i {OUTPUT}", "rewrite"):
+    for part in (
+        "addresses moved",
+        "1 sample, 1 in JIT code, 100% of those named; 1 function",
+        ready.image().name,
+        f"perf report -i {OUTPUT}",
+        "rewrite",
+    ):
         assert part in said
 
 
 def test_a_terminal_gets_progress_and_a_summary(ready):
     ours, theirs = pty.openpty()
-    with subprocess.Popen([JITINJECT, "-"], cwd=ready.folder, env=ready.env, stdin=subprocess.PIPE, stderr=theirs) as process:
+    with subprocess.Popen(
+        [JITINJECT, "-"], cwd=ready.folder, env=ready.env, stdin=subprocess.PIPE, stderr=theirs
+    ) as process:
         # It waits for its input, so this read ends when it has been running for a second.
         assert b"jitinject: open..." in os.read(ours, 100)
         process.communicate((ready / "perf.data").read_bytes())

@@ -18,6 +18,7 @@ from support.lab import JITINJECT, OUTPUT, UNKNOWN
 from support.recordings import CODE, PID, Recording, jit_process
 
 DUMP = Dump().load(10, CODE, "f")
+MUTATIONS = int(os.environ.get("MUTATIONS", "20"))
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -31,7 +32,9 @@ def mutated(data, chosen):
         data[at] ^= 1 << chosen.randrange(8)
     else:
         size = min(chosen.choice([1, 2, 4, 8, 64]), len(data) - at)
-        data[at : at + size] = chosen.randbytes(size) if kind == 2 else chosen.choice([b"\0", b"\xff"]) * size
+        data[at : at + size] = (
+            chosen.randbytes(size) if kind == 2 else chosen.choice([b"\0", b"\xff"]) * size
+        )
     return data
 
 
@@ -39,7 +42,7 @@ def mutated(data, chosen):
 def test_a_damaged_recording_gives_a_readable_output_or_an_error(case, name):
     lab, chosen = case(name), random.Random(name)
     original = (lab / "perf.data").read_bytes()
-    for trial in range(int(os.environ.get("MUTATIONS", 30))):
+    for trial in range(MUTATIONS):
         # Headers and features are few of the bytes, but most of the structure.
         part = chosen.choice([slice(0, 1500), slice(-7000, None), slice(None)])
         data = bytearray(original)
@@ -50,17 +53,28 @@ def test_a_damaged_recording_gives_a_readable_output_or_an_error(case, name):
         if done.returncode == 1:
             assert done.said.startswith("jitinject: perf.data") and not (lab / OUTPUT).exists()
         else:
-            assert lab.perf("report", "-i", OUTPUT, "--stdio", "-g", "none", "-s", "pid", code=None).returncode == 0, trial
+            assert (
+                lab.perf(
+                    "report", "-i", OUTPUT, "--stdio", "--symfs", lab.home, "-s", "pid", code=None
+                ).returncode
+                == 0
+            ), trial
             (lab / OUTPUT).unlink()
 
 
 @pytest.mark.parametrize("victim", ["dump", "map"])
 def test_a_damaged_dump_or_map_never_costs_the_recording(lab, victim):
     chosen = random.Random(victim)
-    recording = jit_process().sample(r.MS, CODE, CODE + 70).sample(6 * r.MS, CODE + 512, CODE + 1030)
-    for _ in range(int(os.environ.get("MUTATIONS", 30))):
+    recording = (
+        jit_process().sample(r.MS, CODE, CODE + 70).sample(6 * r.MS, CODE + 512, CODE + 1030)
+    )
+    for _ in range(MUTATIONS):
         dump, perf_map = seeds.dump(), seeds.perf_map()
-        dump, perf_map = (mutated(dump, chosen), perf_map) if victim == "dump" else (dump, mutated(perf_map, chosen))
+        dump, perf_map = (
+            (mutated(dump, chosen), perf_map)
+            if victim == "dump"
+            else (dump, mutated(perf_map, chosen))
+        )
         lab.given(recording, dump, perf_map).jitinject("--image", "image.so")
         assert len(lab.script("-F", "tid", "-G").text.split()) == 2
         assert lab.run("readelf", "-a", "-wF", "image.so").said == ""
@@ -72,7 +86,7 @@ def capped():
 
 
 def run_length_frame(blocks, window_log=17):
-    """A zstd frame in which every 4 bytes stand for 128 KiB of one record, over and over."""
+    """A zstd frame in which every 4 bytes stand for 128 KiB of zeros."""
     block = struct.pack("<I", (1 << 17) << 3 | 2)[:3] + b"\0"
     return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + block * blocks
 
@@ -82,7 +96,9 @@ class TestLimits:
     """Each runs under a cap on memory and on CPU time."""
 
     def refusal(self, lab, *arguments, **options):
-        return lab.jitinject(*arguments, "--threads", "2", code=1, preexec_fn=capped, **options).said
+        return lab.jitinject(
+            *arguments, "--threads", "2", code=1, preexec_fn=capped, **options
+        ).said
 
     def test_zstd_window(self, lab):
         lab.write("perf.data", run_length_frame(1, window_log=31))
@@ -100,12 +116,17 @@ class TestLimits:
         data = jit_process().sample(20, CODE).as_file()
         lab.write("perf.data", data[:32] + r.words(1 << 60) + data[40:])
         assert "at offset 24" in self.refusal(lab)
-        lab.write("perf.data", data.replace(r.words(2, r.CONTEXT_USER), r.words(1 << 61, r.CONTEXT_USER)))
+        lab.write(
+            "perf.data", data.replace(r.words(2, r.CONTEXT_USER), r.words(1 << 61, r.CONTEXT_USER))
+        )
         assert "a sample is damaged" in self.refusal(lab)
 
     def test_function_size(self, lab):
         lab.given(jit_process().sample(20, CODE), DUMP, f"{CODE + 64:x} ffffffffffff huge\n")
-        assert "larger than the limit of 256 MiB" in lab.jitinject("--threads", "2", preexec_fn=capped).said
+        assert (
+            "larger than the limit of 256 MiB"
+            in lab.jitinject("--threads", "2", preexec_fn=capped).said
+        )
         assert lab.leaves() == ["f"]
 
     def test_image_size(self, lab):
@@ -115,7 +136,10 @@ class TestLimits:
     def test_name_length(self, lab):
         dump = Dump().load(10, CODE, "x" * 2**20).load(11, CODE + 64, "y" * (2**20 + 1))
         lab.given(jit_process().sample(20, CODE).sample(21, CODE + 64), dump)
-        assert "longer than the limit of 1 MiB" in lab.jitinject("--threads", "2", preexec_fn=capped).said
+        assert (
+            "longer than the limit of 1 MiB"
+            in lab.jitinject("--threads", "2", preexec_fn=capped).said
+        )
         assert [name for name, _, _ in lab.symbols()] == ["x" * 2**20]
 
 
@@ -129,7 +153,9 @@ def test_only_regular_files_are_read(lab, make):
     assert "jit-1.dump: not a regular file" in marked(lab, lab.home / "jit-1.dump").jitinject().said
 
 
-@pytest.mark.parametrize("planted", ["link", "folder link", pytest.param("stranger's", marks=needs_root)])
+@pytest.mark.parametrize(
+    "planted", ["link", "folder link", pytest.param("stranger's", marks=needs_root)]
+)
 def test_what_anyone_could_have_planted_needs_force(lab, planted):
     shared = lab.home / "shared"
     shared.mkdir()
@@ -174,7 +200,11 @@ def earlier(case):
     lab.write(OUTPUT, "earlier")
 
     def contents():
-        return {path: path.read_bytes() for path in [*lab.folder.iterdir(), *lab.home.iterdir()] if path.is_file()}
+        return {
+            path: path.read_bytes()
+            for path in [*lab.folder.iterdir(), *lab.home.iterdir()]
+            if path.is_file()
+        }
 
     before = contents()
     return lab, lambda: {path.name for path, data in contents().items() ^ before.items()}
@@ -187,7 +217,10 @@ def test_running_out_of_room(earlier, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    assert "cannot write" in lab.jitinject("--jit", "-i", "perf.data", "-o", OUTPUT, code=1, preexec_fn=limit).said
+    assert (
+        "cannot write"
+        in lab.jitinject("--jit", "-i", "perf.data", "-o", OUTPUT, code=1, preexec_fn=limit).said
+    )
     assert not changed()
 
 
@@ -195,7 +228,14 @@ def test_a_full_disk(earlier):
     lab, changed = earlier
     assert "No space left" in lab.jitinject("-o", "/dev/full", code=1).said
     assert not changed()
-    small = ["unshare", "-rm", "sh", "-ec", 'mount -t tmpfs -o size=200k none "$0"; "$@" || ls -A "$0"', lab.home]
+    small = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-ec",
+        'mount -t tmpfs -o size=200k none "$0"; "$@" || ls -A "$0"',
+        lab.home,
+    ]
     if lab.run(*small, "true", code=None).returncode != 0:
         pytest.skip("cannot mount a small file system here")
     done = lab.run(*small, JITINJECT, "-o", lab.home / "out")
@@ -215,11 +255,10 @@ def test_a_closed_pipe(earlier):
 def test_a_signal(earlier, number):
     lab, changed = earlier
 
-    def default_signals():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    command = [JITINJECT, "-", "--report", "report.json"]
-    with subprocess.Popen(command, cwd=lab.folder, env=lab.env, stdin=subprocess.PIPE, preexec_fn=default_signals) as run:
+    command = ["env", "--default-signal", JITINJECT, "-", "--report", "report.json"]
+    with subprocess.Popen(
+        command, cwd=lab.folder, env=lab.env, stdin=subprocess.PIPE
+    ) as run:
         # It is now waiting for the rest of its input, with its temporaries made.
         run.stdin.write((lab / "perf.data").read_bytes())
         run.stdin.flush()

@@ -35,12 +35,11 @@ def test_the_output_and_image_are_enough_for_a_viewer(case, tmp_path):
     assert "hotLeaf" in viewer.perf(*report).text
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("injected", ["before", "after"])
 def test_a_live_recording_travels(lab, tmp_path, injected):
     script = "function spin() { for (let i = 0, x = 0; i < 1e8; i++) x ^= i; } spin()"
-    record = ["record", "-N", "-k", "mono", "-g", "node", "--perf-prof", "-e", script]
-    if lab.perf(*record, code=None).returncode != 0:
-        pytest.skip("recording is not permitted here")
+    lab.record("-g", "node", "--perf-prof", "-e", script)
     if injected == "before":
         lab.jitinject()
         viewer = carry(lab, tmp_path, [OUTPUT, lab.image().name])
@@ -63,11 +62,17 @@ def test_the_cache_may_be_on_another_file_system(lab):
         prepare(lab).env["PERF_BUILDID_DIR"] = cache
         assert lab.jitinject().said == ""
         lab.image().unlink()
-        assert lab.perf("--buildid-dir", cache, "script", "-F", "ip,sym", "-i", OUTPUT).text.split()[1] == "f"
+        assert (
+            lab.perf("--buildid-dir", cache, "script", "-F", "ip,sym", "-i", OUTPUT).text.split()[1]
+            == "f"
+        )
 
 
 def test_a_cache_that_cannot_be_written_is_only_a_warning(lab):
-    assert "warning: the image is not in the build-id cache" in prepare(lab).jitinject("--buildid-dir", "perf.data/x").said
+    assert (
+        "warning: the image is not in the build-id cache"
+        in prepare(lab).jitinject("--buildid-dir", "perf.data/x").said
+    )
     assert lab.leaves() == ["f"]
 
 
@@ -77,7 +82,12 @@ def test_a_rerun_neither_doubles_an_image_nor_breaks_an_output(lab):
     assert [path.samefile(lab.image()) for path in lab.home.rglob("elf")] == [True]
     for name in "gh":
         prepare(lab, name).jitinject("-o", name, "--image", "code.so")
-    assert [lab.leaves(name) for name in ("first", "second", "g", "h")] == [["f"], ["f"], ["g"], ["h"]]
+    assert [lab.leaves(name) for name in ("first", "second", "g", "h")] == [
+        ["f"],
+        ["f"],
+        ["g"],
+        ["h"],
+    ]
 
 
 @pytest.mark.parametrize("image", ["perf.data", OUTPUT, "."])
@@ -89,7 +99,12 @@ def test_the_image_replaces_nothing_of_ours(lab, image):
 
 def test_runs_at_once_do_not_disturb_each_other(case):
     lab = case("node20")
-    runs = [subprocess.Popen([JITINJECT, "-o", f"out{n % 6}"], cwd=lab.folder, env=lab.env, stderr=subprocess.PIPE) for n in range(8)]
+    runs = [
+        subprocess.Popen(
+            [JITINJECT, "-o", f"out{n % 6}"], cwd=lab.folder, env=lab.env, stderr=subprocess.PIPE
+        )
+        for n in range(8)
+    ]
     assert [(run.communicate()[1], run.returncode) for run in runs] == [(b"", 0)] * 8
     assert len({(lab / f"out{n}").read_bytes() for n in range(6)}) == 1
     assert not [*lab.folder.glob(".jitinject*"), *lab.home.rglob(".jitinject*")]

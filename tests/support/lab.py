@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from .recordings import PID
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -53,7 +55,7 @@ class Lab:
         options = {"cwd": self.folder, "env": self.env, "stdout": subprocess.PIPE, **options}
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run(command, stderr=subprocess.PIPE, timeout=300, **options)
+        done = subprocess.run(command, stderr=subprocess.PIPE, timeout=300, check=False, **options)
         done.said = done.stderr.decode(errors="replace")
         done.text = (done.stdout or b"").decode(errors="replace")
         assert code is None or done.returncode == code, done.said
@@ -64,6 +66,13 @@ class Lab:
 
     def perf(self, *arguments, **options):
         return self.run(PERF, *arguments, **options)
+
+    def record(self, *arguments):
+        command = ["record", "-N", "-k", "mono", "-o", "perf.data"]
+        if self.perf(*command, "true", code=None).returncode != 0:
+            pytest.skip("recording is not permitted here")
+        self.perf(*command, *arguments)
+        (self / "perf.data.old").unlink()
 
     def script(self, *arguments, data=OUTPUT):
         return self.perf("script", "-f", "-i", data, "--no-demangle", "--no-inline", *arguments)
@@ -110,7 +119,9 @@ class Lab:
 
     def native_library(self):
         """A library with one function, named native, and that function's offset."""
-        self.write("n.s", ".globl native\n.type native,%function\nnative: .space 64\n.size native,64\n")
+        self.write(
+            "n.s", ".globl native\n.type native,%function\nnative: .space 64\n.size native,64\n"
+        )
         self.run("cc", "-shared", "-nostdlib", "-Wl,--build-id", "-o", "native.so", "n.s")
         return self / "native.so", int(self.run("nm", "-D", "native.so").text.split()[0], 16)
 

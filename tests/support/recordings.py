@@ -167,7 +167,7 @@ class Recording:
 
     def as_pipe(self):
         attrs = [record(64, event.attr() + words(event.id)) for event in self.events]
-        features = [record(80, words(bit) + padded(v)) for bit, v in self.all_features().items()]
+        features = [record(80, words(bit) + v) for bit, v in self.all_features().items()]
         end = [record(80, words(32))]
         return b"PERFILE2" + words(16) + b"".join(attrs + features + end + self.records)
 

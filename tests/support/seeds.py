@@ -23,7 +23,10 @@ def perf_map():
 
 def recording():
     fields = r.USUAL | r.IDENTIFIER | r.READ | r.RAW | r.REGS_USER | r.STACK_USER
-    events = [r.Event(fields, read_format=4, user_registers=0x1C0), r.Event(r.USUAL | r.IDENTIFIER, id=2)]
+    events = [
+        r.Event(fields, read_format=4, user_registers=0x1C0),
+        r.Event(r.USUAL | r.IDENTIFIER, id=2),
+    ]
     made = r.jit_process(events=events).raw(r.TIME_CONV, r.words(1, 2, 3))
     made.features[11] = b"\1\0\0\0" + r.feature_string("perf")
     made.map(3, 0x400000, 0x1000, "/gone/program")
@@ -36,7 +39,7 @@ def compressed():
     made = recording()
     frame = subprocess.run(["zstd"], input=b"".join(made.records), capture_output=True, check=True)
     made.records = [r.record(r.COMPRESSED, frame.stdout)]
-    made.features[27] = r.words(1 << 32, 1)+ (1 << 20).to_bytes(4, "little")
+    made.features[27] = r.words(1 << 32, 1) + (1 << 20).to_bytes(4, "little")
     return made
 
 
@@ -45,7 +48,8 @@ def write_all(folder):
     branches.sample(MS, CODE, branches=[(CODE + 64, CODE)])
     recordings = [recording(), compressed(), branches]
     seeds = {
-        "perfdata": [made.as_file() for made in recordings] + [made.as_pipe() for made in recordings],
+        "perfdata": [made.as_file() for made in recordings]
+        + [made.as_pipe() for made in recordings],
         "jitdump": [dump()],
         "perf_map": [perf_map()],
         "unwind_data": [FRAME],

@@ -50,13 +50,17 @@ TEST_CASE("parallel sorting, selecting and piping keep their order") {
     parallel_sort(std::span(values), std::less{});
     REQUIRE(values == sorted);
 
-    const auto odd = parallel_select(values.size(), [&](size_t i) { return values[i] % 2; }, [&](size_t i) { return values[i]; });
+    const auto odd = parallel_select(
+        values.size(), [&](size_t i) { return values[i] % 2; },
+        [&](size_t i) { return values[i]; });
     std::erase_if(sorted, [](u64 value) { return value % 2 == 0; });
     REQUIRE(std::ranges::equal(odd, sorted));
 
     std::vector<u64> slots(pipeline_slots());
     std::vector<u64> finished;
-    pipeline(500, [&](size_t item, size_t slot) { slots[slot] = values[item * 50]; }, [&](size_t, size_t slot) { finished.push_back(slots[slot]); });
+    pipeline(
+        500, [&](size_t item, size_t slot) { slots[slot] = values[item * 50]; },
+        [&](size_t, size_t slot) { finished.push_back(slots[slot]); });
     REQUIRE((finished.size() == 500 && std::ranges::is_sorted(finished)));
   });
 }

@@ -27,7 +27,8 @@ std::pair<u32, u32> brute_force(const std::vector<Span>& spans, u64 address, u64
   u32 next = kNone;
   for (const Span& span : spans) {
     if (!span.range.contains(address)) continue;
-    if (span.time <= time && (current == kNone || span.time >= spans[current].time)) current = span.item;
+    if (span.time <= time && (current == kNone || span.time >= spans[current].time))
+      current = span.item;
     if (span.time > time && (next == kNone || span.time < spans[next].time)) next = span.item;
   }
   return {current, next};
@@ -35,7 +36,9 @@ std::pair<u32, u32> brute_force(const std::vector<Span>& spans, u64 address, u64
 
 u32 item_of(const Span* span) { return span ? span->item : kNone; }
 
-u64 pick(Dice& dice, Range range, u64 limit) { return range.begin + dice.below(std::min(range.size(), limit)); }
+u64 pick(Dice& dice, Range range, u64 limit) {
+  return range.begin + dice.below(std::min(range.size(), limit));
+}
 
 }  // namespace
 
@@ -54,10 +57,13 @@ TEST_CASE("the span index agrees with brute force under address reuse") {
       REQUIRE(found == brute_force(spans, address, time));
       // The caches rest on this.
       REQUIRE((cover.addresses.contains(address) && cover.times.contains(time)));
-      REQUIRE(found == brute_force(spans, pick(dice, cover.addresses, space), pick(dice, cover.times, 64)));
+      REQUIRE(found ==
+              brute_force(spans, pick(dice, cover.addresses, space), pick(dice, cover.times, 64)));
 
       const Range range = Range::sized(address, 1 + dice.below(20));
-      REQUIRE(index.overlaps(range) == std::ranges::any_of(spans, [&](const Span& span) { return span.range.overlaps(range); }));
+      REQUIRE(index.overlaps(range) == std::ranges::any_of(spans, [&](const Span& span) {
+                return span.range.overlaps(range);
+              }));
     }
   }
 }
@@ -85,7 +91,8 @@ TEST_CASE("a child's code agrees with brute force across dumps, grace and maps")
     const auto expected = [&](u64 address, u64 time) -> std::pair<size_t, u32> {
       const auto [own, next] = brute_force(child, address, time);
       if (own != kNone) return {1, own};
-      if (const u32 inherited = brute_force(parent, address, kFork).first; inherited != kNone) return {0, inherited};
+      if (const u32 inherited = brute_force(parent, address, kFork).first; inherited != kNone)
+        return {0, inherited};
       if (next != kNone && child[next].time <= time + kGrace) return {1, next};
       return {2, brute_force(map, address, 0).first};
     };
@@ -98,7 +105,8 @@ TEST_CASE("a child's code agrees with brute force across dumps, grace and maps")
       REQUIRE(item_of(found.span) == item);
       REQUIRE((!found.span || found.set == &index.sets()[set]));
       found.times.intersect({kFork, UINT64_MAX});
-      REQUIRE(expected(pick(dice, found.addresses, kSpace), pick(dice, found.times, 64)) == std::pair(set, item));
+      REQUIRE(expected(pick(dice, found.addresses, kSpace), pick(dice, found.times, 64)) ==
+              std::pair(set, item));
     }
   }
 }

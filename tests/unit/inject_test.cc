@@ -8,12 +8,15 @@ TEST_CASE("the vector filter finds the same words as the plain loop") {
   for (u64 seed = 0; seed < 300; ++seed) {
     Dice dice(seed);
     std::vector<Range> ranges(1 + dice.below(6));
-    for (Range& range : ranges) range = Range::sized(dice.below(u64{1} << (20 + dice.below(36))), 1 + dice.below(u64{1} << dice.below(50)));
+    for (Range& range : ranges)
+      range = Range::sized(dice.below(u64{1} << (20 + dice.below(36))),
+                           1 + dice.below(u64{1} << dice.below(50)));
     const u64 mask = seed % 2 ? UINT64_MAX : (u64{1} << (39 + dice.below(10))) - 1;
     std::vector<u64> words(dice.below(300));
     for (u64& word : words) {
       const Range near = ranges[dice.below(ranges.size())];
-      word = ((dice.below(2) ? near.begin : near.end) + dice.below(5) - 2) ^ (dice.below(3) << (16 * dice.below(4)));
+      word = ((dice.below(2) ? near.begin : near.end) + dice.below(5) - 2) ^
+             (dice.below(3) << (16 * dice.below(4)));
     }
 
     const WordFilter filter(ranges, mask);
@@ -24,7 +27,8 @@ TEST_CASE("the vector filter finds the same words as the plain loop") {
     CAPTURE(seed);
     REQUIRE(fast == plain);
     for (u32 index = 0; index < words.size(); ++index) {
-      const bool is_wanted = std::ranges::any_of(ranges, [&](Range range) { return range.contains(words[index] & mask); });
+      const bool is_wanted = std::ranges::any_of(
+          ranges, [&](Range range) { return range.contains(words[index] & mask); });
       REQUIRE((!is_wanted || std::ranges::binary_search(fast, index)));
     }
   }
@@ -37,7 +41,8 @@ TEST_CASE("a cached answer is never used at a time for which it does not hold") 
     const u64 scale = u64{4} << dice.below(40);
     const Ticks ticks(Range::sized(dice.below(scale), dice.below(scale)));
     const Range valid = Range::sized(dice.below(scale), dice.below(scale));
-    const u64 time = (dice.below(2) ? valid.begin : valid.end) + dice.below(1 + (scale >> dice.below(20))) - (scale >> 16);
+    const u64 time = (dice.below(2) ? valid.begin : valid.end) +
+                     dice.below(1 + (scale >> dice.below(20))) - (scale >> 16);
     if (!ticks.within(valid).contains(ticks.of(time))) continue;
     ++used;
     REQUIRE(valid.contains(time));
@@ -50,7 +55,8 @@ TEST_CASE("an answer keeps its verdict and offset") {
     const auto verdict = static_cast<model::Verdict>(number);
     const Answer answer = Answer(verdict, 0).plus(9);
     REQUIRE((answer.verdict() == verdict && !answer.moves()));
-    REQUIRE((answer.is_named() == model::is_named(verdict) && answer.is_jit() == model::is_jit(verdict)));
+    REQUIRE((answer.is_named() == model::is_named(verdict) &&
+             answer.is_jit() == model::is_jit(verdict)));
   }
   const Answer moved = Answer(model::Verdict::kFromMap, 0x7000'0000).plus(9);
   REQUIRE((moved.verdict() == model::Verdict::kFromMap && moved.offset() == 0x7000'0009));
