@@ -19,7 +19,7 @@ namespace {
 bool is_jitinject(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) return false;
   const std::optional<elf::Reader> elf = elf::Reader::open(io::File::open(path).descriptor());
-  return elf && !elf->section(".jitinject").bytes.empty();
+  return elf && !elf->section(".jitinject").empty();
 }
 
 bool is_us(const std::string& path) { return io::is_same_file(path, "/proc/self/exe"); }

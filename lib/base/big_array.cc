@@ -11,8 +11,8 @@ namespace {
 
 constexpr size_t kHugePage = 2 * kMiB;
 
-// A huge page is faulted in and zeroed faster than a quarter of its small pages.
-bool wants_huge_pages(size_t size) { return size >= kHugePage / 4; }
+// A huge page is faulted in and zeroed faster than half of its small pages.
+bool wants_huge_pages(size_t size) { return size >= kHugePage / 2; }
 
 void* map_huge_pages(size_t size) {
   auto* mapped = static_cast<u8*>(

@@ -40,18 +40,19 @@ void parallel_blocks(size_t count, const Body& body) {
 template <class Keep, class Make>
 auto parallel_select(size_t count, const Keep& keep, const Make& make) {
   std::vector<size_t> firsts(divide_up(count, kBlockSize) + 1);
+  std::vector<u8> is_kept(count);
   parallel_blocks(count, [&](size_t begin, size_t end) {
     size_t kept = 0;
-    for (size_t i = begin; i < end; ++i) kept += keep(i) ? 1 : 0;
+    for (size_t i = begin; i < end; ++i) kept += is_kept[i] = keep(i) ? 1 : 0;
     firsts[(begin / kBlockSize) + 1] = kept;
   });
   for (size_t block = 1; block < firsts.size(); ++block) firsts[block] += firsts[block - 1];
 
   BigArray<decltype(make(count))> selected(firsts.back());
-  parallel_blocks(count, [&](size_t begin, size_t end) {
-    size_t next = firsts[begin / kBlockSize];
-    for (size_t i = begin; i < end; ++i) {
-      if (keep(i)) selected[next++] = make(i);
+  parallel_blocks(count, [&](size_t begin, size_t /*end*/) {
+    const size_t block = begin / kBlockSize;
+    for (size_t i = begin, next = firsts[block]; next < firsts[block + 1]; ++i) {
+      if (is_kept[i]) selected[next++] = make(i);
     }
   });
   return selected;

@@ -11,8 +11,6 @@ struct SourceLine {
   u32 offset = 0;
   u32 line = 0;
   std::string_view file;
-
-  bool operator==(const SourceLine&) const = default;
 };
 
 }  // namespace jitinject

@@ -83,7 +83,13 @@ void LineUnit::add_function(std::string_view name, Range code, std::span<const S
   append_word(program_, code.begin + rows.front().offset, word_size_);
   SourceLine state{rows.front().offset, 1, {}};
   for (const SourceLine& row : rows) {
-    if (&row == rows.data() || row.file != state.file) {
+    const bool is_first = &row == rows.data();
+    const bool same_file =
+        !is_first && (row.file.data() == state.file.data() ? row.file.size() == state.file.size()
+                                                           : row.file == state.file);
+    // Runtimes give a row for each column, which we do not keep.
+    if (same_file && row.line == state.line) continue;
+    if (!same_file) {
       program_.push_back(DW_LNS_set_file);
       append_uleb(program_, file_number(row.file));
     }

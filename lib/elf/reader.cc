@@ -28,19 +28,13 @@ std::optional<Reader> Reader::open(int descriptor) {
   return reader;
 }
 
-Target Reader::target() const {
-  GElf_Ehdr header{};
-  gelf_getehdr(handle(), &header);
-  return {header.e_machine, static_cast<u8>(header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8)};
-}
-
 Bytes Reader::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(handle(), &id);
   return size > 0 ? Bytes(static_cast<const u8*>(id), size) : Bytes{};
 }
 
-SectionData Reader::section(std::string_view name) const {
+Bytes Reader::section(std::string_view name) const {
   size_t names = 0;
   if (elf_getshdrstrndx(handle(), &names) != 0) return {};
   GElf_Shdr header{};
@@ -48,29 +42,22 @@ SectionData Reader::section(std::string_view name) const {
     const char* its_name = elf_strptr(handle(), names, candidate.sh_name);
     return its_name && name == its_name;
   });
-  if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0)) return {};
   const Elf_Data* data = elf_getdata(section, nullptr);
   if (!data || !data->d_buf) return {};
-  return {{static_cast<const u8*>(data->d_buf), data->d_size}, header.sh_addr};
+  return {static_cast<const u8*>(data->d_buf), data->d_size};
 }
 
 std::vector<Symbol> Reader::functions() const {
   GElf_Shdr header{};
-  const auto of_type = [&](u32 type) {
-    return find_section(handle(), header,
-                        [&](const GElf_Shdr& candidate) { return candidate.sh_type == type; });
-  };
-  Elf_Scn* table = of_type(SHT_SYMTAB);
-  Elf_Data* data = elf_getdata(table ? table : of_type(SHT_DYNSYM), nullptr);
+  const auto is_table = [](const GElf_Shdr& candidate) { return candidate.sh_type == SHT_SYMTAB; };
+  Elf_Data* data = elf_getdata(find_section(handle(), header, is_table), nullptr);
 
   std::vector<Symbol> symbols;
   GElf_Sym symbol{};
   for (int index = 0; data && gelf_getsym(data, index, &symbol); ++index) {
-    const u8 type = GELF_ST_TYPE(symbol.st_info);
-    if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) continue;
+    if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     if (const char* name = elf_strptr(handle(), header.sh_link, symbol.st_name)) {
-      symbols.push_back(
-          {name, symbol.st_value, symbol.st_size, static_cast<u8>(GELF_ST_BIND(symbol.st_info))});
+      symbols.push_back({name, symbol.st_value});
     }
   }
   return symbols;

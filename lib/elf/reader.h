@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/range.h"
-#include "base/target.h"
+#include "base/bytes.h"
 
 struct Elf;
 
@@ -14,13 +13,6 @@ namespace jitinject::elf {
 
 struct Symbol {
   std::string_view name;
-  u64 address = 0;
-  u64 size = 0;
-  u8 binding = 0;
-};
-
-struct SectionData {
-  Bytes bytes;
   u64 address = 0;
 };
 
@@ -30,17 +22,16 @@ class Reader {
   // Nothing if this is no ELF file. The descriptor may be closed afterwards.
   static std::optional<Reader> open(int descriptor);
 
-  Elf* handle() const { return elf_.get(); }
-  Target target() const;
   // Empty if there is none.
   Bytes build_id() const;
-  // Decompressed. Empty if there is none, or it has no bytes in this file.
-  SectionData section(std::string_view name) const;
-  // The defined functions of .symtab, or else of .dynsym, in the table's order.
+  // Empty if there is none, or it has no bytes in this file.
+  Bytes section(std::string_view name) const;
+  // The functions of .symtab, in the table's order.
   std::vector<Symbol> functions() const;
 
  private:
   explicit Reader(Elf* elf);
+  Elf* handle() const { return elf_.get(); }
 
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };

@@ -11,7 +11,7 @@ namespace jitinject::image {
 AddressTable read_address_table(const io::File& file) {
   const std::optional<elf::Reader> elf = elf::Reader::open(file.descriptor());
   if (!elf) throw Error(file.name(), "not an ELF file");
-  Cursor cursor(elf->section(kAddressSection).bytes);
+  Cursor cursor(elf->section(kAddressSection));
   const auto header = cursor.read<AddressTableHeader>();
   if (!cursor.ok())
     throw Error(file.name(), "no address table: not an image of jitinject's, or cut short");

@@ -125,6 +125,9 @@ bool Placement::lay_out(u64 max_hole, u64 limit) {
     Range positions;
     u64 start = 0;
 
+    model::LoadId load(size_t position) const {
+      return placed->set->first_load + placed->order[position];
+    }
     const Span& span(size_t position) const {
       return placed->set->index.spans()[placed->order[position]];
     }
@@ -145,8 +148,10 @@ bool Placement::lay_out(u64 max_hole, u64 limit) {
   parallel_for(blocks.size(), [&](size_t index) {
     const Block& block = blocks[index];
     u64 length = 0;
-    for (size_t i = block.positions.begin; i < block.positions.end; ++i)
+    for (size_t i = block.positions.begin; i < block.positions.end; ++i) {
       length += block.step_to(i, max_hole);
+      offsets_[block.load(i)] = length;
+    }
     lengths[index] = length;
   });
 
@@ -168,11 +173,8 @@ bool Placement::lay_out(u64 max_hole, u64 limit) {
 
   parallel_for(blocks.size(), [&](size_t index) {
     const Block& block = blocks[index];
-    u64 offset = block.start;
-    for (size_t i = block.positions.begin; i < block.positions.end; ++i) {
-      offset += block.step_to(i, max_hole);
-      offsets_[block.placed->set->first_load + block.placed->order[i]] = offset;
-    }
+    for (size_t i = block.positions.begin; i < block.positions.end; ++i)
+      offsets_[block.load(i)] += block.start;
   });
   for (const auto& [load, original] : reloads_) offsets_[load] = offsets_[original];
   return true;

@@ -8,6 +8,8 @@ namespace {
 // perf skips a symbol without a name.
 constexpr std::string_view kNoName = "<unnamed>";
 
+constexpr size_t kReadAhead = 6;
+
 // Joins code that lies close together into one write, and leaves larger gaps as holes.
 class CodeWriter {
  public:
@@ -47,6 +49,7 @@ void Shard::gather(const model::Functions& source, size_t word_size, const io::F
   std::vector<SourceLine> source_lines;
   for (size_t i = 0; i < rows.size(); ++i) {
     const AddressRow& row = rows[i];
+    if (i + kReadAhead < rows.size()) reader->prefetch(functions[i + kReadAhead]);
     const model::Function function = reader->read(functions[i]);
     const std::string_view name = function.name.empty() ? kNoName : function.name;
     append_c_string(names, name);

@@ -22,6 +22,11 @@ class Answer {
   Answer plus(u32 distance) const { return Answer(moves() ? bits_ + distance : bits_); }
   bool is_named() const { return bits_ >= rank(model::Verdict::kInjected); }
   bool is_jit() const { return bits_ >= rank(model::Verdict::kUndescribed); }
+  bool is_code() const { return bits_ >= rank(model::Verdict::kNative); }
+  // Without a branch: JIT and native frames alternate at random.
+  u64 apply(u64 address, u64 window) const {
+    return address + ((window + offset() - address) & -u64{moves()});
+  }
   model::Verdict verdict() const {
     if (moves()) return bits_ & kFromMap ? model::Verdict::kFromMap : model::Verdict::kFromDump;
     return static_cast<model::Verdict>(model::kVerdictCount - bits_);
@@ -40,9 +45,13 @@ class Answer {
 
 struct TickRange {
   u16 first = 0;
-  u16 count = 0;
+  u16 end = 0;
 
-  bool contains(u16 tick) const { return static_cast<u16>(tick - first) < count; }
+  bool contains(u16 tick) const { return tick >= first && tick < end; }
+  void intersect(TickRange other) {
+    first = std::max(first, other.first);
+    end = std::min(end, other.end);
+  }
 };
 
 // Times in 16 bits: the recording cut into equal ticks, with all before and after in the outer two.
@@ -58,7 +67,7 @@ class Ticks {
   TickRange within(Range times) const {
     const u16 first = times.begin == 0 ? 0 : of(times.begin - 1) + 1;
     const u16 end = times.end == UINT64_MAX ? kEnd : of(times.end);
-    return {first, static_cast<u16>(std::max(first, end) - first)};
+    return {first, end};
   }
 
  private:
@@ -93,7 +102,7 @@ class LeafCache {
   }
 
  private:
-  static constexpr size_t kSlots = 32768;
+  static constexpr size_t kSlots = 16384;
   BigArray<Entry> entries_{kSlots};
 };
 
@@ -113,17 +122,13 @@ class CallerCache {
     u64 mask;
 
     const Entry* home(u64 address) const { return entries + (spread(address) & mask); }
+    // The address's entry, or else a free one, which holds for no tick.
     const Entry* slot(u64 address) const {
       const Entry* entry = home(address);
       while (entry->address != address && entry->address != 0) [[unlikely]] {
         entry = entries + ((entry - entries + 1) & mask);
       }
       return entry;
-    }
-    // Null if the answer for this tick is not known. A free slot has no ticks.
-    const Answer* find(u64 address, u16 tick) const {
-      const Entry* entry = slot(address);
-      return entry->ticks.contains(tick) ? &entry->answer : nullptr;
     }
   };
 
@@ -134,6 +139,29 @@ class CallerCache {
  private:
   BigArray<Entry> entries_{16};
   size_t count_ = 0;
+};
+
+// The callers in the last call chain, outermost first. The next chain mostly ends as this one did.
+struct ChainMemo {
+  // Four counts in one word, each of this frame and all further out. A chain has under 8192.
+  static constexpr u64 kNamed = 1;
+  static constexpr u64 kJit = u64{1} << 16;
+  static constexpr u64 kInCode = u64{1} << 32;
+  static constexpr u64 kJunk = u64{1} << 48;
+  static u16 count_of(u64 unit, u64 counts) { return counts / unit; }
+  static u64 counts_for(Answer answer) {
+    return (answer.is_named() * kNamed) + (answer.is_jit() * kJit) + (answer.is_code() * kInCode);
+  }
+
+  struct Frame {
+    u64 address;
+    u64 replacement;
+    u64 counts;
+  };
+
+  BigArray<Frame> frames{8192};  // The first is all zeros, and stands for the start.
+  size_t depth = 0;
+  TickRange ticks;
 };
 
 }  // namespace jitinject::inject

@@ -22,12 +22,6 @@ void overwrite(const u8* field, u64 value) {
   store<Word>(const_cast<u8*>(field), static_cast<Word>(value));
 }
 
-// Without a branch: JIT and native frames alternate at random.
-void move(const u8* field, Answer answer, u64 window) {
-  const u64 address = load<u64>(field);
-  overwrite<u64>(field, address + ((window + answer.offset() - address) & -u64{answer.moves()}));
-}
-
 void keep_earlier(Uses& uses, const UseKey& key, const Use& use) {
   const auto [entry, is_new] = uses.try_emplace(key, use);
   if (use.precedes(entry->second)) entry->second = use;
@@ -53,6 +47,7 @@ void Resolver::merge_into(Findings& findings) {
 void Resolver::switch_process() {
   process_ = pass_.code.process_of(stamp_.pid, time_);
   state_pid_ = stamp_.pid;
+  memo_.ticks = {};
   state_times_ = stamp_.pid == perfdata::kNoPid ? Range::everything()
                                                 : pass_.recording.processes()[process_].lifetime;
   const auto [entry, is_new] = states_.try_emplace(process_);
@@ -100,7 +95,7 @@ void Resolver::note_use(const model::Resolution& found) {
                 found.memory.addresses.begin, found.times.begin, time_, position_, stamp_});
 }
 
-inline Answer Resolver::look_up_leaf(u64 address) {
+[[gnu::always_inline]] inline Answer Resolver::look_up_leaf(u64 address) {
   LeafCache::Entry& entry = leaves_.slot(process_, address);
   if (!entry.learnt.addresses.contains(address) || !entry.learnt.ticks.contains(tick_) ||
       entry.process != process_) {
@@ -112,11 +107,11 @@ inline Answer Resolver::look_up_leaf(u64 address) {
 }
 
 inline Answer Resolver::look_up_caller(u64 address) {
-  const Answer* known = state_->callers.view().find(address, tick_);
-  return known ? *known : learn_caller(address);
+  const CallerCache::Entry* entry = state_->callers.view().slot(address);
+  return entry->ticks.contains(tick_) ? entry->answer : learn_caller(address).answer;
 }
 
-[[gnu::noinline]] Answer Resolver::learn_caller(u64 address) {
+[[gnu::noinline]] CallerCache::Entry Resolver::learn_caller(u64 address) {
   if (cached_bytes_ > kCacheBudget) {
     for (auto& [process, state] : states_) state.callers = {};
     cached_bytes_ = 0;
@@ -125,7 +120,7 @@ inline Answer Resolver::look_up_caller(u64 address) {
   const size_t bytes_before = state_->callers.bytes();
   state_->callers.put({address, learnt.answer, learnt.ticks});
   cached_bytes_ += state_->callers.bytes() - bytes_before;
-  return learnt.answer;
+  return {address, learnt.answer, learnt.ticks};
 }
 
 void Resolver::prefetch(const Sample& sample) {
@@ -134,60 +129,84 @@ void Resolver::prefetch(const Sample& sample) {
   const void* leaf = &leaves_.slot(process_, load<u64>(frames.data()));
   prefetched_ = leaf;
   __builtin_prefetch(leaf);
-  // The outer frames are the same in most samples, and so stay in the cache.
-  constexpr size_t kInnerFrames = 16 * sizeof(u64);
+  // The outer frames are the same in most samples, and come from the memo.
+  constexpr size_t kInnerFrames = 6 * sizeof(u64);
   const CallerCache::View callers = state_->callers.view();
   for (size_t at = sizeof(u64); at < std::min(frames.size(), kInnerFrames); at += sizeof(u64)) {
     __builtin_prefetch(callers.home(load<u64>(&frames[at])));
   }
 }
 
-inline Answer Resolver::move_leaf(const u8* field) {
-  const Answer answer = look_up_leaf(load<u64>(field));
-  move(field, answer, pass_.options.window.begin);
+[[gnu::always_inline]] inline Answer Resolver::move_leaf(const u8* field) {
+  const u64 address = load<u64>(field);
+  const Answer answer = look_up_leaf(address);
+  overwrite<u64>(field, answer.apply(address, pass_.options.window.begin));
   return answer;
 }
 
-// Each entry is looked up exactly, as perf does: one function's end may be the next one's start.
-void Resolver::resolve_chain(Bytes frames) {
-  if (frames.empty()) return;
-  ProcessState& state = *state_;
-  const u64 window = pass_.options.window.begin;
-  const u16 tick = tick_;
-  CallerCache::View callers = state.callers.view();
-  u32 named = 0;
-  u32 jit = 0;
-  bool repaired = false;
-  Answer first_caller(Verdict::kUnmapped, 0);
-  const u8* const end = frames.data() + frames.size();
-  for (const u8* field = frames.data(); field < end; field += sizeof(u64)) {
-    const u64 address = load<u64>(field);
-    Answer answer;
-    if (perfdata::is_context_marker(address)) [[unlikely]] {
-      // Junk from a frame without a frame pointer. perf would drop the whole stack for it.
-      repaired = state.has_code;
-      if (repaired) overwrite<u64>(field, 0);
-      continue;
-    }
-    if (field == frames.data()) {
-      answer = look_up_leaf(address);
-    } else if (const Answer* known = callers.find(address, tick)) [[likely]] {
-      answer = *known;
-    } else {
-      answer = learn_caller(address);
-      callers = state.callers.view();
-    }
-    if (field == frames.data() + sizeof(u64)) first_caller = answer;
-    move(field, answer, window);
-    named += answer.is_named();
-    jit += answer.is_jit();
+// Leaves these callers in the memo.
+[[gnu::always_inline]] inline void Resolver::resolve_callers(Bytes callers) {
+  if (!memo_.ticks.contains(tick_)) {
+    memo_.depth = 0;
+    memo_.ticks = {0, UINT16_MAX};
+  }
+  const size_t depth = callers.size() / sizeof(u64);
+  const u8* field = callers.data() + callers.size();
+  ChainMemo::Frame* frame = memo_.frames.data() + 1;
+  const ChainMemo::Frame* const end = frame + depth;
+  for (const ChainMemo::Frame* known_end = frame + std::min(depth, memo_.depth);
+       frame != known_end && frame->address == load<u64>(field - sizeof(u64)); ++frame) {
+    overwrite<u64>(field -= sizeof(u64), frame->replacement);
   }
 
-  state.tally.named_frames += named;
-  state.tally.unnamed_frames += jit - named;
-  ++state.tally.chains;
-  state.tally.broken_chains += first_caller.verdict() == Verdict::kUnmapped ? 1 : 0;
-  state.tally.repaired_chains += repaired ? 1 : 0;
+  const u64 window = pass_.options.window.begin;
+  const u16 tick = tick_;
+  CallerCache::View cache = state_->callers.view();
+  TickRange ticks = memo_.ticks;
+  for (u64 counts = frame[-1].counts; frame != end; ++frame) {
+    const u64 address = load<u64>(field -= sizeof(u64));
+    u64 replacement = 0;
+    if (perfdata::is_context_marker(address)) [[unlikely]] {
+      // Junk from a frame without a frame pointer. perf would drop the whole stack for it.
+      replacement = state_->has_code ? 0 : address;
+      counts += ChainMemo::kJunk;
+    } else {
+      CallerCache::Entry entry = *cache.slot(address);
+      if (!entry.ticks.contains(tick)) [[unlikely]] {
+        entry = learn_caller(address);
+        cache = state_->callers.view();
+      }
+      ticks.intersect(entry.ticks);
+      replacement = entry.answer.apply(address, window);
+      counts += ChainMemo::counts_for(entry.answer);
+    }
+    *frame = {address, replacement, counts};
+    overwrite<u64>(field, replacement);
+  }
+  memo_.ticks = ticks;
+  memo_.depth = depth;
+}
+
+// Each entry is looked up exactly, as perf does: one function's end may be the next one's start.
+inline void Resolver::resolve_chain(Bytes frames) {
+  if (frames.empty()) return;
+  resolve_callers(frames.subspan(sizeof(u64)));
+  u64 counts = memo_.frames[memo_.depth].counts;
+  const u64 of_first_caller = memo_.depth ? counts - memo_.frames[memo_.depth - 1].counts : 0;
+  if (!perfdata::is_context_marker(load<u64>(frames.data()))) {
+    counts += ChainMemo::counts_for(move_leaf(frames.data()));
+  } else if (state_->has_code) {
+    overwrite<u64>(frames.data(), 0);
+    counts += ChainMemo::kJunk;
+  }
+
+  model::Tally& tally = state_->tally;
+  const u16 named = ChainMemo::count_of(ChainMemo::kNamed, counts);
+  tally.named_frames += named;
+  tally.unnamed_frames += ChainMemo::count_of(ChainMemo::kJit, counts) - named;
+  ++tally.chains;
+  tally.broken_chains += ChainMemo::count_of(ChainMemo::kInCode, of_first_caller) == 0;
+  tally.repaired_chains += state_->has_code && counts >= ChainMemo::kJunk;
 }
 
 // After a call at its very end, a function's return address is just past it. Unwinders look one
@@ -256,7 +275,7 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
   if (is_sample && layout.address && perfdata::is_branch_trace(layout.attr)) {
     move_leaf(record.bytes.data() + layout.address);
   }
-  if (registers_ && sample.user_state_begin != sample.user_state_end)
+  if (registers_ && layout.has(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
     resolve_user_state(sample, *registers_);
 }
 

@@ -58,10 +58,11 @@ class Resolver {
   void note_use(const model::Resolution& found);
   Answer look_up_leaf(u64 address);
   Answer look_up_caller(u64 address);
-  Answer learn_caller(u64 address);
+  CallerCache::Entry learn_caller(u64 address);
 
   Answer move_leaf(const u8* field);
   void resolve_chain(Bytes frames);
+  void resolve_callers(Bytes callers);
   void resolve_user_state(const perfdata::Sample& sample, const perfdata::RegisterNumbers& numbers);
   template <class Word>
   void move_return_address(const u8* field);
@@ -72,6 +73,7 @@ class Resolver {
   std::vector<u32> hits_;
   std::unordered_map<model::ProcessId, ProcessState> states_;
   LeafCache leaves_;
+  ChainMemo memo_;
   size_t cached_bytes_ = 0;
   // Keeps GCC from finding that prefetch() has no effect, and dropping it.
   const void* volatile prefetched_ = nullptr;

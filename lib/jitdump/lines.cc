@@ -29,7 +29,7 @@ class EntryReader {
   std::optional<Entry> next(bool names_may_hold_nuls) {
     if (left_ == 0 || at_ + kLineEntrySize >= fields_.bytes.size()) return std::nullopt;
     const Bytes rest = fields_.bytes.subspan(at_ + kLineEntrySize);
-    const std::string_view file = names_may_hold_nuls ? garbled_name(rest) : text_to_nul(rest);
+    const std::string_view file = names_may_hold_nuls ? garbled_name(rest) : plain_name(rest);
     if (file.size() == rest.size()) return std::nullopt;
     Entry entry{fields_.u64_at(at_), static_cast<i32>(fields_.u32_at(at_ + 8)), file};
     at_ += kLineEntrySize + file.size() + 1;
@@ -41,6 +41,14 @@ class EntryReader {
   bool has_read_all() const { return left_ == 0 && fields_.bytes.size() - at_ <= kMaxPadding; }
 
  private:
+  // Most entries repeat the name before. Giving the same view spares later steps a comparison.
+  std::string_view plain_name(Bytes rest) {
+    const size_t size = last_name_.size();
+    if (size >= rest.size() || rest[size] != 0 || !as_text(rest).starts_with(last_name_))
+      last_name_ = text_to_nul(rest);
+    return last_name_;
+  }
+
   // The name ends at the NUL that another entry follows, and the last name where the record does.
   std::string_view garbled_name(Bytes rest) const {
     const std::string_view text = as_text(rest);
@@ -55,6 +63,7 @@ class EntryReader {
 
   Fields fields_;
   std::string_view function_name_;
+  std::string_view last_name_;
   Range near_code_;
   u64 at_ = kDebugInfoSize;
   u64 left_;
@@ -66,13 +75,14 @@ bool read_rows(EntryReader reader, bool names_may_hold_nuls, Range code,
   rows.clear();
   std::string_view file;
   while (const std::optional<EntryReader::Entry> entry = reader.next(names_may_hold_nuls)) {
-    if (entry->file != file && entry->file != kSameFileAsBefore) {
+    if (entry->file.data() != file.data() && entry->file != kSameFileAsBefore) {
       if (!names_may_hold_nuls && is_garbled(entry->file)) return false;
       file = entry->file;
     }
     if (entry->address >= code.end) continue;
     const u64 offset = entry->address - std::min(entry->address, code.begin);
-    rows.push_back({static_cast<u32>(offset), static_cast<u32>(std::max(entry->line, 0)), file});
+    const u32 line = std::max(entry->line, 0);
+    rows.push_back({static_cast<u32>(offset), line, file});
   }
   return reader.has_read_all();
 }

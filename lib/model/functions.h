@@ -24,6 +24,8 @@ struct Function {
 class FunctionReader {
  public:
   virtual ~FunctionReader() = default;
+  // Says that a function will be read soon.
+  virtual void prefetch(FunctionId id) = 0;
   virtual Function read(FunctionId id) = 0;
   virtual void read_lines(FunctionId id, std::vector<SourceLine>& rows) = 0;
 };

@@ -30,8 +30,9 @@ EventLayout lay_out(const Event& event, size_t index) {
   layout.address = place(PERF_SAMPLE_ADDR);
   place(PERF_SAMPLE_ID);
   place(PERF_SAMPLE_STREAM_ID);
-  layout.cpu = place(PERF_SAMPLE_CPU);
-  layout.period = place(PERF_SAMPLE_PERIOD);
+  place(PERF_SAMPLE_CPU);
+  place(PERF_SAMPLE_PERIOD);
+  layout.has_only_chain = (layout.attr.sample_type & ~kFixedFields) == PERF_SAMPLE_CALLCHAIN;
   if (layout.attr.sample_id_all)
     layout.trailer_size = size_of(layout.attr.sample_type, kTrailerFields);
   return layout;
@@ -73,52 +74,21 @@ Bytes read_stack(Cursor& cursor) {
   return cursor.ok() ? dump.first(valid) : Bytes{};
 }
 
-// A call chain is frames, with markers that say whose the following frames are.
-[[gnu::always_inline]] inline void read_chain(Cursor& cursor, const Record& record,
-                                              Sample& sample) {
-  constexpr size_t kEntry = sizeof(u64);
-  const Bytes chain = cursor.take_array(cursor.read<u64>(), kEntry);
-  const u8* at = chain.data();
-  const u8* const end = at + chain.size();
-  sample.kernel_frames = {};
-  sample.cookie.reset();
-  while (at < end && (load<u64>(at) == PERF_CONTEXT_KERNEL || load<u64>(at) == PERF_CONTEXT_HV)) {
-    const u8* marker = at;
-    for (at += kEntry; at < end && !is_context_marker(load<u64>(at));) at += kEntry;
-    if (load<u64>(marker) == PERF_CONTEXT_KERNEL) sample.kernel_frames = {marker + kEntry, at};
-  }
-  // Even without a marker, perf takes frames to be the user's.
-  if (at < end && load<u64>(at) == PERF_CONTEXT_USER) at += kEntry;
-  if (end - at == 2 * kEntry && load<u64>(at) == kContextUserDeferred) {
-    sample.cookie = load<u64>(at + kEntry);
-    at = end;
-  }
-  sample.user_frames = {record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL ? end : at, end};
-}
-
 // Sets every field that this event has. Returns how many bytes are left, or nothing if too few.
 std::optional<size_t> read_variable_fields(const Record& record, bool branch_counters,
                                            Sample& sample) {
   const EventLayout& layout = *sample.layout;
   const perf_event_attr& attr = layout.attr;
   Cursor cursor(record.bytes.subspan(layout.fixed_size));
-  const auto here = [&] { return static_cast<u16>(layout.fixed_size + cursor.offset()); };
-  const auto left = [&] { return cursor.ok() ? std::optional(cursor.remaining()) : std::nullopt; };
 
   if (layout.has(PERF_SAMPLE_READ)) skip_counts(cursor, attr.read_format);
-  sample.chain_begin = here();
-  if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, record, sample);
-  sample.chain_end = sample.user_state_begin = sample.user_state_end = here();
-  if (!layout.has(~(kFixedFields | PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))) return left();
-
-  if (layout.has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<u32>());
+  if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, sample);
+  if (layout.has(PERF_SAMPLE_RAW)) cursor.skip(cursor.read<u32>());
   if (layout.has(PERF_SAMPLE_BRANCH_STACK))
     sample.branches = read_branches(cursor, attr.branch_sample_type, branch_counters);
-  sample.user_state_begin = here();
   if (layout.has(PERF_SAMPLE_REGS_USER))
     sample.user_registers = read_registers(cursor, attr.sample_regs_user);
   if (layout.has(PERF_SAMPLE_STACK_USER)) sample.stack = read_stack(cursor);
-  sample.user_state_end = here();
 
   if (layout.has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)) cursor.skip(sizeof(u64));
   cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
@@ -127,14 +97,13 @@ std::optional<size_t> read_variable_fields(const Record& record, bool branch_cou
                                             PERF_SAMPLE_DATA_PAGE_SIZE |
                                             PERF_SAMPLE_CODE_PAGE_SIZE));
   if (layout.has(PERF_SAMPLE_AUX)) cursor.skip(cursor.read<u64>());
-  return left();
+  return cursor.ok() ? std::optional(cursor.remaining()) : std::nullopt;
 }
 
 bool read_deferred_chain(const Record& record, Sample& sample) {
   Cursor cursor(record.body().first(record.body().size() - sample.layout->trailer_size));
-  const u64 cookie = cursor.read<u64>();
-  read_chain(cursor, record, sample);
-  sample.cookie = cookie;
+  cursor.skip(sizeof(u64));  // the cookie by which samples refer to it
+  read_chain(cursor, sample);
   return cursor.ok();
 }
 
@@ -188,13 +157,10 @@ Stamp Decoder::trailer_stamp(const Record& record, const EventLayout& layout) {
   return stamp;
 }
 
-bool Decoder::parse(const Record& record, Sample& sample) const {
+bool Decoder::parse_any(const Record& record, Sample& sample) const {
   const EventLayout* layout = layout_of(record);
   if (!layout) return false;
-  // Clearing the fields that an event lacks takes as long as reading those that it has.
-  if (sample.layout != layout || record.type != PERF_RECORD_SAMPLE || sample.cookie)
-    sample = {.layout = layout};
-  sample.stamp = stamp_of(record, *layout);
+  sample = {.layout = layout, .stamp = stamp_of(record, *layout)};
   if (record.type != PERF_RECORD_SAMPLE) return read_deferred_chain(record, sample);
 
   // Branch counters are there if any event of the group asks for them. Attrs do not show groups,

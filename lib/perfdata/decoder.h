@@ -25,10 +25,9 @@ struct EventLayout {
   u32 tid = 0;
   u32 time = 0;
   u32 address = 0;
-  u32 cpu = 0;
-  u32 period = 0;
   u32 fixed_size = 0;
   u32 trailer_size = 0;
+  bool has_only_chain = false;  // of the fields whose size varies
 
   bool has(u64 sample_fields) const { return attr.sample_type & sample_fields; }
 };
@@ -64,22 +63,29 @@ struct Registers {
 struct Sample {
   const EventLayout* layout = nullptr;
   Stamp stamp;
-  // The parts of the call chain, as u64 entries. Anything among the user's frames that looks like
-  // a context marker is junk from a broken stack walk.
-  Bytes kernel_frames;
+  // The user's part of the call chain, as u64 entries. Anything among them that looks like a
+  // context marker is junk from a broken stack walk.
   Bytes user_frames;
-  std::optional<u64> cookie;  // ties a sample to the CALLCHAIN_DEFERRED with its user frames
-  Bytes raw;
   Bytes branches;  // perf_branch_entry
   Registers user_registers;
   Bytes stack;  // only the part that is valid
-
-  // The offsets at which CALLCHAIN, and REGS_USER with STACK_USER, lie or would lie.
-  u16 chain_begin = 0;
-  u16 chain_end = 0;
-  u16 user_state_begin = 0;
-  u16 user_state_end = 0;
 };
+
+// A call chain is frames, with markers that say whose the following frames are.
+inline void read_chain(Cursor& cursor, Sample& sample) {
+  constexpr size_t kEntry = sizeof(u64);
+  const Bytes chain = cursor.take_array(cursor.read<u64>(), kEntry);
+  const u8* at = chain.data();
+  const u8* const end = at + chain.size();
+  while (at < end && (load<u64>(at) == PERF_CONTEXT_KERNEL || load<u64>(at) == PERF_CONTEXT_HV)) {
+    for (at += kEntry; at < end && !is_context_marker(load<u64>(at));) at += kEntry;
+  }
+  // Even without a marker, perf takes frames to be the user's.
+  if (at < end && load<u64>(at) == PERF_CONTEXT_USER) at += kEntry;
+  // This marker has a cookie after it. The frames come later, in a CALLCHAIN_DEFERRED record.
+  if (end - at == 2 * kEntry && load<u64>(at) == kContextUserDeferred) at = end;
+  sample.user_frames = {at, end};
+}
 
 class Decoder {
  public:
@@ -114,12 +120,24 @@ class Decoder {
 
   // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
   // `sample` is new, or from an earlier call.
-  bool parse(const Record& record, Sample& sample) const;
+  bool parse(const Record& record, Sample& sample) const {
+    // After one sample from plain `perf record -g`, the next needs only two fields replaced.
+    const EventLayout* layout = layout_of(record);
+    if (!layout || layout != sample.layout || !layout->has_only_chain ||
+        record.type != PERF_RECORD_SAMPLE) {
+      return parse_any(record, sample);
+    }
+    sample.stamp = stamp_of(record, *layout);
+    Cursor cursor(record.bytes.subspan(layout->fixed_size));
+    read_chain(cursor, sample);
+    return cursor.ok();
+  }
 
   // A trailer with id 0, which perf takes to mean the first event.
   void append_trailer(Buffer& out, Stamp stamp) const;
 
  private:
+  bool parse_any(const Record& record, Sample& sample) const;
   static Stamp trailer_stamp(const Record& record, const EventLayout& layout);
   const EventLayout* layout_by_id(const Record& record) const;
 

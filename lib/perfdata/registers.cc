@@ -6,17 +6,17 @@ std::optional<RegisterNumbers> register_numbers(u16 machine) {
   switch (machine) {
     case EM_386:
     case EM_X86_64:
-      return RegisterNumbers{.ip = 8, .sp = 7, .fp = 6, .link = std::nullopt};
+      return RegisterNumbers{.ip = 8, .sp = 7, .link = std::nullopt};
     case EM_AARCH64:
-      return RegisterNumbers{.ip = 32, .sp = 31, .fp = 29, .link = 30};
+      return RegisterNumbers{.ip = 32, .sp = 31, .link = 30};
     case EM_ARM:
-      return RegisterNumbers{.ip = 15, .sp = 13, .fp = 11, .link = 14};
+      return RegisterNumbers{.ip = 15, .sp = 13, .link = 14};
     case EM_RISCV:
-      return RegisterNumbers{.ip = 0, .sp = 2, .fp = 8, .link = 1};
+      return RegisterNumbers{.ip = 0, .sp = 2, .link = 1};
     case EM_LOONGARCH:
-      return RegisterNumbers{.ip = 0, .sp = 3, .fp = 22, .link = 1};
+      return RegisterNumbers{.ip = 0, .sp = 3, .link = 1};
     case EM_PPC64:
-      return RegisterNumbers{.ip = 32, .sp = 1, .fp = 31, .link = 36};
+      return RegisterNumbers{.ip = 32, .sp = 1, .link = 36};
     default:
       return std::nullopt;
   }

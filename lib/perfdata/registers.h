@@ -10,7 +10,6 @@ namespace jitinject::perfdata {
 struct RegisterNumbers {
   unsigned ip;
   unsigned sp;
-  unsigned fp;
   std::optional<unsigned> link;
 };
 std::optional<RegisterNumbers> register_numbers(u16 machine);

@@ -51,10 +51,4 @@ Clock relate_clock(const Recording& recording, const Source& source) {
   return is_monotonic ? Clock::kFarOff : Clock::kOtherClock;
 }
 
-u64 convert_time(const Recording& recording, Clock clock, u64 dump_time) {
-  const std::optional<perfdata::TimeConversion>& conversion = recording.scan().time_conversion;
-  if (clock == Clock::kConverted && conversion) return conversion->to_time(dump_time);
-  return times_are_used(clock) ? dump_time : 0;
-}
-
 }  // namespace jitinject::recording

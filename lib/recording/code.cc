@@ -1,5 +1,6 @@
 #include "recording/code.h"
 
+#include <atomic>
 #include <set>
 
 #include "base/parallel.h"
@@ -18,7 +19,17 @@ using model::Span;
 // The non-empty ones of span_at(0) to span_at(count - 1).
 template <class SpanAt>
 BigArray<Span> collect_spans(size_t count, const SpanAt& span_at) {
-  return parallel_select(count, [&](size_t i) { return !span_at(i).range.empty(); }, span_at);
+  BigArray<Span> spans(count);
+  std::atomic<bool> any_empty = false;
+  parallel_blocks(count, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      spans[i] = span_at(i);
+      if (spans[i].range.empty()) any_empty = true;
+    }
+  });
+  if (!any_empty) return spans;
+  return parallel_select(
+      count, [&](size_t i) { return !spans[i].range.empty(); }, [&](size_t i) { return spans[i]; });
 }
 
 BigArray<Span> map_spans(const jitdump::PerfMap& map, FunctionId first) {

@@ -15,6 +15,15 @@ class Library::Reader final : public model::FunctionReader {
   Reader& operator=(const Reader&) = delete;
   ~Reader() override { release(); }
 
+  void prefetch(model::FunctionId id) override {
+    const Volume& volume = volume_of(id);
+    if (!volume.file->dump()) return;
+    const jitdump::CodeLoad& load = volume.file->dump()->loads()[id - volume.first];
+    const Bytes record = volume.file->mapped().bytes().subspan(load.record);
+    for (size_t line = 0; line < std::min<size_t>(record.size(), 256); line += 64)
+      __builtin_prefetch(&record[line]);
+  }
+
   model::Function read(model::FunctionId id) override {
     const Volume& volume = volume_of(id);
     const SourceFile& file = *volume.file;

@@ -39,8 +39,7 @@ Recording::Recording(const std::string& path, perfdata::Input input, Passes& pas
       is_timed_(recording::is_timed(decoder_)) {
   input_.damage.cut_short |= scan_.cut_short;
   for (TaskEvent& event : scan_.events) apply(event, processes_);
-  std::erase_if(scan_.events,
-                [](const TaskEvent& event) { return std::holds_alternative<Mapped>(event.what); });
+  scan_.events = {};
   for (const auto& [pid, times] : scan_.sample_times) processes_.note_samples(pid, times);
   processes_.freeze();
 }

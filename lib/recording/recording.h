@@ -16,7 +16,7 @@ class Recording {
   const perfdata::Input& input() const { return input_; }
   const perfdata::Header& header() const { return input_.header; }
   const perfdata::Decoder& decoder() const { return decoder_; }
-  // The mappings among its events have moved to processes().
+  // Its events have gone into processes().
   const Scan& scan() const { return scan_; }
   const model::Processes& processes() const { return processes_; }
   // Where its dumps would be if they had been moved along with it.

@@ -72,6 +72,7 @@ class ZoneScanner {
 
   void close_chunk(u64 begin, u64 end) {
     if (begin == end) return;
+    scan_.times.include({earliest_time_, latest_time_ + 1});
     scan_.chunks.push_back({segment_.file.get(),
                             begin,
                             {begin + position_bias_, end + position_bias_},
@@ -90,7 +91,7 @@ class ZoneScanner {
     const u64 position = offset + position_bias_;
     if (is_sample || stamp.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
     if (stamp.time != 0 && stamp.time < kFirstMadeUpTime) {
-      scan_.times.include({stamp.time, stamp.time + 1});
+      earliest_time_ = std::min(earliest_time_, stamp.time);
       latest_time_ = std::max(latest_time_, stamp.time);
     }
 
@@ -98,7 +99,7 @@ class ZoneScanner {
     if (is_sample || record.type == record_type::kCallchainDeferred) {
       if (stamp.pid != pid_) flush_samples();
       pid_ = stamp.pid;
-      pid_times_.include(Range::sized(std::min(time, UINT64_MAX - 1), 1));
+      pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
       scan_.samples += is_sample ? 1 : 0;
       return;
     }
@@ -109,7 +110,9 @@ class ZoneScanner {
   }
 
   void flush_samples() {
-    if (!pid_times_.empty()) scan_.sample_times[pid_].include(std::exchange(pid_times_, {}));
+    const auto [first, last] = std::exchange(pid_times_, kNoTimes);
+    if (first <= last)
+      scan_.sample_times[pid_].include({std::min(first, UINT64_MAX - 1), saturating_add(last, 1)});
   }
 
   bool visit_sideband(const Record& record, Bytes body, u64 time, model::Anchor after) {
@@ -183,10 +186,12 @@ class ZoneScanner {
   u64 position_bias_;
   bool is_timed_;
   Scan scan_;
-  u64 latest_time_ = 0;
+  u64 earliest_time_ = UINT64_MAX;
+  u64 latest_time_ = 0;  // in this chunk
   // Samples come in runs of one process.
   u32 pid_ = 0;
-  Range pid_times_;
+  static constexpr Range kNoTimes{UINT64_MAX, 0};
+  Range pid_times_ = kNoTimes;  // the last included
 };
 
 template <class T>
