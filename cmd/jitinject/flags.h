@@ -9,6 +9,7 @@
 namespace jitinject::cli {
 
 using Arguments = std::vector<std::string>;
+using Text = const std::string&;  // a flag's value
 
 class UsageError : public std::runtime_error {
  public:

@@ -16,7 +16,6 @@ namespace jitinject::cli {
 namespace {
 
 using inject::NativeBuildIds;
-using Text = const std::string&;
 
 class InjectCommand final : public Command {
  public:

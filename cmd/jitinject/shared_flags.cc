@@ -21,7 +21,6 @@ recording::NamedSource parse_named_source(const std::string& text) {
 }  // namespace
 
 void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options) {
-  using Text = const std::string&;
   flags.push_back(make_option("jit-dir", 0, "DIR",
                               "Look for dumps and maps here first. Repeatable.",
                               [&](Text folder) { options.folders.emplace_back(folder); }));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <ranges>
 
 #include "command.h"
 
@@ -91,10 +92,9 @@ std::string man_page(const std::vector<Page>& pages) {
 template <class Branch>
 std::string case_branches(const std::vector<Page>& pages, const Branch& branch) {
   std::string out;
-  for (auto page = pages.rbegin(); page != pages.rend(); ++page) {
-    out +=
-        fmt::format("    {})\n      {}\n      ;;\n",
-                    page->description.name.empty() ? "*" : page->description.name, branch(*page));
+  for (const Page& page : std::views::reverse(pages)) {
+    out += fmt::format("    {})\n      {}\n      ;;\n",
+                       page.description.name.empty() ? "*" : page.description.name, branch(page));
   }
   return out;
 }
@@ -137,8 +137,7 @@ std::string zsh_specification(const Flag& flag) {
   }
   constexpr std::array<std::string_view, 3> kAfterName{"", "=", "=-"};
   const auto quoted = [](const std::string& text) { return '"' + escaped(text, "\"$`") + '"'; };
-  const std::string long_form =
-      quoted(fmt::format("*--{}{}{}", flag.name, kAfterName[flag.value], tail));
+  std::string long_form = quoted(fmt::format("*--{}{}{}", flag.name, kAfterName[flag.value], tail));
   if (!flag.letter) return long_form;
   return long_form + ' ' +
          quoted(

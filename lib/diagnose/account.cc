@@ -91,8 +91,8 @@ Account make_account(const recording::Recording& recording, const recording::Cod
     const model::Process& process = processes[suspect.process];
     const model::Tally& tally = tallies[suspect.process];
     const bool ran_jit_code = tally.jit_samples() + tally.named_frames + tally.unnamed_frames > 0;
-    if (suspect.sources.empty() && !ran_jit_code && !(suspect.runtime && tally.samples > 0))
-      continue;
+    const bool could_have = suspect.runtime && tally.samples > 0;
+    if (suspect.sources.empty() && !ran_jit_code && !could_have) continue;
 
     ProcessAccount& entry = account.processes.emplace_back();
     entry.pid = process.pid;

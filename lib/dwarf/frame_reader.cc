@@ -232,10 +232,8 @@ std::vector<FrameRules> read_frame_rules(Bytes eh_frame, Range code, size_t word
   if (eh_frame.empty()) return {};
   std::vector<FrameRules> frames = FrameReader(eh_frame, code, word_size).read();
   std::ranges::stable_sort(frames, {}, [](const FrameRules& frame) { return frame.code.begin; });
-  const auto overlap = [](const FrameRules& a, const FrameRules& b) {
-    return a.code.overlaps(b.code);
-  };
-  frames.erase(std::unique(frames.begin(), frames.end(), overlap), frames.end());
+  frames.erase(std::ranges::unique(frames, &Range::overlaps, &FrameRules::code).begin(),
+               frames.end());
   return frames;
 }
 

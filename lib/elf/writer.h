@@ -17,7 +17,7 @@ struct Section {
   Range place;
   u64 alignment = 1;
   u64 entry_size = 0;
-  std::string_view link = {};
+  std::string_view link;
 };
 
 // The ELF header, program headers and build-id note fit in this much.

@@ -53,7 +53,9 @@ void Shard::gather(const model::Functions& source, size_t word_size, const io::F
     const model::Function function = reader->read(functions[i]);
     const std::string_view name = function.name.empty() ? kNoName : function.name;
     append_c_string(names, name);
-    code.add(row.image_address, function.code);
+    // A load that runs past the top of the address space is shorter than its code.
+    code.add(row.image_address,
+             function.code.first(std::min<size_t>(function.code.size(), row.size)));
     hasher.add(function.code);
 
     const Range original = Range::sized(function.original_address, row.size);

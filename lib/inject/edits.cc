@@ -57,6 +57,8 @@ void EditList::map_window(u64 window) {
 }
 
 std::vector<Edit> EditList::finish() && {
+  // With no JIT code in use, the recording comes out whole.
+  if (images_.empty()) return {};
   for (const recording::Source& source : code_.sources()) {
     if (!source.file) continue;
     for (const model::MappingId marker : source.markers) {

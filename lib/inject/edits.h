@@ -39,7 +39,7 @@ class EditList {
 
  private:
   // Each place at which a process needs its maps again.
-  std::vector<model::Anchor> anchors_of(model::ProcessId process) const;
+  std::vector<model::Anchor> anchors_of(model::ProcessId id) const;
   void add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image, u64 file_offset);
   void add_load_map(u64 position, perfdata::Stamp stamp, Range addresses, model::LoadId load,
                     u64 offset);

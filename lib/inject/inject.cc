@@ -54,10 +54,14 @@ class Injection {
     const bool is_file = outputs_.format() == perfdata::Format::kFile;
     if (sets_.empty() && (is_file || options_.native_build_ids == NativeBuildIds::kNone)) {
       write_recording({}, {}, nullptr, {});
-    } else if (!is_file || compression_level_ != 0 || outcome_.mode.kind != Mode::kSymbolised ||
-               !write_in_one_pass()) {
-      write_in_two_passes();
+      return;
     }
+    if (outcome_.mode.kind == Mode::kSymbolised) {
+      if (is_file && compression_level_ == 0 && write_in_one_pass()) return;
+      if (write_after_survey()) return;
+      outcome_.mode = {Mode::kAddressesKept, "no part of the address space is free for the image"};
+    }
+    write_with_addresses_kept();
   }
 
  private:
@@ -76,9 +80,9 @@ class Injection {
     if (!placement || !window) return false;
     const Range window_range = Range::sized(*window, placement->window_size());
 
-    std::vector<ImageReference> images;
-    for (size_t image = 0; image < placement->images().size(); ++image)
-      images.push_back({outputs_.recorded_path(image, {}), {}});
+    std::vector<ImageReference> images(placement->images().size());
+    for (size_t image = 0; image < images.size(); ++image)
+      images[image].path = outputs_.recorded_path(image, {});
     perfdata::Header header = output_header(recording_, 0);
     perfdata::Writer writer(outputs_.recording_file(), perfdata::Format::kFile, header);
     const u64 records_offset = writer.offset();
@@ -100,40 +104,38 @@ class Injection {
     return true;
   }
 
-  void write_in_two_passes() {
-    const Mode::Kind kind = outcome_.mode.kind;
-    // Only stack words near the window are looked at, so the survey needs a likely one.
-    const std::optional<u64> likely =
-        kind == Mode::kSymbolised ? space_.find_window(2 * kGiB) : std::nullopt;
-    const Range likely_window = likely ? Range::sized(*likely, 2 * kGiB) : Range{};
-    Resolvers surveyors(recording_, code_, space_,
-                        {nullptr, likely_window, kind != Mode::kSymbolised});
-    survey(recording_, surveyors, passes_);
-    Findings findings = std::move(surveyors).finish();
-    if (kind == Mode::kAllMapped) findings.seen = image::all_marked(code_.index().load_count());
-    if (!findings.saw_jit_code()) {
-      write_recording({}, {}, &findings, {});
-      return;
-    }
-
-    passes_.begin("place");
+  // False if there is no room for a window.
+  bool write_after_survey() {
+    // Only stack words in the window are looked at, so the survey needs the likely one.
+    const std::optional<u64> likely = space_.find_window(2 * kGiB);
+    Findings findings = surveyed({nullptr, likely ? Range::sized(*likely, 2 * kGiB) : Range{}});
     const Placement placement = Placement::of_marked(sets_, library_, findings.seen);
-    if (kind != Mode::kSymbolised) {
-      const std::vector<ImageReference> images = write_images(placement, findings.seen, 0);
-      EditList edits(recording_, code_, placement, images);
-      if (kind == Mode::kAllMapped) edits.map_all_loads();
-      edits.map_uses(findings.uses);
-      write_recording(std::move(edits).finish(), {}, &findings, images);
-    } else if (const std::optional<u64> window =
-                   findings.space.find_window(placement.window_size())) {
-      const std::vector<ImageReference> images = write_images(placement, findings.seen, *window);
-      write_recording(window_edits(placement, images, *window),
-                      {&placement, Range::sized(*window, placement.window_size())}, &findings,
-                      images);
-    } else {
-      outcome_.mode = {Mode::kAddressesKept, "no part of the address space is free for the image"};
-      write_in_two_passes();
-    }
+    const std::optional<u64> window = findings.space.find_window(placement.window_size());
+    if (!window) return false;
+    const std::vector<ImageReference> images = write_images(placement, findings.seen, *window);
+    write_recording(window_edits(placement, images, *window),
+                    {&placement, Range::sized(*window, placement.window_size())}, &findings,
+                    images);
+    return true;
+  }
+
+  void write_with_addresses_kept() {
+    const bool maps_all = outcome_.mode.kind == Mode::kAllMapped;
+    Findings findings = surveyed({.collect_uses = true});
+    if (maps_all) findings.seen = image::all_marked(code_.index().load_count());
+    const Placement placement = Placement::of_marked(sets_, library_, findings.seen);
+    const std::vector<ImageReference> images = write_images(placement, findings.seen, 0);
+    EditList edits(recording_, code_, placement, images);
+    if (maps_all) edits.map_all_loads();
+    edits.map_uses(findings.uses);
+    write_recording(std::move(edits).finish(), {}, &findings, images);
+  }
+
+  Findings surveyed(const ResolveOptions& options) {
+    Resolvers resolvers(recording_, code_, space_, options);
+    survey(recording_, resolvers, passes_);
+    passes_.begin("place");
+    return std::move(resolvers).finish();
   }
 
   std::vector<Edit> window_edits(const Placement& placement, std::span<const ImageReference> images,
@@ -157,18 +159,18 @@ class Injection {
     return images;
   }
 
-  // `surveyed` is null if the samples have not been read yet.
+  // `earlier` is null if the samples have not been read yet.
   void write_recording(std::span<const Edit> edits, const ResolveOptions& resolve,
-                       const Findings* surveyed, std::span<const ImageReference> images) {
+                       const Findings* earlier, std::span<const ImageReference> images) {
     library_.require_unchanged();
     perfdata::Header header = output_header(recording_, compression_level_);
-    if (surveyed) add_build_ids(header, recording_, options_, *surveyed, images);
+    if (earlier) add_build_ids(header, recording_, options_, *earlier, images);
     if (outputs_.format() == perfdata::Format::kPipe) outputs_.publish_images();
     perfdata::Writer writer(outputs_.recording_file(), outputs_.format(), header);
     Resolvers resolvers(recording_, code_, space_, resolve);
     rewrite(recording_, resolvers, edits, compression_level_, writer, passes_);
     Findings findings = std::move(resolvers).finish();
-    if (!surveyed) add_build_ids(header, recording_, options_, findings, images);
+    if (!earlier) add_build_ids(header, recording_, options_, findings, images);
     writer.finish(header);
     outcome_.analysis.tallies = std::move(findings.tallies);
   }

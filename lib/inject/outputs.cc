@@ -32,8 +32,9 @@ bool is_recording_folder(const fs::path& path) {
 
 Outputs::Outputs(const Options& options)
     : options_(options), output_(without_final_slash(options.output)) {
-  if (!options.keep_old_output && options.input != "-" &&
-      io::is_same_file(options.input, output_)) {
+  if (!options.keep_old_output &&
+      io::is_same_file(options.input == "-" ? "/dev/stdin" : options.input, output_) &&
+      (is_recording_folder(output_) || !io::names_stream(output_))) {
     throw Error(options.output,
                 "this is the input; to replace it and keep it as .old, give it with -i");
   }
@@ -55,9 +56,8 @@ Outputs::Outputs(const Options& options)
       throw Error(options.image, "the image would replace the input or the output");
     }
   }
-  image_folder_ = real_folder_of(is_image_named ? fs::path(options.image)
-                                 : stream_      ? "./"
-                                                : output_);
+  const fs::path neighbour = stream_ ? "./" : output_;
+  image_folder_ = real_folder_of(is_image_named ? fs::path(options.image) : neighbour);
 }
 
 Outputs::~Outputs() {
@@ -156,6 +156,8 @@ std::vector<std::string> Outputs::publish() {
     is_published_ = true;
   }
   std::vector<std::string> warnings;
+  if (stream_ && !kcore_folders_.empty())
+    warnings.emplace_back("a stream cannot hold the input's kcore_dir, so it is left out");
   for (const Image& image : images_) {
     try {
       if (options_.cache && !discards_images_)

@@ -34,7 +34,7 @@ class Outputs {
 
   // A stream's reader needs the images as soon as it has the first records.
   void publish_images();
-  // Returns a warning for each image that could not be put in the build-id cache.
+  // Returns warnings, as for an image that could not be put in the build-id cache.
   std::vector<std::string> publish();
 
   std::vector<std::string> image_paths() const;
@@ -42,7 +42,7 @@ class Outputs {
  private:
   struct Image {
     std::unique_ptr<io::PendingFile> pending;
-    std::filesystem::path path = {};
+    std::filesystem::path path;
     image::BuildId build_id{};
     bool is_new = false;  // It has been published, and replaced nothing.
   };

@@ -53,7 +53,7 @@ template <class Words, class Keys>
       std::memcpy(&high, words + sizeof low, sizeof high);
       const Keys keys = (reinterpret_cast<Keys>(low >> kKeyShift) & is_even) |
                         (reinterpret_cast<Keys>(high << kKeyShift) & is_odd);
-      Signed is_out = reinterpret_cast<Signed>(first_bits << index);
+      auto is_out = reinterpret_cast<Signed>(first_bits << index);
 #pragma GCC unroll 4
       for (size_t range = 0; range < WordFilter::kRanges; ++range) {
         is_out &= reinterpret_cast<Signed>(keys - firsts[range]) > spans[range];

@@ -196,7 +196,8 @@ void Dump::attach_lines(const std::vector<Part>& parts) {
     if (waiting.empty()) continue;
     if (const auto found = waiting.find(load.address); found != waiting.end()) {
       load.lines = found->second;
-      detector.add_table(records[load.lines - 1].first_line_address - load.address);
+      detector.add_table(
+          static_cast<i64>(records[load.lines - 1].first_line_address - load.address));
       waiting.erase(found);
     }
   }

@@ -1,6 +1,7 @@
 #include "jitdump/lines.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "jitdump/quirks.h"
 
@@ -98,10 +99,9 @@ void read_line_table(const Record& record, std::string_view function_name, Range
     std::ranges::stable_sort(rows, {}, &SourceLine::offset);
   }
   // Of entries at one address, the last is the one that covers any code.
-  const auto same_offset = [](const SourceLine& a, const SourceLine& b) {
-    return a.offset == b.offset;
-  };
-  rows.erase(rows.begin(), std::unique(rows.rbegin(), rows.rend(), same_offset).base());
+  rows.erase(
+      rows.begin(),
+      std::ranges::unique(std::views::reverse(rows), {}, &SourceLine::offset).begin().base());
 }
 
 }  // namespace jitinject::jitdump

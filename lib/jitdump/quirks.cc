@@ -31,9 +31,9 @@ LineBiasDetector::LineBiasDetector(const Header& header)
                                                                             : sizeof(Elf64_Ehdr)),
       is_from_v8_or_dart_(header.pad == kV8Pad) {}
 
-void LineBiasDetector::add_table(u64 offset) {
-  any_below_ |= static_cast<i64>(offset) < elf_header_size_;
-  any_above_ |= static_cast<i64>(offset) > elf_header_size_;
+void LineBiasDetector::add_table(i64 offset) {
+  any_below_ |= offset < elf_header_size_;
+  any_above_ |= offset > elf_header_size_;
 }
 
 u64 LineBiasDetector::bias() const {

@@ -19,7 +19,7 @@ class LineBiasDetector {
   explicit LineBiasDetector(const Header& header);
 
   // `offset` is from the start of a function's code to its first line entry.
-  void add_table(u64 offset);
+  void add_table(i64 offset);
   u64 bias() const;
 
  private:

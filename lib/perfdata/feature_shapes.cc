@@ -37,6 +37,7 @@ size_t closing_bracket(std::string_view fields) {
   return at - 1;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): only as deep as the brackets in kShapes
 void skip_fields(Cursor& cursor, std::string_view fields) {
   while (!fields.empty()) {
     const char field = fields.front();

@@ -1,6 +1,7 @@
 // Which process a file belongs to, where no marker says.
 #include <fmt/core.h>
 
+#include <ranges>
 #include <set>
 
 #include "recording/find_sources.h"
@@ -18,10 +19,10 @@ bool has_jit_memory(const model::Processes& processes, model::ProcessId id) {
 
 model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid) {
   const std::span<const model::ProcessId> lives = processes.lives_of(pid);
-  const auto found = std::find_if(lives.rbegin(), lives.rend(), [&](model::ProcessId id) {
-    return has_jit_memory(processes, id);
-  });
-  return found == lives.rend() ? lives.back() : *found;
+  for (const model::ProcessId id : std::views::reverse(lives)) {
+    if (has_jit_memory(processes, id)) return id;
+  }
+  return lives.back();
 }
 
 bool was_injected(const model::Processes& processes, u32 pid) {

@@ -35,7 +35,7 @@ void SourceFile::parse() {
 void SourceFile::require_unshrunk() const {
   struct stat status{};
   if (stat(path_.c_str(), &status) == 0 && io::FileId::of(status) == id_ &&
-      static_cast<u64>(status.st_size) < stored_size_) {
+      std::cmp_less(status.st_size, stored_size_)) {
     throw SourceChanged(path_);
   }
 }

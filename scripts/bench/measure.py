@@ -19,7 +19,9 @@ class Run:
 def shell(command: str, folder: Path) -> None:
     """HOME is the folder, so that no real build-id cache is touched."""
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "DEBUGINFOD_URLS": ""}
-    done = subprocess.run(["sh", "-c", command], cwd=folder, env=env, capture_output=True, check=False)
+    done = subprocess.run(
+        ["sh", "-c", command], cwd=folder, env=env, capture_output=True, check=False
+    )
     if done.returncode != 0:
         raise SystemExit(f"{command}: {done.stderr.decode(errors='replace')}")
 

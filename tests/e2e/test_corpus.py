@@ -33,6 +33,7 @@ def test_every_frame_and_line_is_right(either, corpus, name):
 @pytest.mark.parametrize(
     "name", ["node20-churn", "node20-dwarf", "node20-zstd", "erlang", "php-fork"]
 )
+@pytest.mark.concurrent
 def test_output_is_the_same_for_any_number_of_threads(either, corpus, name):
     results = set()
     for threads in ("1", "2", "16"):
@@ -49,6 +50,7 @@ def test_a_second_run_changes_nothing(either, corpus, name):
     assert (either / "again.data").read_bytes() == either.output()
 
 
+@pytest.mark.concurrent
 def test_two_files_are_written_and_the_input_is_untouched(case):
     lab = case("wasmtime")
     before = {name: (lab / name).read_bytes() for name in lab.files()}

@@ -64,6 +64,7 @@ def test_repeated_indexes_and_unknown_records_do_no_harm(lab):
     assert lab.given(three_samples(), dump).names() == ["a", "b", "a"]
 
 
+@pytest.mark.concurrent
 def test_a_large_dump_is_framed_alike_from_any_point(lab):
     # Code that looks like records, so that guesses at where one starts go wrong.
     decoy = b"".join(Dump().load(10, CODE, "decoy").parts[1:] * 700)
@@ -155,6 +156,7 @@ def test_a_dump_belongs_to_whoever_mapped_it(either):
 
 
 @pytest.mark.parametrize("told_by", ["path", "subfolder", "addresses", "time", "flag"])
+@pytest.mark.concurrent
 def test_two_containers_with_pid_1(lab, told_by):
     recording = Recording()
     for number, folder in enumerate("ab"):

@@ -39,6 +39,7 @@ def test_standard_output_is_pipe_format(either, corpus, options):
     assert "hotLeaf" in either.perf("report", "--stdio", "-i", "-", input=piped).text
 
 
+@pytest.mark.concurrent
 def test_compression_follows_the_input_unless_told(case):
     lab = case("node20-zstd")
     lab.jitinject("--no-compress", "-o", "plain")
@@ -60,6 +61,7 @@ def test_compression_follows_the_input_unless_told(case):
         assert (lab / "unpacked").read_bytes() == plain
 
 
+@pytest.mark.concurrent
 def test_incompressible_records_are_split_into_frames_that_fit(lab):
     noise = random.Random(1)
     recording = jit_process(events=[Event(r.USUAL | r.RAW)])
@@ -90,9 +92,20 @@ def test_a_kcore_folder_keeps_its_kcore_dir(lab):
         assert (lab / OUTPUT / "kcore_dir" / "kallsyms").read_text() == "ffffffff81000000 T _text\n"
 
 
+def test_a_pipe_cannot_hold_a_kcore_dir(lab):
+    lab.write("in/data", Recording().sample(1, 1).as_file())
+    lab.write("in/kcore_dir/kallsyms", "")
+    assert "kcore_dir" in lab.jitinject("in", "-o", "-").said
+
+
 def test_one_file_of_a_threads_folder_is_refused(case):
     said = case("node20-directory").jitinject("perf.data/data", code=1).said
     assert "give the folder" in said
+
+
+def test_standard_input_is_not_replaced_by_the_output(lab):
+    with (lab.given(simple(), DUMP) / "perf.data").open("rb") as file:
+        assert "this is the input" in lab.jitinject("-", "-o", "perf.data", stdin=file, code=1).said
 
 
 @pytest.mark.parametrize("tail", [b"", b"\x09\0\0\0\2\0\x40\0half", bytes(100)])
@@ -190,6 +203,7 @@ def test_a_recording_with_no_jit_samples_comes_out_whole(either, dump):
     assert not list(either.folder.glob("jitted-*"))
 
 
+@pytest.mark.concurrent
 def test_a_large_recording_is_framed_alike_from_any_point(lab):
     # Raw data that looks like records, so that guesses at where one starts go wrong.
     decoy = bytes(4) + simple().records[-1] * 500

@@ -45,6 +45,7 @@ def test_annotate_shows_instructions_and_source(either):
 
 
 @pytest.mark.parametrize("tool", ["addr2line", "eu-addr2line", "llvm-addr2line"])
+@pytest.mark.concurrent
 def test_each_addr2line_finds_lines(lab, tool):
     dump, chosen = Dump(), random.Random(2)
     expected = {}

@@ -165,6 +165,7 @@ def test_an_earlier_output_is_kept_as_old(ready):
 
 
 @pytest.mark.parametrize("name", ["node20", "node20-directory"])
+@pytest.mark.concurrent
 def test_input_and_output_may_be_the_same(case, name):
     lab = case(name)
     lab.jitinject()
@@ -222,6 +223,7 @@ def test_a_healthy_run_is_silent_unless_asked(ready):
         assert part in said
 
 
+@pytest.mark.concurrent
 def test_a_terminal_gets_progress_and_a_summary(ready):
     ours, theirs = pty.openpty()
     with subprocess.Popen(

@@ -256,9 +256,7 @@ def test_a_signal(earlier, number):
     lab, changed = earlier
 
     command = ["env", "--default-signal", JITINJECT, "-", "--report", "report.json"]
-    with subprocess.Popen(
-        command, cwd=lab.folder, env=lab.env, stdin=subprocess.PIPE
-    ) as run:
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.env, stdin=subprocess.PIPE) as run:
         # It is now waiting for the rest of its input, with its temporaries made.
         run.stdin.write((lab / "perf.data").read_bytes())
         run.stdin.flush()
