@@ -31,6 +31,11 @@ perfdata::Header output_header(const recording::Recording& recording, int compre
   perfdata::Header header = recording.header();
   header.features.erase(perfdata::feature::kCompressed);
   if (compression_level != 0) {
+    // perf 6 stops reading features at an empty one that should have a body, as old recorders left.
+    std::erase_if(header.features, [](const auto& feature) {
+      return feature.second.empty() && feature.first != perfdata::feature::kBranchStack &&
+             feature.first != perfdata::feature::kStat;
+    });
     header.features[perfdata::feature::kCompressed] =
         perfdata::Compressor::feature(compression_level);
   }

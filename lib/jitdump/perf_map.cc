@@ -41,7 +41,8 @@ struct Piece {
     if (line.empty()) return;
     const std::optional<u64> address = take_number(line);
     const std::optional<u64> size = take_number(line);
-    if (!address || !size || line.empty() || line.size() > limits::kNameSize) {
+    if (!address || !size || *size > UINT64_MAX - *address || line.empty() ||
+        line.size() > limits::kNameSize) {
       if (map.unreadable_lines++ == 0) map.first_unreadable_line = lines + 1;
       return;
     }

@@ -22,6 +22,8 @@ bool for_each_entry(Bytes table, const Visit& visit) {
     const Bytes body = cursor.take(header.size - kRecordHeaderSize);
     // perf reads the path into a buffer of PATH_MAX bytes.
     if (body.size() <= kPathOffset || body.size() > kPathOffset + kPageSize) return false;
+    if (header.misc & kMiscBuildIdSize && body[kIdOffset + kBuildIdCapacity] > kBuildIdCapacity)
+      return false;
     visit(header.misc, body);
   }
   return true;
@@ -34,7 +36,7 @@ std::optional<std::vector<BuildIdEntry>> read_build_ids(Bytes table) {
   const bool whole = for_each_entry(table, [&](u16 misc, Bytes body) {
     const size_t length =
         misc & kMiscBuildIdSize ? body[kIdOffset + kBuildIdCapacity] : kBuildIdCapacity;
-    const Bytes id = body.subspan(kIdOffset, std::min(length, kBuildIdCapacity));
+    const Bytes id = body.subspan(kIdOffset, length);
     entries.push_back(
         {std::string(text_to_nul(body.subspan(kPathOffset))), {id.begin(), id.end()}});
   });

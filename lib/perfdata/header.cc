@@ -24,6 +24,14 @@ constexpr std::array kArchNames{
     ArchName{"mips", {EM_MIPS, 4}},     ArchName{"loongarch64", {EM_LOONGARCH, 8}},
 };
 
+// Each of these sets of bits has room to grow, but is far from its top. perf can crash on junk
+// there.
+bool has_plausible_bits(const perf_event_attr& attr) {
+  const u64 flags = load<u64>(object_bytes(attr).data() + offsetof(perf_event_attr, read_format) +
+                              sizeof attr.read_format);
+  return flags >> 56 == 0 && attr.read_format >> 16 == 0 && attr.branch_sample_type >> 32 == 0;
+}
+
 std::optional<Target> target_named(std::string_view arch) {
   for (const auto& [prefix, target] : kArchNames) {
     if (arch.starts_with(prefix)) return target;
@@ -46,7 +54,9 @@ Event Event::read(Cursor& cursor) {
   const u32 size = claimed ? claimed : PERF_ATTR_SIZE_VER0;
   if (size < PERF_ATTR_SIZE_VER0 || size > kPageSize || size % 8) cursor.fail();
   const Bytes bytes = cursor.take(size);
-  return {Buffer(bytes.begin(), bytes.end()), {}};
+  Event event{Buffer(bytes.begin(), bytes.end()), {}};
+  if (cursor.ok() && !has_plausible_bits(event.attr())) cursor.fail();
+  return event;
 }
 
 perf_event_attr Event::attr() const {

@@ -54,7 +54,7 @@ Buffer pipe_preamble(const Header& header, const std::string& name) {
     const u64 padded_size = align_up(formats.size(), 8);
     append_record(out, record_type::kTracingData, 0, object_bytes(padded_size));
     append_bytes(out, formats);
-    pad_to(out, 8);
+    out.resize(out.size() + padded_size - formats.size());
   }
   append_build_id_records(out, header.feature(feature::kBuildId));
   return out;

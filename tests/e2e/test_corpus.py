@@ -105,6 +105,7 @@ def test_live_node_has_the_names_that_stock_inject_gives(tmp_path, call_graph):
         "node",
         "--perf-prof",
         "--no-turbo-inlining",
+        "--interpreted-frames-native-stack",
         "w.js",
     )
     # Without the grace period, since stock perf has none.

@@ -1,6 +1,7 @@
 """Dumps and perf maps as runtimes really write them, and as users really keep them."""
 
 import gzip
+import re
 import struct
 
 import pytest
@@ -294,7 +295,11 @@ def test_other_projects_dumps_and_maps_are_read_as_far_as_they_are_sound(lab, pu
         if path.suffix == ".dump":
             expected = set(whole_loads(path.read_bytes()))
         else:
-            rows = (line.split(None, 2) for line in path.read_text().splitlines())
-            expected = {row[2].strip() for row in rows if len(row) == 3 and int(row[1], 16)}
+            rows = re.findall(
+                r"^([0-9A-Fa-fx]+) ([0-9a-f]+) (.*\S)", path.read_text(), re.MULTILINE
+            )
+            expected = {
+                name for at, size, name in rows if int(at, 16) < int(at, 16) + int(size, 16) < 2**64
+            }
         lab.jitinject("image", path, "-o", "all.so")
         assert expected and expected <= {name for name, _, _ in lab.symbols("all.so")}, path

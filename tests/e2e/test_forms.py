@@ -43,7 +43,7 @@ def test_standard_output_is_pipe_format(either, corpus, options):
 def test_compression_follows_the_input_unless_told(case):
     lab = case("node20-zstd")
     lab.jitinject("--no-compress", "-o", "plain")
-    plain = (lab / "plain").read_bytes()
+    plain, expected = (lab / "plain").read_bytes(), lab.stacks("plain")
     assert COMPRESSED_FEATURE not in r.read_features(plain) and not r.records_of(
         plain, r.COMPRESSED
     )
@@ -57,8 +57,7 @@ def test_compression_follows_the_input_unless_told(case):
             level,
         )
         assert r.records_of(lab.output(), r.COMPRESSED) and len(lab.output()) < len(plain) / 3
-        lab.jitinject(OUTPUT, "--no-compress", "-o", "unpacked")
-        assert (lab / "unpacked").read_bytes() == plain
+        assert lab.stacks() == expected
 
 
 @pytest.mark.concurrent
@@ -124,6 +123,16 @@ def test_a_cut_recording_gives_its_whole_records(lab, form):
     lab.given(simple(), DUMP).write("perf.data", data[: data.index(simple().records[-1]) + 20])
     assert "perf.data is cut short" in lab.jitinject().said
     assert lab.leaves() == ["f"]
+
+
+def test_tracepoint_formats_travel_through_a_pipe(case):
+    lab = case("alloc-uprobe")
+    piped = lab.jitinject("-o", "-").stdout
+    expected = lab.script("-F", "trace", data="perf.data").text
+    assert (
+        "addr=" in expected
+        and lab.perf("script", "-F", "trace", "-i", "-", input=piped).text == expected
+    )
 
 
 def test_a_cut_tracepoint_recording_stays_readable(case):
@@ -278,9 +287,12 @@ def test_an_intel_pt_trace_and_its_index_survive(lab, public):
 
 @pytest.mark.parametrize("output", [[], ["--compress"], ["-o", "-"]])
 def test_other_projects_recordings_keep_their_samples(lab, public, output):
-    def samples(data):
-        command = ["script", "-f", "-G", "--no-itrace", "-F", "tid,ip", "-i", data]
-        done = lab.perf(*command, code=None)
+    def samples(path):
+        # Of a trace, decode only a kind of event that it lacks. perf needs a true pipe for that.
+        data = path.read_bytes()
+        source = ["-"] if data[8] == 16 else [path]
+        command = ["script", "-f", "-G", "--itrace=w", "-F", "tid,ip", "-i", *source]
+        done = lab.perf(*command, input=data, code=None)
         return None if done.returncode else sorted(done.text.splitlines())
 
     judged = 0
@@ -289,7 +301,7 @@ def test_other_projects_recordings_keep_their_samples(lab, public, output):
         if piped:
             lab.write(OUTPUT, piped)
         if (expected := samples(path)) is not None:
-            assert samples(OUTPUT) == expected, path.name
+            assert samples(lab / OUTPUT) == expected, path.name
             judged += 1
     assert judged >= (22 if PERF_MAJOR >= 7 else 18)
 

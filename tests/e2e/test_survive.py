@@ -62,6 +62,18 @@ def test_a_damaged_recording_gives_a_readable_output_or_an_error(case, name):
             (lab / OUTPUT).unlink()
 
 
+def test_a_build_id_longer_than_its_field_is_left_out(lab):
+    recording = jit_process().sample(20, CODE)
+    recording.features[2] = r.record(0, b"\xff" * 25 + bytes(3) + b"/x\0\0", 0x8002)
+    assert "features 2 are left out" in lab.given(recording, DUMP).jitinject().said
+    assert lab.leaves() == ["f"]
+
+
+def test_junk_in_an_attr_is_refused(lab):
+    lab.given(jit_process(events=[r.Event(branch_type=1 << 60)]).sample(20, CODE))
+    assert "at offset 112: an event's description is damaged" in lab.jitinject(code=1).said
+
+
 @pytest.mark.parametrize("victim", ["dump", "map"])
 def test_a_damaged_dump_or_map_never_costs_the_recording(lab, victim):
     chosen = random.Random(victim)
