@@ -28,7 +28,10 @@ def test_the_link_works_from_its_own_folder(lab, prefix):
     lab.given(jit_process().sample(20, CODE), Dump().load(10, CODE, "f"))
     lab.env["PATH"] = f"{prefix}/libexec/jitinject:{lab.env['PATH']}"
     lab.run("perf", "inject", "--jit", "-i", "perf.data", "-o", OUTPUT)
-    assert lab.run("perf", "script", "-F", "ip,sym", "-i", OUTPUT).text.split()[1] == "f"
+    assert (
+        lab.run("perf", "script", "--no-demangle", "-F", "ip,sym", "-i", OUTPUT).text.split()[1]
+        == "f"
+    )
     assert lab.image() and [path.name for path in (prefix / "bin").iterdir()] == ["jitinject"]
 
 

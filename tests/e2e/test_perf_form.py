@@ -100,7 +100,12 @@ def test_the_link_never_calls_itself_or_a_copy(linked):
 
 def test_input_and_output_default_to_the_standard_streams(ready):
     piped = ready.jitinject("--jit", input=(ready / "perf.data").read_bytes()).stdout
-    assert ready.perf("script", "-F", "ip,sym", "-i", "-", input=piped).text.split()[1] == "f"
+    assert (
+        ready.perf("script", "--no-demangle", "-F", "ip,sym", "-i", "-", input=piped).text.split()[
+            1
+        ]
+        == "f"
+    )
 
 
 @pytest.mark.parametrize(

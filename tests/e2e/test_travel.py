@@ -63,7 +63,9 @@ def test_the_cache_may_be_on_another_file_system(lab):
         assert lab.jitinject().said == ""
         lab.image().unlink()
         assert (
-            lab.perf("--buildid-dir", cache, "script", "-F", "ip,sym", "-i", OUTPUT).text.split()[1]
+            lab.perf(
+                "--buildid-dir", cache, "script", "--no-demangle", "-F", "ip,sym", "-i", OUTPUT
+            ).text.split()[1]
             == "f"
         )
 

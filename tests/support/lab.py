@@ -97,7 +97,7 @@ class Lab:
 
     def source_lines(self):
         lines = self.script("-F", "ip,sym,srcline", "-G").text.splitlines()
-        return [line.strip() for line in lines[1::2]]
+        return [line.strip() for line in lines[1::2] if line.strip() != "??:0"]
 
     def account(self, *arguments):
         return json.loads(self.run(JITINJECT, "check", "--report", "-", *arguments).stdout)
