@@ -13,12 +13,27 @@ namespace {
 
 constexpr u64 kHeaderSizeWithoutFeatures = offsetof(FileHeader, feature_bits);
 
-std::optional<Bytes> section_of(Bytes file, Section section) {
-  Cursor cursor(file);
-  cursor.skip(section.offset);
-  const Bytes bytes = cursor.take(section.size);
-  return cursor.ok() && bytes.size() <= limits::kFeatureSize ? std::optional(bytes) : std::nullopt;
-}
+// Sections are read and not mapped, so that a recording may be larger than our address space.
+class SectionReader {
+ public:
+  explicit SectionReader(const io::File& file)
+      : file_(file), size_(file.size()), budget_(2 * size_) {}
+
+  // Nothing if it is not all in the file. Sections that overlap can ask for it only twice over.
+  std::optional<Buffer> read(Section section) {
+    if (saturating_add(section.offset, section.size) > size_ ||
+        section.size > std::min(budget_, limits::kFeatureSize)) {
+      return std::nullopt;
+    }
+    budget_ -= section.size;
+    return file_.read_up_to(section.offset, section.size);
+  }
+
+ private:
+  const io::File& file_;
+  u64 size_;
+  u64 budget_;
+};
 
 std::vector<u64> read_ids(Bytes bytes) {
   std::vector<u64> ids(bytes.size() / sizeof(u64));
@@ -26,37 +41,34 @@ std::vector<u64> read_ids(Bytes bytes) {
   return ids;
 }
 
-void read_events(Bytes file, const FileHeader& header, Input& input) {
-  const std::optional<Bytes> attrs = section_of(file, header.attrs);
+void read_events(SectionReader& sections, const FileHeader& header, Input& input) {
+  const std::optional<Buffer> attrs = sections.read(header.attrs);
   if (!attrs || header.attr_size == 0) {
     throw Error(input.name, offsetof(FileHeader, attrs), "the event table is cut off or damaged");
   }
   Cursor cursor(*attrs);
-  u64 id_bytes = 0;
   for (u64 count = attrs->size() / header.attr_size; count > 0; --count) {
     const u64 offset = header.attrs.offset + cursor.offset();
     Event event = Event::read(cursor);
-    const std::optional<Bytes> ids = section_of(file, cursor.read<Section>());
-    id_bytes += ids.value_or(Bytes{}).size();
-    if (!cursor.ok() || !ids || id_bytes > file.size()) {
-      throw Error(input.name, offset, "an event's description is damaged");
-    }
+    const std::optional<Buffer> ids = sections.read(cursor.read<Section>());
+    if (!cursor.ok() || !ids) throw Error(input.name, offset, "an event's description is damaged");
     event.ids = read_ids(*ids);
     input.header.events.push_back(std::move(event));
   }
 }
 
 // Nothing points at the table: it starts where the records end.
-void read_features(Bytes file, const FileHeader& header, Input& input) {
-  Cursor table(input.damage.recorder_killed ? Bytes{} : file);
-  table.skip(saturating_add(header.data.offset, header.data.size));
-  u64 total = 0;
+void read_features(SectionReader& sections, const FileHeader& header, Input& input) {
+  u64 entry_offset = input.damage.recorder_killed
+                         ? UINT64_MAX
+                         : saturating_add(header.data.offset, header.data.size);
   for (u32 id = 1; id < kFeatureBits; ++id) {
     if (!(header.feature_bits[id / 64] >> (id % 64) & 1)) continue;
-    const std::optional<Bytes> body = section_of(file, table.read<Section>());
-    total += body.value_or(Bytes{}).size();
-    if (table.ok() && body && total <= file.size()) {
-      input.header.features[id].assign(body->begin(), body->end());
+    const std::optional<Buffer> entry = sections.read({entry_offset, sizeof(Section)});
+    entry_offset = saturating_add(entry_offset, sizeof(Section));
+    if (std::optional<Buffer> body =
+            entry ? sections.read(load<Section>(entry->data())) : std::nullopt) {
+      input.header.features[id] = std::move(*body);
       continue;
     }
     input.damage.dropped_features.push_back(id);
@@ -65,26 +77,28 @@ void read_features(Bytes file, const FileHeader& header, Input& input) {
   }
 }
 
-void read_file_format(const std::shared_ptr<const io::File>& file, Bytes bytes, u64 header_size,
+void read_file_format(const std::shared_ptr<const io::File>& file, Bytes start, u64 header_size,
                       Input& input) {
   FileHeader header;
   const size_t known_size = header_size == kHeaderSizeWithoutFeatures ? header_size : sizeof header;
   if (header_size < known_size) throw Error(input.name, sizeof(u64), "the header's size is wrong");
-  if (bytes.size() < known_size) throw Error(input.name, bytes.size(), "the header is cut short");
-  std::memcpy(static_cast<void*>(&header), bytes.data(), known_size);
-  read_events(bytes, header, input);
+  if (start.size() < known_size) throw Error(input.name, start.size(), "the header is cut short");
+  std::memcpy(static_cast<void*>(&header), start.data(), known_size);
+  SectionReader sections(*file);
+  read_events(sections, header, input);
 
-  if (header.data.offset < known_size || header.data.offset > bytes.size()) {
+  const u64 file_size = file->size();
+  if (header.data.offset < known_size || header.data.offset > file_size) {
     throw Error(input.name, offsetof(FileHeader, data), "the records are cut off or misplaced");
   }
   // perf writes the size last of all.
   input.damage.recorder_killed = header.data.size == 0;
   Range records =
       Range::sized(header.data.offset, header.data.size ? header.data.size : UINT64_MAX);
-  input.damage.cut_short = header.data.size != 0 && records.end > bytes.size();
-  records.intersect({0, bytes.size()});
+  input.damage.cut_short = header.data.size != 0 && records.end > file_size;
+  records.intersect({0, file_size});
   input.segments.push_back({file, records});
-  read_features(bytes, header, input);
+  read_features(sections, header, input);
 }
 
 // Takes a record that stands for part of the header. False for any other.
@@ -151,14 +165,15 @@ void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, 
     offset += record->extent();
   }
   if (input.header.events.empty()) throw Error(input.name, offset, "no event has been described");
-  input.segments.push_back({file, {kept_from, bytes.size()}});
+  input.segments.push_back({file, {kept_from, file->size()}});
   narrow_attrs(input.header.events);
 }
 
 }  // namespace
 
 void read_header(const std::shared_ptr<const io::File>& file, Input& input) {
-  const io::MappedBytes mapped(*file, {0, file->size()});
+  // Enough for a pipe's header with the formats of every tracepoint that there is.
+  const io::MappedBytes mapped(*file, {0, std::min(file->size(), 64 * kMiB)});
   Cursor cursor(mapped.bytes());
   cursor.skip(kMagic.size());
   const u64 header_size = cursor.read<u64>();

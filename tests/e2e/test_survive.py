@@ -133,6 +133,18 @@ class TestLimits:
         )
         assert "a sample is damaged" in self.refusal(lab)
 
+    def test_a_recording_larger_than_the_cap_is_no_burden(self, lab):
+        recording = jit_process().sample(20, CODE)
+        data = b"".join(recording.records)
+        # The features are a gigabyte away, across a hole.
+        table = recording.back(len(recording.front(0) + data) + 2**30)
+        with lab.given(recording, DUMP).write("perf.data", b"").open("wb") as file:
+            file.write(recording.front(len(data)) + data + table)
+            file.seek(2**30 - len(table), os.SEEK_CUR)
+            file.write(table)
+        assert lab.jitinject("--threads", "2", preexec_fn=capped).said == ""
+        assert lab.leaves() == ["f"]
+
     def test_function_size(self, lab):
         lab.given(jit_process().sample(20, CODE), DUMP, f"{CODE + 64:x} ffffffffffff huge\n")
         assert (
