@@ -128,10 +128,10 @@ def test_a_cut_recording_gives_its_whole_records(lab, form):
 def test_tracepoint_formats_travel_through_a_pipe(case):
     lab = case("alloc-uprobe")
     piped = lab.jitinject("-o", "-").stdout
-    expected = lab.script("-F", "trace", data="perf.data").text
+    expected = lab.script("-G", "-F", "trace", data="perf.data").text
     assert (
         "addr=" in expected
-        and lab.perf("script", "-F", "trace", "-i", "-", input=piped).text == expected
+        and lab.perf("script", "-G", "-F", "trace", "-i", "-", input=piped).text == expected
     )
 
 
