@@ -32,7 +32,9 @@ std::optional<File> open_untrusted(const std::filesystem::path& path, const Trus
   if (stat(name.c_str(), &status) != 0 && means_absent(errno)) return std::nullopt;
 
   // One step at a time from an open folder, so that no link can be swapped in behind a check.
-  File at(open(path.is_absolute() ? "/" : ".", O_PATH | O_CLOEXEC), name);
+  const int start = open(path.is_absolute() ? "/" : ".", O_PATH | O_CLOEXEC);
+  if (start < 0) throw Error::from_errno(name, "open");
+  File at(start, name);
   const std::filesystem::path steps = path.relative_path();
   for (auto step = steps.begin(); step != steps.end(); ++step) {
     const bool guarded = !trust.force && (at.status().st_mode & S_IWOTH);

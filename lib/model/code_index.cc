@@ -8,10 +8,11 @@ bool is_file(const Mapping* mapping) {
 }
 
 Verdict verdict_without_load(const Mapping* mapping, bool is_loaded_later) {
-  if (mapping && mapping->kind == Mapping::Kind::kJitImage) return Verdict::kInjected;
+  if (!mapping) return is_loaded_later ? Verdict::kLoadedLater : Verdict::kUnmapped;
+  if (mapping->kind == Mapping::Kind::kJitImage) return Verdict::kInjected;
   if (is_file(mapping)) return mapping->executable ? Verdict::kNative : Verdict::kUnmapped;
   if (is_loaded_later) return Verdict::kLoadedLater;
-  return mapping && mapping->executable ? Verdict::kUndescribed : Verdict::kUnmapped;
+  return mapping->executable ? Verdict::kUndescribed : Verdict::kUnmapped;
 }
 
 }  // namespace
