@@ -18,6 +18,7 @@ class CheckCommand final : public Command {
         "input", 'i', "FILE", "The recording; - is standard input. The default is perf.data.",
         options_.input)};
     add_source_flags(flags, options_.sources);
+    add_native_flags(flags, options_.native_files);
     account_flags_.add_to(flags);
     return flags;
   }
@@ -29,8 +30,8 @@ class CheckCommand final : public Command {
   ExitCode run(Passes& passes) override {
     account_flags_.open({options_.input});
     const inject::Analysis analysis = inject::analyse(options_, passes);
-    const diagnose::Account account =
-        diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies);
+    const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
+                                                             analysis.tallies, analysis.walks);
     if (account_flags_.report_path() != "-") print(diagnose::as_text(account));
     return account_flags_.conclude(account, nullptr);
   }

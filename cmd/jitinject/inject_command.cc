@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "base/text.h"
-#include "image/cache.h"
 #include "inject/inject.h"
 #include "messages.h"
 #include "perf_form.h"
@@ -19,9 +18,7 @@ using inject::NativeBuildIds;
 
 class InjectCommand final : public Command {
  public:
-  explicit InjectCommand(bool as_perf) : as_perf_(as_perf) {
-    options_.cache = image::default_cache();
-  }
+  explicit InjectCommand(bool as_perf) : as_perf_(as_perf) {}
 
   Description description() const override {
     return {
@@ -47,6 +44,7 @@ class InjectCommand final : public Command {
                     verbose_),
     };
     add_source_flags(flags, options_.sources);
+    add_native_flags(flags, options_.native_files);
     add_output_flags(flags);
     account_flags_.add_to(flags);
     perf_options_.add_to(flags);
@@ -60,7 +58,7 @@ class InjectCommand final : public Command {
     perf_options_.refuse_unsupported(options_.output);
     if (account_flags_.report_path() == options_.output)
       throw UsageError("--report and -o name the same file");
-    if (no_cache_) options_.cache.reset();
+    if (!no_cache_) options_.cache = options_.native_files.cache;
     options_.keep_old_output =
         as_perf_ || (has_input_flag && io::is_same_file(options_.input, options_.output));
     options_.require_own_input = as_perf_ && !options_.sources.force;
@@ -71,8 +69,8 @@ class InjectCommand final : public Command {
     account_flags_.open({options_.input, options_.output});
     const inject::Outcome outcome = inject::inject(options_, passes);
     const inject::Analysis& analysis = outcome.analysis;
-    const diagnose::Account account =
-        diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies);
+    const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
+                                                             analysis.tallies, analysis.walks);
 
     warn_about(account);
     std::ranges::for_each(outcome.warnings, warn);
@@ -86,6 +84,11 @@ class InjectCommand final : public Command {
 
  private:
   void add_output_flags(std::vector<Flag>& flags) {
+    flags.push_back(make_switch(
+        "unwind", 0,
+        "Unwind the stack dumps of --call-graph dwarf, and write call chains in their place.",
+        options_.unwind));
+    flags.push_back(make_switch("convert-callchain", 0, "", options_.unwind));  // perf's name
     flags.push_back(
         make_switch("keep-addresses", 0,
                     "Leave run-time addresses in the samples, at the cost of more mappings.",
@@ -103,10 +106,6 @@ class InjectCommand final : public Command {
     flags.push_back(make_option("image", 0, "FILE",
                                 "The image. The default is jitted-ID.so beside the output.",
                                 options_.image));
-    flags.push_back(
-        make_option("buildid-dir", 0, "DIR",
-                    "perf's build-id cache. The default is $PERF_BUILDID_DIR, or else ~/.debug.",
-                    [this](Text folder) { options_.cache = folder; }));
     flags.push_back(make_switch("no-buildid-cache", 0,
                                 "Do not add the image to the build-id cache.", no_cache_));
     flags.push_back({"build-ids", 'b', Flag::kNone, "",
@@ -139,6 +138,7 @@ class InjectCommand final : public Command {
       counts += fmt::format(", {} of those named",
                             diagnose::percent(total.named_samples(), total.jit_samples()));
     say(fmt::format("{}; {}", counts, counted(outcome.functions, "function")));
+    if (account.walks) say(diagnose::as_text(*account.walks));
 
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};
     files.insert(files.end(), outcome.images.begin(), outcome.images.end());

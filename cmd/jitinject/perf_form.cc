@@ -41,7 +41,7 @@ constexpr std::array kPerfOptions{
     PerfOption{"strip", Support::kRefused},
     PerfOption{"vm-time-correlation", Support::kRefused, Flag::kAfterEquals},
     PerfOption{"guest-data", Support::kRefused, Flag::kRequired},
-    PerfOption{"convert-callchain", Support::kRefused},
+    PerfOption{"convert-callchain", Support::kOurs},
     PerfOption{"aslr", Support::kRefused},
 };
 
@@ -81,9 +81,13 @@ std::string written_out(const std::string& name, const std::vector<Flag>& flags)
 }
 
 // Each returns whether the next word is this one's value.
-bool read_long_option(const std::string& word, const std::vector<Flag>& flags, PerfForm& form) {
+bool read_long_option(const std::string& word, std::string_view next,
+                      const std::vector<Flag>& flags, PerfForm& form) {
   const size_t equals = std::min(word.find('='), word.size());
-  const std::string name = written_out(word.substr(2, equals - 2), flags);
+  std::string name = written_out(word.substr(2, equals - 2), flags);
+  // With a value, it is not our switch, but short for perf's option.
+  if (name == "unwind" && (equals < word.size() || next == "libdw" || next == "libunwind"))
+    name = "unwind-style";
   form.arguments.push_back("--" + name + word.substr(equals));
   form.has_jit |= name == "jit";
   const auto flag = std::ranges::find(flags, name, &Flag::name);
@@ -108,12 +112,14 @@ std::optional<PerfForm> read_perf_form(const Arguments& arguments, const std::ve
   form.has_subcommand = take_subcommand(rest, form.arguments);
   bool is_value = false;
   bool options_ended = false;
-  for (const std::string& word : rest) {
+  for (size_t at = 0; at < rest.size(); ++at) {
+    const std::string& word = rest[at];
+    const std::string next = at + 1 < rest.size() ? rest[at + 1] : "";
     options_ended |= !is_value && word == "--";
     if (std::exchange(is_value, false) || options_ended || !word.starts_with('-')) {
       form.arguments.push_back(word);
     } else {
-      is_value = word.starts_with("--") ? read_long_option(word, flags, form)
+      is_value = word.starts_with("--") ? read_long_option(word, next, flags, form)
                                         : read_short_options(word, flags, form);
     }
   }

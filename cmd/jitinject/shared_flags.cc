@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "image/cache.h"
 #include "messages.h"
 #include "values.h"
 
@@ -30,9 +31,10 @@ void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& option
   flags.push_back(make_option(
       "map", 0, "FILE[:PID]", "Use this perf map, for the process with this pid. Repeatable.",
       [&](Text file) { options.maps.push_back(parse_named_source(file)); }));
-  flags.push_back({"no-recorded-paths", 0, Flag::kNone, "",
-                   "Search only the input's folder and each --jit-dir.",
-                   [&](Text) { options.use_recorded_paths = false; }});
+  flags.push_back(
+      {"no-recorded-paths", 0, Flag::kNone, "",
+       "Search only the input's folder, the build-id cache, and the folders that options name.",
+       [&](Text) { options.use_recorded_paths = false; }});
   flags.push_back(make_option(
       "grace", 0, "DURATION",
       "Give a sample to code that was logged up to this much later. The default is 100ms.",
@@ -47,6 +49,17 @@ void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& option
   flags.push_back(make_switch(
       "force", 'f', "Also read files of other users, and links in world-writable folders.",
       options.force));
+}
+
+void add_native_flags(std::vector<Flag>& flags, native::SearchOptions& options) {
+  options.cache = image::default_cache();
+  flags.push_back(make_option("symfs", 0, "DIR",
+                              "Look for programs, libraries and debug files under this folder.",
+                              [&](Text folder) { options.symfs = folder; }));
+  flags.push_back(
+      make_option("buildid-dir", 0, "DIR",
+                  "perf's build-id cache. The default is $PERF_BUILDID_DIR, or else ~/.debug.",
+                  [&](Text folder) { options.cache = folder; }));
 }
 
 std::string single_input(const Arguments& operands, const std::string& from_flag,

@@ -6,12 +6,16 @@
 #include "command.h"
 #include "diagnose/account.h"
 #include "io/destination.h"
+#include "native/search.h"
 #include "recording/sources.h"
 
 namespace jitinject::cli {
 
 // Where to find dumps and maps, and how to read them.
 void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options);
+
+// Where to find programs and libraries. Sets the defaults.
+void add_native_flags(std::vector<Flag>& flags, native::SearchOptions& options);
 
 // The one input that an operand or -i gives, or else `fallback`.
 std::string single_input(const Arguments& operands, const std::string& from_flag,

@@ -65,12 +65,15 @@ std::vector<const Finding*> Account::warnings() const {
 }
 
 Account make_account(const recording::Recording& recording, const recording::Code& code,
-                     std::span<const model::Tally> tallies) {
+                     std::span<const model::Tally> tallies,
+                     const std::optional<unwind::Walks>& walks) {
   const model::Processes& processes = recording.processes();
   Account account;
   account.input = recording.input().name;
   for (const model::Tally& tally : tallies) account.total += tally;
   account.findings = recording_findings(recording, code, account.total);
+  account.walks = walks;
+  if (walks) std::ranges::move(unwind_findings(*walks), std::back_inserter(account.findings));
 
   // A child that runs its parent's code loses names by its parent's faults, so it counts there.
   std::vector<Suspect> suspects(tallies.size());
@@ -83,6 +86,7 @@ Account make_account(const recording::Recording& recording, const recording::Cod
     provider[id] = inherits ? provider[*parent] : id;
     suspects[provider[id]].tally += tallies[id];
     suspects[id].process = id;
+    suspects[id].was_unwound = walks.has_value();
     suspects[id].runtime = recognise_runtime(processes, id);
     if (!suspects[id].runtime && parent) suspects[id].runtime = suspects[*parent].runtime;
   }

@@ -6,6 +6,7 @@
 
 #include "model/tally.h"
 #include "recording/code.h"
+#include "unwind/walks.h"
 
 namespace jitinject::diagnose {
 
@@ -40,6 +41,7 @@ struct ProcessAccount {
 struct Account {
   std::string input;
   model::Tally total;
+  std::optional<unwind::Walks> walks;     // if stack dumps were unwound
   std::vector<Finding> findings;          // about the recording as a whole
   std::vector<ProcessAccount> processes;  // those that have, or could have, JIT code
 
@@ -50,9 +52,12 @@ struct Account {
 
 // `tallies` is by ProcessId.
 Account make_account(const recording::Recording& recording, const recording::Code& code,
-                     std::span<const model::Tally> tallies);
+                     std::span<const model::Tally> tallies,
+                     const std::optional<unwind::Walks>& walks);
 
 std::string as_text(const Account& account);
+// One line that counts the walks by why they stopped.
+std::string as_text(const unwind::Walks& walks);
 
 // What a run wrote.
 struct Written {
@@ -62,6 +67,12 @@ struct Written {
   bool addresses_kept = false;
 };
 std::string as_json(const Account& account, const Written* written);
+
+// The few files with the highest counts, as a list.
+std::string worst_of(const unwind::Walks::Culprits& culprits);
+constexpr std::string_view kBringFiles =
+    "Put the recorded builds beside the input or under `--symfs DIR`, or unpack the output of "
+    "`perf archive` into ~/.debug.";
 
 // Rounded down, so that 100% means all.
 std::string percent(u64 part, u64 whole);

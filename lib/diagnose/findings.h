@@ -11,10 +11,13 @@ struct Suspect {
   const Runtime* runtime = nullptr;
   std::vector<const recording::Source*> sources;
   model::Tally tally;  // with that of the children that use its sources
+  bool was_unwound = false;
 };
 
 std::vector<Finding> recording_findings(const recording::Recording& recording,
                                         const recording::Code& code, const model::Tally& total);
+
+std::vector<Finding> unwind_findings(const unwind::Walks& walks);
 
 std::vector<Finding> process_findings(const recording::Recording& recording,
                                       const recording::Code& code, const Suspect& suspect,

@@ -68,6 +68,18 @@ Json process_json(const ProcessAccount& process) {
   return json;
 }
 
+Json walks_json(const unwind::Walks& walks) {
+  using unwind::Stop;
+  Json json;
+  json["stacks"] = walks.total();
+  json["root"] = walks.count(Stop::kRoot);
+  json["dump_too_short"] = walks.count(Stop::kDumpTooShort);
+  json["file_missing"] = walks.count(Stop::kFileMissing);
+  json["no_unwind_data"] = walks.count(Stop::kNoUnwindData);
+  json["unsupported"] = walks.count(Stop::kUnsupported);
+  return json;
+}
+
 Json written_json(const Written& written) {
   Json json;
   json["path"] = written.output;
@@ -86,6 +98,7 @@ std::string as_json(const Account& account, const Written* written) {
   json["output"] = written ? written_json(*written) : Json();
   json["named_percent"] = account.named_percent();
   json["counts"] = counts_json(account.total);
+  json["unwinding"] = account.walks ? walks_json(*account.walks) : Json();
   json["findings"] = array_of(account.findings, finding_json);
   json["processes"] = array_of(account.processes, process_json);
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';

@@ -167,7 +167,7 @@ class Examiner {
   }
 
   void examine_stacks() {
-    if (2 * tally_.broken_chains <= tally_.chains) return;
+    if (suspect_.was_unwound || 2 * tally_.broken_chains <= tally_.chains) return;
     findings_.push_back(
         {"stacks-stop-early", false,
          fmt::format("{} of the stacks of {} stop after one frame, for want of frame pointers",

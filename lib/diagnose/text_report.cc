@@ -67,10 +67,23 @@ class Page {
 
 }  // namespace
 
+std::string as_text(const unwind::Walks& walks) {
+  constexpr std::array<std::string_view, unwind::kStopCount> kReasons{
+      "root", "dump too short", "file missing", "no unwind data", "32-bit process"};
+  std::string text = counted(walks.total(), "stack") + " unwound";
+  for (size_t stop = 0; stop < kReasons.size(); ++stop) {
+    if (stop == 0 || walks.stops[stop])
+      text += fmt::format("{}{} {}", stop ? ", " : "; stopped at: ", kReasons[stop],
+                          grouped(walks.stops[stop]));
+  }
+  return text;
+}
+
 std::string as_text(const Account& account) {
   Page page;
   page.line(0, account.input);
   page.counts(1, account.total);
+  if (account.walks) page.line(1, as_text(*account.walks));
   page.findings(1, account.findings);
   for (const ProcessAccount& process : account.processes) page.process(process);
   if (account.processes.empty()) page.line(1, "No process ran JIT code.");

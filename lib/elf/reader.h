@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/range.h"
+#include "base/target.h"
 
 struct Elf;
 
@@ -14,6 +15,29 @@ namespace jitinject::elf {
 struct Symbol {
   std::string_view name;
   u64 address = 0;
+  u64 size = 0;
+  u8 type = STT_FUNC;
+  u8 binding = STB_GLOBAL;
+  u64 section_end = 0;  // an address
+};
+
+// A part of the file that is loaded.
+struct Segment {
+  Range offsets;
+  u64 address = 0;
+  bool executable = false;
+};
+
+// A word that the dynamic linker fills with a function's address.
+struct Import {
+  std::string_view name;  // empty if the function at `resolver` chooses it
+  u64 slot = 0;
+  u64 resolver = 0;
+};
+
+struct DebugLink {
+  std::string_view name;
+  u32 checksum = 0;
 };
 
 // An ELF file, read through libelf. One thread at a time may use it. Views last as long as it does.
@@ -21,18 +45,29 @@ class Reader {
  public:
   // Nothing if this is no ELF file. The descriptor may be closed afterwards.
   static std::optional<Reader> open(int descriptor);
+  static std::optional<Reader> from_bytes(Buffer bytes);
+
+  Elf* handle() const { return elf_.get(); }
+  Bytes bytes() const;
+  Target target() const;
+  u64 entry_point() const;
+  std::vector<Segment> segments() const;
 
   // Empty if there is none.
   Bytes build_id() const;
+  std::optional<DebugLink> debug_link() const;
   // Empty if there is none, or it has no bytes in this file.
   Bytes section(std::string_view name) const;
-  // The functions of .symtab, in the table's order.
-  std::vector<Symbol> functions() const;
+  Range section_addresses(std::string_view name) const;
+
+  // The functions and labels in code that SHT_SYMTAB or SHT_DYNSYM has, in the table's order.
+  std::vector<Symbol> code_symbols(u32 table_type) const;
+  std::vector<Import> imports() const;
 
  private:
-  explicit Reader(Elf* elf);
-  Elf* handle() const { return elf_.get(); }
+  Reader(Buffer memory, Elf* elf);
 
+  Buffer memory_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };
 

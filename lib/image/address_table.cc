@@ -22,7 +22,7 @@ AddressTable read_address_table(const io::File& file) {
   }
 
   AddressTable table{header.window, {}, {}};
-  for (const elf::Symbol& symbol : elf->functions()) {
+  for (const elf::Symbol& symbol : elf->code_symbols(SHT_SYMTAB)) {
     const auto row = Cursor(cursor.take(header.row_size)).read<AddressRow>();
     if (row.image_address != symbol.address) cursor.fail();
     table.rows.push_back(row);

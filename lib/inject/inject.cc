@@ -6,7 +6,9 @@
 #include "inject/output_header.h"
 #include "inject/outputs.h"
 #include "inject/rewrite.h"
+#include "inject/unwinding.h"
 #include "perfdata/compression.h"
+#include "unwind/unwinder.h"
 
 namespace jitinject::inject {
 namespace {
@@ -44,7 +46,6 @@ class Injection {
         sets_(image::sets_of(code_.index())),
         space_(recording_, code_.index()),
         compression_level_(options.compression.value_or(input_compression_level())) {
-    outcome_.mode = choose_mode(recording_, options.keep_addresses);
     outcome_.functions = 0;
   }
 
@@ -192,14 +193,18 @@ class Injection {
 Outcome inject(const Options& options, Passes& passes) {
   Outputs outputs(options);
   Outcome outcome;
-  outcome.analysis.recording = open_recording(options, passes);
-  outputs.keep_kcore(outcome.analysis.recording->input().kcore_folders);
+  const std::shared_ptr<const Recording> recording = open_recording(options, passes);
+  outputs.keep_kcore(recording->input().kcore_folders);
+  const bool unwinds = options.unwind && unwind::has_stack_dumps(*recording);
 
   // A runtime that is still running can truncate its dump, which should not cost the recording.
   constexpr int kAttempts = 3;
   for (int attempt = 1;; ++attempt) {
     try {
+      outcome.analysis.recording = recording;
+      outcome.mode = choose_mode(*recording, options.keep_addresses);
       load_code(outcome.analysis, options, passes);
+      if (unwinds) replace_dumps_by_chains(outcome.analysis, options, passes);
       Injection(options, outputs, outcome, passes).run();
       break;
     } catch (const recording::SourceChanged&) {
@@ -210,6 +215,10 @@ Outcome inject(const Options& options, Passes& passes) {
 
   passes.begin("publish");
   outcome.warnings = outputs.publish();
+  if (options.unwind && !unwinds) {
+    outcome.warnings.emplace_back(
+        "--unwind found no stack dumps. Record with `--call-graph dwarf` to get them.");
+  }
   outcome.images = outputs.image_paths();
   return outcome;
 }
@@ -222,6 +231,7 @@ Analysis analyse(const Options& options, Passes& passes) {
                       AddressSpace(*analysis.recording, analysis.code->index()), {});
   survey(*analysis.recording, resolvers, passes);
   analysis.tallies = std::move(resolvers).finish().tallies;
+  try_unwinding(analysis, options, passes);
   return analysis;
 }
 

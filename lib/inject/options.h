@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "native/search.h"
 #include "recording/sources.h"
 
 namespace jitinject::inject {
@@ -15,7 +16,9 @@ struct Options {
   std::string input;
   std::string output;
   recording::SourceOptions sources;
+  native::SearchOptions native_files;
 
+  bool unwind = false;
   bool keep_addresses = false;
   // A zstd level, or 0 for none. If not given, as the input was.
   std::optional<int> compression;

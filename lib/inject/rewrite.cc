@@ -1,7 +1,6 @@
 #include "inject/rewrite.h"
 
 #include "base/append.h"
-#include "base/error.h"
 #include "perfdata/compression.h"
 
 namespace jitinject::inject {
@@ -12,7 +11,6 @@ using recording::Recording;
 
 Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers& resolvers,
                        Buffer& buffer) {
-  const Bytes records = chunk.read(buffer);
   Resolver& resolver = resolvers.local();
   struct Parsed {
     perfdata::Record record;
@@ -26,8 +24,8 @@ Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers
     const Parsed& parsed = queue[number % queue.size()];
     resolver.resolve(parsed.record, parsed.sample, parsed.position);
   };
-  const size_t framed =
-      perfdata::for_each_record(records, [&](const perfdata::Record& record, size_t at) {
+  const Bytes records =
+      chunk.for_each_record(buffer, [&](const perfdata::Record& record, size_t at) {
         if (!recording::holds_frames(record)) return;
         if (count >= queue.size()) resolve(count);
         Parsed& parsed = queue[count++ % queue.size()];
@@ -38,8 +36,6 @@ Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers
       });
   for (size_t number = count - std::min(count, queue.size()); number < count; ++number)
     resolve(number);
-  if (framed != records.size())
-    throw Error(chunk.file->name(), "the file changed while being read");
   return records;
 }
 

@@ -60,6 +60,7 @@ class CodeIndex {
   // At most one set of each origin for a process.
   void add(ProcessId process, Origin origin, Target target, SpanIndex loads);
 
+  u64 grace() const { return grace_; }
   const std::deque<CodeSet>& sets() const { return sets_; }
   size_t load_count() const { return load_count_; }
   // A process's own sets, the perf maps' first.

@@ -30,8 +30,8 @@ EventLayout lay_out(const Event& event, size_t index) {
   layout.address = place(PERF_SAMPLE_ADDR);
   place(PERF_SAMPLE_ID);
   place(PERF_SAMPLE_STREAM_ID);
-  place(PERF_SAMPLE_CPU);
-  place(PERF_SAMPLE_PERIOD);
+  layout.cpu = place(PERF_SAMPLE_CPU);
+  layout.period = place(PERF_SAMPLE_PERIOD);
   layout.has_only_chain = (layout.attr.sample_type & ~kFixedFields) == PERF_SAMPLE_CALLCHAIN;
   if (layout.attr.sample_id_all)
     layout.trailer_size = size_of(layout.attr.sample_type, kTrailerFields);
@@ -81,14 +81,19 @@ std::optional<size_t> read_variable_fields(const Record& record, bool branch_cou
   const perf_event_attr& attr = layout.attr;
   Cursor cursor(record.bytes.subspan(layout.fixed_size));
 
+  const u8* const counts = cursor.rest().data();
   if (layout.has(PERF_SAMPLE_READ)) skip_counts(cursor, attr.read_format);
+  sample.counts = {counts, cursor.rest().data()};
+  sample.chain_field = cursor.rest().first(0);
   if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, sample);
-  if (layout.has(PERF_SAMPLE_RAW)) cursor.skip(cursor.read<u32>());
+  if (layout.has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<u32>());
   if (layout.has(PERF_SAMPLE_BRANCH_STACK))
     sample.branches = read_branches(cursor, attr.branch_sample_type, branch_counters);
+  const u8* const user_state = cursor.rest().data();
   if (layout.has(PERF_SAMPLE_REGS_USER))
     sample.user_registers = read_registers(cursor, attr.sample_regs_user);
   if (layout.has(PERF_SAMPLE_STACK_USER)) sample.stack = read_stack(cursor);
+  sample.user_state_fields = {user_state, cursor.rest().data()};
 
   if (layout.has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)) cursor.skip(sizeof(u64));
   cursor.skip(size_of(attr.sample_type, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
@@ -108,6 +113,22 @@ bool read_deferred_chain(const Record& record, Sample& sample) {
 }
 
 }  // namespace
+
+Bytes Sample::kernel_frames() const {
+  if (chain_field.empty()) return {};
+  const Bytes front(chain_field.data() + sizeof(u64), user_frames.data());
+  if (deferred_cookie()) return front.first(front.size() - (2 * sizeof(u64)));
+  const bool has_marker =
+      !front.empty() && load<u64>(front.last(sizeof(u64)).data()) == PERF_CONTEXT_USER;
+  return front.first(front.size() - (has_marker ? sizeof(u64) : 0));
+}
+
+std::optional<u64> Sample::deferred_cookie() const {
+  if (!user_frames.empty() || chain_field.size() < 3 * sizeof(u64)) return std::nullopt;
+  const u8* marker = chain_field.last(2 * sizeof(u64)).data();
+  if (load<u64>(marker) != kContextUserDeferred) return std::nullopt;
+  return load<u64>(marker + sizeof(u64));
+}
 
 Decoder::Decoder(const std::vector<Event>& events, const std::string& file) {
   if (events.empty()) throw Error(file, "the recording describes no events");

@@ -25,6 +25,8 @@ struct EventLayout {
   u32 tid = 0;
   u32 time = 0;
   u32 address = 0;
+  u32 cpu = 0;
+  u32 period = 0;
   u32 fixed_size = 0;
   u32 trailer_size = 0;
   bool has_only_chain = false;  // of the fields whose size varies
@@ -63,18 +65,29 @@ struct Registers {
 struct Sample {
   const EventLayout* layout = nullptr;
   Stamp stamp;
+  Bytes counts;       // as read_format lays them out
+  Bytes chain_field;  // with its length; if empty, it still starts where the field would
   // The user's part of the call chain, as u64 entries. Anything among them that looks like a
   // context marker is junk from a broken stack walk.
   Bytes user_frames;
+  Bytes raw;
   Bytes branches;  // perf_branch_entry
   Registers user_registers;
-  Bytes stack;  // only the part that is valid
+  Bytes stack;              // only the part that is valid
+  Bytes user_state_fields;  // all that the record has of the last two
+
+  // The entries before the user's part, with their markers.
+  Bytes kernel_frames() const;
+  // By which a CALLCHAIN_DEFERRED record will bring the user's part.
+  std::optional<u64> deferred_cookie() const;
 };
 
 // A call chain is frames, with markers that say whose the following frames are.
 inline void read_chain(Cursor& cursor, Sample& sample) {
   constexpr size_t kEntry = sizeof(u64);
+  const u8* const field = cursor.rest().data();
   const Bytes chain = cursor.take_array(cursor.read<u64>(), kEntry);
+  sample.chain_field = {field, cursor.rest().data()};
   const u8* at = chain.data();
   const u8* const end = at + chain.size();
   while (at < end && (load<u64>(at) == PERF_CONTEXT_KERNEL || load<u64>(at) == PERF_CONTEXT_HV)) {
@@ -121,7 +134,8 @@ class Decoder {
   // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
   // `sample` is new, or from an earlier call.
   bool parse(const Record& record, Sample& sample) const {
-    // After one sample from plain `perf record -g`, the next needs only two fields replaced.
+    // After one sample from plain `perf record -g`, the next needs only its stamp and chain
+    // replaced.
     const EventLayout* layout = layout_of(record);
     if (!layout || layout != sample.layout || !layout->has_only_chain ||
         record.type != PERF_RECORD_SAMPLE) {

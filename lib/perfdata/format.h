@@ -57,6 +57,7 @@ constexpr u32 kLimit = 128;  // Leaves room for types that perf has yet to add.
 namespace feature {
 constexpr u32 kTracingData = 1;
 constexpr u32 kBuildId = 2;
+constexpr u32 kOsRelease = 4;
 constexpr u32 kArch = 6;
 constexpr u32 kCmdline = 11;
 constexpr u32 kEventDesc = 12;
@@ -64,6 +65,7 @@ constexpr u32 kBranchStack = 15;
 constexpr u32 kAuxtrace = 18;
 constexpr u32 kStat = 19;
 constexpr u32 kCache = 20;
+constexpr u32 kSampleTime = 21;
 constexpr u32 kDirFormat = 24;
 constexpr u32 kCompressed = 27;
 constexpr u32 kHybridTopology = 30;

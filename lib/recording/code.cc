@@ -136,6 +136,15 @@ Code::Code(const Recording& recording, const SourceOptions& options, Library& li
   index_loads(library);
 }
 
+Code::Code(const Recording& recording, const Code& earlier, Library& library, Passes& passes)
+    : recording_(recording),
+      sources_(earlier.sources_),
+      folders_(earlier.folders_),
+      index_(recording.processes(), earlier.index_.grace()) {
+  passes.begin("index");
+  index_loads(library);
+}
+
 void Code::index_loads(Library& library) {
   std::vector<FunctionId> firsts;
   firsts.reserve(sources_.size());

@@ -12,6 +12,8 @@ class Code {
  public:
   // Finds and frames the dumps and maps, and indexes their loads. Functions go into `library`.
   Code(const Recording& recording, const SourceOptions& options, Library& library, Passes& passes);
+  // For a recording that differs from that of `earlier` only in what its samples hold.
+  Code(const Recording& recording, const Code& earlier, Library& library, Passes& passes);
 
   const std::vector<Source>& sources() const { return sources_; }
   const std::vector<std::filesystem::path>& folders() const { return folders_; }

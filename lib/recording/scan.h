@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
 #include "model/processes.h"
 #include "perfdata/input.h"
 #include "perfdata/sideband.h"
@@ -21,6 +22,15 @@ struct Chunk {
 
   // Reads it into the front of `buffer`, which grows as needed.
   MutableBytes read(Buffer& buffer) const;
+
+  // Reads it likewise, and calls visit(record, offset_in_chunk).
+  template <class Visit>
+  Bytes for_each_record(Buffer& buffer, const Visit& visit) const {
+    const Bytes records = read(buffer);
+    if (perfdata::for_each_record(records, visit) != records.size())
+      throw Error(file->name(), "the file changed while being read");
+    return records;
+  }
 };
 
 struct Mapped {

@@ -129,7 +129,6 @@ def test_binary_data_never_goes_to_a_terminal(ready, arguments):
         "--known-build-ids=x",
         "--vm-time-correlation",
         "--guest-data=a,1",
-        "--convert-callchain",
         "--aslr",
     ],
 )

@@ -9,10 +9,11 @@ void jitinject::fuzz::try_input(Bytes input) {
   options.output = "/dev/null";
   options.sources.use_recorded_paths = false;
   options.keep_addresses = input.size() % 2;
+  options.unwind = input.size() % 4 >= 2;
   Passes passes;
   const inject::Analysis analysis = inject::inject(options, passes).analysis;
   const diagnose::Account account =
-      diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies);
+      diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
   require(account.total.samples == analysis.recording->scan().samples);
   require(!diagnose::as_text(account).empty() && !diagnose::as_json(account, nullptr).empty());
 }

@@ -1,0 +1,28 @@
+#include "native/file.h"
+
+namespace jitinject::native {
+
+const elf::Reader* File::binary() {
+  if (!std::exchange(sought_binary_, true)) {
+    found_ = find_binary(wanted_, *places_);
+    if (found_.elf) segments_ = found_.elf->segments();
+  }
+  return found_.elf ? &*found_.elf : nullptr;
+}
+
+const elf::Reader* File::debug_file() {
+  if (!std::exchange(sought_debug_file_, true) && binary())
+    debug_file_ = find_debug_file(wanted_, *binary(), found_.path, *places_);
+  return debug_file_ ? &*debug_file_ : nullptr;
+}
+
+std::optional<u64> File::address_at(u64 offset) {
+  if (!binary()) return std::nullopt;
+  if (segments_.empty()) return offset;
+  for (const elf::Segment& segment : segments_) {
+    if (segment.offsets.contains(offset)) return segment.address + (offset - segment.offsets.begin);
+  }
+  return std::nullopt;
+}
+
+}  // namespace jitinject::native

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "unwind/rule.h"
+
+namespace jitinject::unwind {
+
+// The registers of one frame of a stack, which each step turns into those of its caller.
+class Frame {
+ public:
+  enum Step : u8 { kStepped, kAtRoot, kBeyondDump, kNeedsRegister, kStuck };
+
+  Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::StackCopy stack,
+        u64 pointer_mask);
+
+  CodeAddress address() const { return address_; }
+
+  // Quick, because it forgets all registers but those that rules use.
+  Step follow(const Rule& rule);
+  Step follow(const dwarf::Row& row);
+  Step follow_frame_pointer(bool may_be_root);
+
+ private:
+  std::optional<u64> restored(unsigned number, u64 cfa, i32 offset) const;
+  Step arrive(u64 sp, u64 ip, bool is_interrupted);
+
+  const Machine& machine_;
+  dwarf::Registers registers_;
+  dwarf::StackCopy stack_;
+  u64 pointer_mask_;
+  CodeAddress address_;
+  u64 sp_;
+  bool came_by_frame_pointer_ = false;
+};
+
+}  // namespace jitinject::unwind

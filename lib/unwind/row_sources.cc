@@ -1,0 +1,95 @@
+#include "unwind/row_sources.h"
+
+#include "base/append.h"
+#include "dwarf/frame_writer.h"
+#include "elf/writer.h"
+
+namespace jitinject::unwind {
+namespace {
+
+Bytes from_offset(Bytes bytes, u64 offset) {
+  return bytes.subspan(std::min<u64>(offset, bytes.size()));
+}
+
+// libdw reads rows only from ELF files, so a function gets one, with its code at address 0.
+std::optional<elf::Reader> as_elf(const model::Function& function, const Machine& machine) {
+  dwarf::FrameTable table;
+  const Range code = Range::sized(function.original_address, function.code.size());
+  for (const dwarf::FrameRules& frame : dwarf::read_frame_rules(function.eh_frame, code, 8))
+    table.add(frame, 0);
+  Buffer entries = table.entries_at(elf::kFrontSize);
+  append<u32>(entries, 0);
+
+  const std::array sections{elf::Section{".eh_frame", SHT_PROGBITS, SHF_ALLOC,
+                                         Range::sized(elf::kFrontSize, entries.size()), 8}};
+  auto [file, back] = elf::make_headers({machine.id, 8}, sections, {});
+  file.resize(elf::kFrontSize);
+  append_bytes(file, entries);
+  append_bytes(file, back);
+  return elf::Reader::from_bytes(std::move(file));
+}
+
+std::optional<dwarf::Row> stub_row(const elf::Reader& binary, const Machine& machine, u64 address,
+                                   Bytes code) {
+  if (const Range plt = binary.section_addresses(".plt"); plt.contains(address)) {
+    // A static program's has no first entry, since it has no dynamic linker.
+    const bool is_lazy = !binary.section_addresses(".dynamic").empty();
+    return plt_row(machine, code, is_lazy ? std::optional(address - plt.begin) : std::nullopt);
+  }
+  for (const std::string_view name : {".plt.sec", ".plt.got", ".iplt"}) {
+    if (binary.section_addresses(name).contains(address)) return plt_row(machine, code, {});
+  }
+  return frameless_row(machine, code);
+}
+
+}  // namespace
+
+std::optional<dwarf::Row> NativeRows::from_tables(u64 address) {
+  constexpr size_t kTables = 3;
+  for (size_t index = 0; index < kTables; ++index) {
+    if (index == tables_.size()) {
+      const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
+      if (!elf) break;
+      tables_.push_back(index == 0 ? dwarf::RowTable::of_eh_frame(elf->handle())
+                                   : dwarf::RowTable::of_debug_frame(elf->handle()));
+    }
+    if (auto row = tables_[index].row_at(address, machine_.ip)) return row;
+  }
+  return std::nullopt;
+}
+
+FoundRow NativeRows::find(CodeAddress offset) {
+  const std::scoped_lock lock(file_.mutex());
+  const elf::Reader* binary = file_.binary();
+  if (!binary) return {{}, Rule::kNoFile};
+  const std::optional<u64> address = file_.address_at(offset.instruction());
+  if (!address || binary->target() != Target{machine_.id, 8}) return {};
+
+  // First, because some kernels' rows for it lose the interrupted frame.
+  const Bytes code = from_offset(binary->bytes(), offset.ip);
+  if (auto row = signal_return_row(machine_, code)) return {std::move(row)};
+  if (auto row = from_tables(*address)) return {std::move(row)};
+  if (!offset.is_return) {
+    if (auto row = stub_row(*binary, machine_, *address, code)) return {std::move(row)};
+  }
+  constexpr u64 kStartUpCodeSize = 128;
+  const bool is_at_entry = Range::sized(binary->entry_point(), kStartUpCodeSize).contains(*address);
+  return {{}, is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow};
+}
+
+std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
+  const model::Function function = reader_->read(id);
+  if (!function.eh_frame.empty()) {
+    constexpr size_t kMostTables = 1024;
+    if (tables_.size() == kMostTables) tables_.clear();
+    const auto [entry, is_new] = tables_.try_emplace(id);
+    Table& table = entry->second;
+    if (is_new) table.elf = as_elf(function, machine_);
+    if (is_new && table.elf) table.rows = dwarf::RowTable::of_eh_frame(table.elf->handle());
+    if (auto row = table.rows.row_at(offset.instruction(), machine_.ip)) return row;
+  }
+  if (offset.is_return) return std::nullopt;
+  return frameless_row(machine_, from_offset(function.code, offset.ip));
+}
+
+}  // namespace jitinject::unwind
