@@ -26,6 +26,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_inject_command(false));
   commands.push_back(make_check_command());
+  commands.push_back(make_export_command());
   commands.push_back(make_image_command());
   commands.push_back(make_address_command());
   return commands;
@@ -46,6 +47,7 @@ std::vector<Flag> CommonFlags::with(Command& command) {
 std::vector<Example> examples() {
   return {{"jitinject perf.data -o perf.jit.data", "name the JIT frames, for perf report"},
           {"jitinject --jit -i perf.data -o perf.jit.data", "the same, as perf inject spells it"},
+          {"jitinject export perf.data -o profile.html", "draw a flame graph"},
           {"jitinject check perf.data", "explain any frames that have no name"}};
 }
 

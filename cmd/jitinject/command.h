@@ -29,6 +29,7 @@ class Command {
 // `as_perf` if the command line is in perf's form, with perf's defaults.
 std::unique_ptr<Command> make_inject_command(bool as_perf);
 std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_image_command();
 std::unique_ptr<Command> make_address_command();
 

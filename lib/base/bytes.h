@@ -70,10 +70,11 @@ Bytes object_bytes(const T& object) {
   return {reinterpret_cast<const u8*>(&object), sizeof object};
 }
 
-template <class T>
-Bytes array_bytes(const std::vector<T>& array) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  return {reinterpret_cast<const u8*>(array.data()), array.size() * sizeof(T)};
+template <class Array>
+Bytes array_bytes(const Array& array) {
+  using Element = typename Array::value_type;
+  static_assert(std::is_trivially_copyable_v<Element>);
+  return {reinterpret_cast<const u8*>(array.data()), array.size() * sizeof(Element)};
 }
 
 }  // namespace jitinject

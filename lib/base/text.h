@@ -15,6 +15,9 @@ std::string printable(std::string_view text);
 // The text as one word of a POSIX shell command.
 std::string shell_word(std::string_view text);
 
+// The pieces between any of the separators, without the empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
 std::string lower_case(std::string_view text);
 std::string to_hex(Bytes bytes);
 

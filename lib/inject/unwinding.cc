@@ -30,7 +30,7 @@ void append_unwound(Buffer& out, const Record& record, const Sample& sample,
   if (frames.size_bytes() > sample.user_frames.size()) {
     append_bytes(out, sample.kernel_frames());
     append<u64>(out, PERF_CONTEXT_USER);
-    append_bytes(out, {reinterpret_cast<const u8*>(frames.data()), frames.size_bytes()});
+    append_bytes(out, array_bytes(frames));
   } else if (!field.empty()) {
     append_bytes(out, field.subspan(sizeof(u64)));
   }

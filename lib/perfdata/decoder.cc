@@ -114,6 +114,22 @@ bool read_deferred_chain(const Record& record, Sample& sample) {
 
 }  // namespace
 
+std::vector<Count> Sample::read_counts() const {
+  const u64 format = layout->attr.read_format;
+  const u64 times =
+      size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+  Cursor cursor(counts);
+  const u64 first = cursor.read<u64>();
+  cursor.skip(times);
+  if (!(format & PERF_FORMAT_GROUP)) return {{first, cursor.read<u64>()}};
+  std::vector<Count> members(first);
+  for (Count& member : members) {
+    member = cursor.read<Count>();
+    cursor.skip(size_of(format, kFormatLost));
+  }
+  return members;
+}
+
 Bytes Sample::kernel_frames() const {
   if (chain_field.empty()) return {};
   const Bytes front(chain_field.data() + sizeof(u64), user_frames.data());

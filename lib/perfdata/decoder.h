@@ -61,6 +61,12 @@ struct Registers {
   size_t word_size() const { return abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8; }
 };
 
+// A counter's running total.
+struct Count {
+  u64 value = 0;
+  u64 id = 0;
+};
+
 // Views into a record. An absent field is empty.
 struct Sample {
   const EventLayout* layout = nullptr;
@@ -76,6 +82,8 @@ struct Sample {
   Bytes stack;              // only the part that is valid
   Bytes user_state_fields;  // all that the record has of the last two
 
+  // The event must have PERF_SAMPLE_READ and PERF_FORMAT_ID.
+  std::vector<Count> read_counts() const;
   // The entries before the user's part, with their markers.
   Bytes kernel_frames() const;
   // By which a CALLCHAIN_DEFERRED record will bring the user's part.

@@ -65,7 +65,6 @@ constexpr u32 kBranchStack = 15;
 constexpr u32 kAuxtrace = 18;
 constexpr u32 kStat = 19;
 constexpr u32 kCache = 20;
-constexpr u32 kSampleTime = 21;
 constexpr u32 kDirFormat = 24;
 constexpr u32 kCompressed = 27;
 constexpr u32 kHybridTopology = 30;

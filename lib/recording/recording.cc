@@ -29,6 +29,14 @@ void apply(TaskEvent& event, model::Processes& processes) {
   }
 }
 
+void apply(const TaskEvent& event, model::Threads& threads) {
+  if (const auto* named = std::get_if<Named>(&event.what)) {
+    threads.rename(event.tid, event.time, named->name);
+  } else if (const auto* forked = std::get_if<Forked>(&event.what)) {
+    threads.fork(event.tid, forked->fork.parent_tid, event.time);
+  }
+}
+
 }  // namespace
 
 Recording::Recording(const std::string& path, perfdata::Input input, Passes& passes)
@@ -38,7 +46,10 @@ Recording::Recording(const std::string& path, perfdata::Input input, Passes& pas
       folder_(folder_beside(path)),
       is_timed_(recording::is_timed(decoder_)) {
   input_.damage.cut_short |= scan_.cut_short;
-  for (TaskEvent& event : scan_.events) apply(event, processes_);
+  for (TaskEvent& event : scan_.events) {
+    apply(event, threads_);
+    apply(event, processes_);
+  }
   scan_.events = {};
   for (const auto& [pid, times] : scan_.sample_times) processes_.note_samples(pid, times);
   processes_.freeze();

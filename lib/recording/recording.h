@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/threads.h"
 #include "recording/scan.h"
 
 namespace jitinject::recording {
@@ -16,9 +17,10 @@ class Recording {
   const perfdata::Input& input() const { return input_; }
   const perfdata::Header& header() const { return input_.header; }
   const perfdata::Decoder& decoder() const { return decoder_; }
-  // Its events have gone into processes().
+  // Its events have gone into processes() and threads().
   const Scan& scan() const { return scan_; }
   const model::Processes& processes() const { return processes_; }
+  const model::Threads& threads() const { return threads_; }
   // Where its dumps would be if they had been moved along with it.
   const std::filesystem::path& folder() const { return folder_; }
 
@@ -41,6 +43,7 @@ class Recording {
   perfdata::Decoder decoder_;
   Scan scan_;
   model::Processes processes_;
+  model::Threads threads_;
   std::filesystem::path folder_;
   bool is_timed_;
 };

@@ -33,7 +33,9 @@ class ZoneScanner {
         decoder_(decoder),
         segment_(segment),
         position_bias_(first_position - segment.range.begin),
-        is_timed_(is_timed(decoder)) {}
+        is_timed_(is_timed(decoder)) {
+    scan_.samples_by_event.resize(decoder.layouts().size());
+  }
 
   Zone run(u64 start, u64 zone_end) && {
     const u64 end = segment_.range.end;
@@ -100,7 +102,7 @@ class ZoneScanner {
       if (stamp.pid != pid_) flush_samples();
       pid_ = stamp.pid;
       pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
-      scan_.samples += is_sample ? 1 : 0;
+      scan_.samples_by_event[layout->index] += is_sample ? 1 : 0;
       return;
     }
     const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
@@ -204,7 +206,10 @@ void merge(Scan part, Scan& whole) {
   move_to_end(part.events, whole.events);
   move_to_end(part.kernel_mappings, whole.kernel_mappings);
   for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
-  whole.samples += part.samples;
+  for (size_t event = 0; event < part.samples_by_event.size(); ++event) {
+    whole.samples_by_event[event] += part.samples_by_event[event];
+    whole.samples += part.samples_by_event[event];
+  }
   whole.times.include(part.times);
   whole.preamble_end = std::min(whole.preamble_end, part.preamble_end);
   whole.lost_records += part.lost_records;
@@ -244,6 +249,7 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes
   passes.begin("scan", total);
 
   Scan whole;
+  whole.samples_by_event.resize(decoder.layouts().size());
   for (const perfdata::Segment& segment : input.segments) {
     const u64 first_position = whole.size();
     const u64 pages_lost = io::MappedBytes::pages_lost();

@@ -58,6 +58,7 @@ struct Scan {
   std::vector<model::Mapping> kernel_mappings;
   std::map<u32, Range> sample_times;  // by pid
   u64 samples = 0;
+  std::vector<u64> samples_by_event;
   Range times;  // of all records that have one
   // Before it come only the recorder's descriptions of what already existed.
   u64 preamble_end = UINT64_MAX;

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "exporters/formats.h"
+#include "messages.h"
+#include "shared_flags.h"
+#include "stacks/collect.h"
+#include "values.h"
+
+namespace jitinject::cli {
+namespace {
+
+using exporters::Format;
+using exporters::kFormats;
+
+const Format& format_named(const std::string& name) {
+  const auto* format = std::ranges::find(kFormats, lower_case(name), &Format::name);
+  if (format == kFormats.end()) throw UsageError("expected pprof, folded, html or syscap");
+  return *format;
+}
+
+const Format& format_for(const std::string& path) {
+  const std::string lower = lower_case(path);
+  for (const Format& format : kFormats) {
+    for (const std::string_view extension : format.extensions) {
+      if (!extension.empty() && lower.ends_with(extension)) return format;
+    }
+  }
+  throw UsageError(
+      fmt::format("cannot tell the format of '{}': end it in .pb.gz, .pprof, .folded, .html or "
+                  ".syscap, or give "
+                  "--format",
+                  path));
+}
+
+// For a value whose constructor parses it.
+template <class Value>
+auto parse_into(std::optional<Value>& target) {
+  return [&target](Text text) {
+    try {
+      target.emplace(text);
+    } catch (const std::invalid_argument& error) {
+      throw UsageError(error.what());
+    }
+  };
+}
+
+auto add_ids_to(std::set<u32>& ids) {
+  return [&ids](Text list) {
+    if (split(list, ",").empty()) throw UsageError("expected a number");
+    for (const std::string_view id : split(list, ","))
+      ids.insert(parse_count(std::string(id), 0, UINT32_MAX));
+  };
+}
+
+class ExportCommand final : public Command {
+ public:
+  Description description() const override {
+    return {"export",
+            {"export [INPUT...] -o FILE [OPTION...]"},
+            "Writes the stacks of recordings as a flame graph (.html), for pprof (.pb.gz, .pprof), "
+            "for Sysprof (.syscap), or folded (.folded)."};
+  }
+
+  std::vector<Flag> flags() override {
+    std::vector<Flag> flags{
+        make_option("input", 'i', "FILE",
+                    "A recording; - is standard input. The default is perf.data. Repeatable.",
+                    [this](Text path) { options_.inputs.push_back(path); }),
+        make_option("output", 'o', "FILE", "The profile; - is standard output.", output_),
+        make_option("format", 0, "NAME",
+                    "pprof, folded, html or syscap. The default follows the output's extension.",
+                    [this](Text name) { format_ = &format_named(name); }),
+        make_switch("lines", 0, "Add source lines and inlined frames to native code.",
+                    options_.native_lines),
+        make_option("kallsyms", 0, "FILE", "Name kernel frames from this copy of /proc/kallsyms.",
+                    options_.kallsyms),
+        make_switch("verbose", 'v', "Print a summary even if standard error is no terminal.",
+                    verbose_),
+    };
+    add_selection_flags(flags, options_.selection);
+    add_shaping_flags(flags);
+    add_source_flags(flags, options_.sources);
+    add_native_flags(flags, options_.native_files);
+    return flags;
+  }
+
+  void accept(const Arguments& operands) override {
+    std::vector<std::string>& inputs = options_.inputs;
+    inputs.insert(inputs.end(), operands.begin(), operands.end());
+    if (inputs.empty()) inputs.emplace_back("perf.data");
+    for (auto input = inputs.begin(); input != inputs.end(); ++input) {
+      const auto is_same = [&](Text other) {
+        return other == *input || io::is_same_file(other, *input);
+      };
+      if (std::any_of(inputs.begin(), input, is_same))
+        throw UsageError(fmt::format("'{}' is given twice, and would count twice", *input));
+    }
+    if (output_.empty()) throw UsageError("name the output with -o, such as -o profile.html");
+    if (!format_) format_ = &format_for(output_);
+    if (!options_.unit.empty() && !options_.weight) throw UsageError("--unit needs --weight");
+    if (format_->has_timeline && options_.weight)
+      throw UsageError("Sysprof counts samples, and cannot show --weight");
+    options_.keep_timeline = format_->has_timeline;
+  }
+
+  ExitCode run(Passes& passes) override {
+    const io::Destination destination(output_, options_.inputs);
+    if (format_->is_binary) destination.require_fit_for_binary();
+    const stacks::Collected collected = stacks::collect(options_, passes);
+    passes.begin("write");
+    format_->write(collected.profile, destination.file());
+    destination.publish();
+
+    std::ranges::for_each(collected.accounts, warn_about);
+    std::ranges::for_each(collected.warnings, warn);
+    if (verbose_ || is_interactive()) summarise(collected.profile);
+    return kSuccess;
+  }
+
+ private:
+  static void add_selection_flags(std::vector<Flag>& flags, stacks::Selection& selection) {
+    flags.push_back(make_option("event", 'e', "NAME",
+                                "The event to show. The default is the first that has samples.",
+                                selection.event));
+    flags.push_back(
+        make_option("time", 0, "RANGE",
+                    "Only these times, as for perf: START,STOP in seconds, 10%/2 or 0%-10%.",
+                    parse_into(selection.time)));
+    flags.push_back(
+        make_option("pid", 0, "PID,...", "Only these processes.", add_ids_to(selection.pids)));
+    flags.push_back(
+        make_option("tid", 0, "TID,...", "Only these threads.", add_ids_to(selection.tids)));
+    flags.push_back(
+        make_option("comm", 0, "NAME,...", "Only threads with these names.", [&](Text list) {
+          selection.thread_names.insert(list);  // One name can have commas.
+          for (const std::string_view name : split(list, ",")) selection.thread_names.emplace(name);
+        }));
+    flags.push_back(make_option("focus", 0, "REGEX",
+                                "Only stacks through a function whose name has a match.",
+                                parse_into(selection.focus)));
+  }
+
+  void add_shaping_flags(std::vector<Flag>& flags) {
+    flags.push_back(make_option(
+        "weight", 0, "EXPR",
+        "Weigh each sample by tracepoint fields, period and integers, with + - * / and brackets.",
+        parse_into(options_.weight)));
+    flags.push_back(
+        make_option("unit", 0, "NAME", "The unit of --weight, such as bytes.", options_.unit));
+    flags.push_back(make_option("label", 0, "FIELD",
+                                "Keep samples apart by this tracepoint field. Repeatable.",
+                                [this](Text field) {
+                                  if (!std::ranges::count(options_.labels, field))
+                                    options_.labels.push_back(field);
+                                }));
+    flags.push_back(make_option(
+        "drop-leaf", 0, "N", "Leave out the N innermost frames of each stack.",
+        [this](Text count) { options_.drop_leaf = parse_count(count, 0, UINT32_MAX); }));
+    flags.push_back(make_switch("drop-unnamed", 0, "Leave out frames that have no name.",
+                                options_.drop_unnamed));
+  }
+
+  void summarise(const profile::Profile& profile) const {
+    say(fmt::format("wrote {} of {} to {}", counted(profile.total.samples, "sample"), profile.event,
+                    output_ == "-" ? "standard output" : output_));
+    if (output_ != "-" && !format_->viewer.empty())
+      say(fmt::format("next: {} {}", format_->viewer, shell_word(output_)));
+  }
+
+  stacks::Options options_;
+  std::string output_;
+  const Format* format_ = nullptr;
+  bool verbose_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_export_command() { return std::make_unique<ExportCommand>(); }
+
+}  // namespace jitinject::cli

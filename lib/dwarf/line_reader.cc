@@ -1,0 +1,134 @@
+#include "dwarf/line_reader.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <filesystem>
+#include <map>
+
+#include "base/range.h"
+
+namespace jitinject::dwarf {
+
+// Entries by the addresses they cover. libdw's own look-ups need .debug_aranges, which clang leaves
+// out, and search a whole unit for each address.
+class EntryMap {
+ public:
+  void add(Dwarf_Die entry) {
+    Dwarf_Addr base = 0;
+    Range range;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0;) {
+      if (!range.empty()) entries_.try_emplace(range.begin, range, entry);
+    }
+  }
+
+  std::optional<Dwarf_Die> find(u64 address) const {
+    const auto later = entries_.upper_bound(address);
+    if (later == entries_.begin()) return std::nullopt;
+    const auto& [range, entry] = std::prev(later)->second;
+    return range.contains(address) ? std::optional(entry) : std::nullopt;
+  }
+
+ private:
+  std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
+};
+
+namespace {
+
+const char* text_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute{};
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+u64 number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute{};
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  return value;
+}
+
+std::string function_name(Dwarf_Die& entry) {
+  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    if (const char* text = text_of(entry, name)) return text;
+  }
+  return {};
+}
+
+std::string full_path(Dwarf_Die& unit, const char* file) {
+  if (!file) return {};
+  const char* folder = text_of(unit, DW_AT_comp_dir);
+  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal().string();
+}
+
+SourcePlace call_site(Dwarf_Die& unit, Dwarf_Die& call) {
+  Dwarf_Files* files = nullptr;
+  dwarf_getsrcfiles(&unit, &files, nullptr);
+  const char* file = dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
+  return {{}, full_path(unit, file), static_cast<u32>(number_of(call, DW_AT_call_line))};
+}
+
+// Outermost first.
+std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address) {
+  std::vector<Dwarf_Die> calls;
+  for (int status = dwarf_child(&scope, &scope); status == 0;) {
+    if (dwarf_haspc(&scope, address) != 1) {
+      status = dwarf_siblingof(&scope, &scope);
+      continue;
+    }
+    if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) calls.push_back(scope);
+    status = dwarf_child(&scope, &scope);
+  }
+  return calls;
+}
+
+}  // namespace
+
+struct LineReader::Index {
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf;
+  EntryMap units;
+  std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
+
+  const EntryMap& functions_of(Dwarf_Die& unit) {
+    const auto [entry, is_new] = functions.try_emplace(dwarf_dieoffset(&unit));
+    const auto add = [](Dwarf_Die* function, void* map) -> int {
+      static_cast<EntryMap*>(map)->add(*function);
+      return DWARF_CB_OK;
+    };
+    if (is_new) dwarf_getfuncs(&unit, add, &entry->second, 0);
+    return entry->second;
+  }
+};
+
+LineReader::LineReader(Elf* elf)
+    : index_(new Index{{dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end}}) {
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die entry{};
+  while (dwarf_get_units(index_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) ==
+         0) {
+    if (entry.addr) index_->units.add(entry);
+  }
+}
+
+LineReader::~LineReader() = default;
+
+std::vector<SourcePlace> LineReader::places_at(u64 address) {
+  std::optional<Dwarf_Die> unit = index_->units.find(address);
+  Dwarf_Line* row = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
+  if (!unit || !row) return {};
+  int line = 0;
+  dwarf_lineno(row, &line);
+  std::vector<SourcePlace> places{
+      {{}, full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)}};
+
+  std::optional<Dwarf_Die> function = index_->functions_of(*unit).find(address);
+  if (!function) return places;
+  std::vector<Dwarf_Die> calls = inlined_calls(*function, address);
+  for (; !calls.empty(); calls.pop_back()) {
+    places.back().function = function_name(calls.back());
+    places.push_back(call_site(*unit, calls.back()));
+  }
+  places.back().function = function_name(*function);
+  return places;
+}
+
+}  // namespace jitinject::dwarf

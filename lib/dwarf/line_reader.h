@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+struct Elf;
+
+namespace jitinject::dwarf {
+
+struct SourcePlace {
+  std::string function;  // mangled, if it has such a name
+  std::string file;
+  u32 line = 0;
+};
+
+// Source lines and inlined calls, from the debug information of an ELF file that outlives this.
+class LineReader {
+ public:
+  explicit LineReader(Elf* elf);
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader();
+
+  // The innermost inlined function first. Empty if nothing describes the address.
+  std::vector<SourcePlace> places_at(u64 address);
+
+ private:
+  struct Index;
+  std::unique_ptr<Index> index_;
+};
+
+}  // namespace jitinject::dwarf

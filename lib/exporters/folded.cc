@@ -1,0 +1,28 @@
+// A line for each stack: its frames, outermost first and joined by ';', a space, and its weight.
+#include <fmt/core.h>
+
+#include "exporters/buffered_file.h"
+#include "exporters/formats.h"
+#include "exporters/named_stacks.h"
+
+namespace jitinject::exporters {
+
+void write_folded(const profile::Profile& profile, const io::File& file) {
+  const FrameNames names(profile, [](Name& name) {
+    std::ranges::replace(name.text, ';', ':');  // The format has no escapes.
+    name.kind = {};
+  });
+  const profile::StackTable stacks = names.merged();
+  BufferedFile out(file);
+  for (u32 stack = 0; stack < stacks.size(); ++stack) {
+    std::string_view separator;
+    for (const u32 frame : stacks.keys[stack]) {
+      out.write(std::exchange(separator, ";"));
+      out.write(names.all()[frame].text);
+    }
+    out.write(fmt::format(" {}\n", stacks.totals[stack].weight));
+  }
+  out.flush();
+}
+
+}  // namespace jitinject::exporters

@@ -1,0 +1,108 @@
+// A capture as <sysprof-capture-types.h> lays it out. Sysprof's own writer is not used: it cannot
+// write to a pipe, and stamps the capture with the time of writing.
+//
+// Every frame is given as a JIT symbol, so that the capture needs no other file.
+#include <set>
+
+#include "exporters/buffered_file.h"
+#include "exporters/formats.h"
+#include "exporters/named_stacks.h"
+
+namespace jitinject::exporters {
+namespace {
+
+constexpr u64 kJitSymbolMark = 0xe000000000000000;
+constexpr size_t kLargestRecord = align_down(UINT16_MAX, 8);
+
+struct CaptureHeader {
+  u32 magic = 0xfdca975e;
+  u8 version = 1;
+  u8 is_little_endian = 1;
+  u16 unused = 0;
+  std::array<char, 64> date{"1970-01-01T00:00:00Z"};  // perf's clock does not tell it
+  u64 start_time = 0;
+  u64 end_time = 0;
+  std::array<u8, 168> padding{};
+};
+static_assert(sizeof(CaptureHeader) == 256);
+
+struct CaptureRecord {
+  enum Type : u8 { kSample = 2, kProcess = 4, kJitSymbols = 7 };
+
+  u16 size = 0;
+  int16_t cpu = -1;
+  u32 pid = 0;
+  u64 time = 0;
+  u64 type = 0;
+};
+
+void write_record(BufferedFile& out, CaptureRecord record, Buffer& body) {
+  pad_to(body, 8);
+  record.size = sizeof record + body.size();
+  out.write(object_bytes(record));
+  out.write(body);
+  body.clear();
+}
+
+// Cuts a name that no record could hold, between two characters.
+void shorten(Name& name) {
+  size_t size = kLargestRecord - 64;
+  if (name.text.size() <= size) return;
+  while ((name.text[size] & 0xc0) == 0x80) --size;
+  name.text.replace(size, std::string::npos, "...");
+}
+
+void write_symbols(BufferedFile& out, const std::vector<Name>& names, u64 time) {
+  Buffer body;
+  for (size_t id = 0; id < names.size(); ++id) {
+    append<u32>(body, 1);  // how many the record has
+    append<u64>(body, kJitSymbolMark + 1 + id);
+    append_c_string(body, names[id].text);
+    write_record(out, {.time = time, .type = CaptureRecord::kJitSymbols}, body);
+  }
+}
+
+// A pid has one name in Sysprof, so that is the last.
+void write_processes(BufferedFile& out, const profile::Profile& profile) {
+  std::map<u32, Name> names;
+  for (u32 id = 0; id < profile.owners.size(); ++id)
+    names[profile.owners[id].pid] = {profile.owners[id].process};
+  Buffer body;
+  for (auto& [pid, name] : names) {
+    shorten(name);
+    append_c_string(body, name.text);
+    write_record(out, {.pid = pid, .time = profile.times.begin, .type = CaptureRecord::kProcess},
+                 body);
+  }
+}
+
+}  // namespace
+
+void write_sysprof(const profile::Profile& profile, const io::File& file) {
+  constexpr size_t kMostFrames = ((kLargestRecord - sizeof(CaptureRecord)) / sizeof(u64)) - 1;
+  const FrameNames names(profile, shorten);
+  BufferedFile out(file);
+  out.write(object_bytes(
+      CaptureHeader{.start_time = profile.times.begin, .end_time = profile.times.end}));
+  write_symbols(out, names.all(), profile.times.begin);
+  write_processes(out, profile);
+
+  std::vector<u32> frames;
+  Buffer body;
+  const auto write_sample = [&](const profile::Timeline::Moment& moment) {
+    const profile::Owner& owner = profile.owner_of(moment.stack);
+    names.frames_of(moment.stack, frames);
+    const size_t count = std::min(frames.size(), kMostFrames);
+    append<u32>(body, count);
+    append<u32>(body, owner.tid);
+    for (size_t i = 1; i <= count; ++i)
+      append<u64>(body, kJitSymbolMark + 1 + frames[frames.size() - i]);
+    write_record(
+        out, {0, static_cast<int16_t>(moment.cpu), owner.pid, moment.time, CaptureRecord::kSample},
+        body);
+  };
+  for (const profile::Timeline& timeline : profile.timelines) timeline.for_each(write_sample);
+  out.flush();
+}
+
+}  // namespace jitinject::exporters

@@ -1,0 +1,110 @@
+// The distinct stacks of one event, with names. All its text has been through printable().
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/range.h"
+#include "profile/catalogue.h"
+#include "profile/sequence_table.h"
+#include "profile/timeline.h"
+
+namespace jitinject::profile {
+
+enum class CodeKind : u8 { kJit, kNative, kKernel, kOther };
+
+struct Module {
+  std::string path;
+  std::string build_id;  // in hexadecimal
+  u64 start = 0;
+  u64 end = 0;
+  u64 file_offset = 0;
+
+  auto operator<=>(const Module&) const = default;
+};
+
+struct Function {
+  std::string name;
+  std::string mangled_name;  // empty if it is the same
+  std::string file;
+  CodeKind kind = CodeKind::kOther;
+
+  auto operator<=>(const Function&) const = default;
+};
+
+struct Line {
+  u32 function = 0;
+  u32 number = 0;
+
+  auto operator<=>(const Line&) const = default;
+};
+
+struct Location {
+  u32 module = 0;
+  u64 address = 0;          // 0 for JIT code, which has no lasting one
+  std::vector<Line> lines;  // The innermost inlined function comes first.
+
+  auto operator<=>(const Location&) const = default;
+};
+
+// Whose a stack is.
+struct Owner {
+  u32 pid = 0;
+  u32 tid = 0;
+  std::string process;
+  std::string thread;
+  std::vector<std::string> labels;  // one for each of the profile's label_names
+
+  auto operator<=>(const Owner&) const = default;
+};
+
+struct Totals {
+  u64 samples = 0;
+  u64 period = 0;
+  u64 weight = 0;  // Each sample weighs 1 unless a formula says otherwise.
+
+  Totals& operator+=(const Totals& other) {
+    samples += other.samples;
+    period = saturating_add(period, other.period);
+    weight += other.weight;
+    return *this;
+  }
+};
+
+// Distinct sequences of words, and how much of a profile each has.
+struct StackTable {
+  SequenceTable keys;
+  std::vector<Totals> totals;
+
+  u32 add(Words key, u32 hash, const Totals& more) {
+    const u32 id = keys.add(key, hash);
+    if (id == totals.size()) totals.emplace_back();
+    totals[id] += more;
+    return id;
+  }
+  u32 add(Words key, const Totals& more) { return add(key, SequenceTable::hash(key), more); }
+  u32 size() const { return keys.size(); }
+};
+
+struct Profile {
+  std::string title;
+  std::string event;
+  bool period_is_time = false;
+  std::optional<std::string> formula;
+  std::string unit = "samples";  // of the weights
+  std::vector<std::string> label_names;
+  Range times;  // of the samples, on perf's clock
+
+  Catalogue<Module> modules;
+  Catalogue<Function> functions;
+  Catalogue<Location> locations;
+  Catalogue<Owner> owners;
+  StackTable stacks;  // An owner, then locations from the innermost out.
+  Totals total;
+  std::vector<Timeline> timelines;  // only if asked for
+
+  const Owner& owner_of(u32 stack) const { return owners[stacks.keys[stack].front()]; }
+  Words locations_of(u32 stack) const { return stacks.keys[stack].subspan(1); }
+};
+
+}  // namespace jitinject::profile

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace jitinject::profile {
+
+using Words = std::span<const u32>;
+
+// Numbers distinct sequences of words from 0, in the order in which they first come.
+class SequenceTable {
+ public:
+  static u32 hash(Words words);
+
+  u32 add(Words words) { return add(words, hash(words)); }
+  // For a caller that has worked out the hash on another thread.
+  u32 add(Words words, u32 its_hash);
+  void prefetch(u32 its_hash) const { __builtin_prefetch(&slots_[its_hash & (slots_.size() - 1)]); }
+
+  u32 size() const { return starts_.size() - 1; }
+  Words operator[](u32 id) const {
+    return Words(words_).subspan(starts_[id], starts_[id + 1] - starts_[id]);
+  }
+
+ private:
+  struct Slot {
+    u32 hash = 0;
+    u32 id_plus_one = 0;
+  };
+
+  void grow();
+
+  std::vector<u32> words_;
+  std::vector<size_t> starts_{0};
+  std::vector<Slot> slots_{16};
+};
+
+}  // namespace jitinject::profile

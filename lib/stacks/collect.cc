@@ -1,0 +1,145 @@
+#include "stacks/collect.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "stacks/event_choice.h"
+#include "stacks/remarks.h"
+
+namespace jitinject::stacks {
+namespace {
+
+using recording::Recording;
+
+Range sampled_times(const Recording& recording) {
+  if (!recording.is_timed()) return recording.scan().times;
+  Range times;
+  for (const auto& [pid, its_times] : recording.scan().sample_times) times.include(its_times);
+  return times;
+}
+
+class Collector {
+ public:
+  Collector(const Options& options, Passes& passes)
+      : options_(options), passes_(passes), namer_(options.kallsyms, options.native_lines) {}
+
+  Collected run() && {
+    // The event, and shares of the time, are chosen over all inputs.
+    std::vector<std::unique_ptr<Recording>> recordings;
+    for (const std::string& path : options_.inputs) {
+      recordings.push_back(
+          std::make_unique<Recording>(path, perfdata::open_input(path, passes_), passes_));
+      times_.include(sampled_times(*recordings.back()));
+    }
+    const EventChoice choice = choose_event(recordings, options_.selection.event);
+    describe(choice, recordings.front()->decoder().layouts()[choice.indexes.front()].attr);
+    for (size_t i = 0; i < recordings.size(); ++i) {
+      add(*recordings[i], recordings[i]->decoder().layouts()[choice.indexes[i]]);
+      recordings[i].reset();
+    }
+
+    const profile::Profile& profile = result_.profile;
+    if (profile.total.samples == 0) {
+      throw Error(fmt::format("{}", fmt::join(options_.inputs, ", ")),
+                  why_nothing_is_left(choice, omissions_, times_));
+    }
+    result_.warnings = warnings_for(options_, choice, omissions_, lacks_, profile.total.samples);
+    return std::move(result_);
+  }
+
+ private:
+  void describe(const EventChoice& choice, const perf_event_attr& attr) {
+    profile::Profile& profile = result_.profile;
+    const size_t more = options_.inputs.size() - 1;
+    profile.title = printable(std::filesystem::path(options_.inputs.front()).filename().string());
+    if (more > 0) profile.title += fmt::format(" and {} more", more);
+    profile.event = printable(choice.name);
+    profile.period_is_time =
+        attr.type == PERF_TYPE_SOFTWARE &&
+        (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
+    for (const std::string& label : options_.labels)
+      profile.label_names.push_back(printable(label));
+    if (!options_.weight) return;
+    profile.formula = printable(options_.weight->text());
+    profile.unit = options_.unit.empty() ? "count" : printable(options_.unit);
+  }
+
+  void add(const Recording& recording, const perfdata::EventLayout& event) {
+    const std::optional<TimeSelection>& time = options_.selection.time;
+    if (!event.time && (time || options_.keep_timeline)) {
+      throw Error(recording.input().name,
+                  fmt::format("its samples have no times, which {} needs (record with -T)",
+                              time ? "--time" : "a Sysprof capture"));
+    }
+    recording::Library library;
+    const recording::Code code(recording, options_.sources, library, passes_);
+    const native::Places places =
+        native::places_for(recording, options_.sources, options_.native_files);
+    const native::MappedFiles files = files_.add(recording, code.target(), places);
+    std::optional<unwind::Unwinder> unwinder;
+    if (unwind::has_stack_dumps(event)) unwinder.emplace(recording, code, library, files);
+
+    Reading reading{recording,
+                    code,
+                    options_,
+                    event,
+                    time ? time->ranges(times_) : std::vector<Range>{},
+                    EventFields(recording, event, options_),
+                    unwinder ? &*unwinder : nullptr};
+    profile::Profile& profile = result_.profile;
+    profile::Timeline* timeline =
+        options_.keep_timeline ? &profile.timelines.emplace_back() : nullptr;
+    StackCounter counter(reading, profile.total.weight, omissions_, timeline);
+    const std::vector<model::Tally> tallies = count_stacks(reading, counter);
+
+    passes_.begin("name");
+    Merger merger(reading, namer_.name({recording, library, files, places}, reading.sites.all()),
+                  profile);
+    library.require_unchanged();
+    passes_.begin("merge");
+    std::vector<u32> numbers = merger.merge(counter, omissions_, lacks_);
+    if (timeline) timeline->close(std::move(numbers));
+    result_.accounts.push_back(diagnose::make_account(
+        recording, code, tallies, unwinder ? std::optional(unwinder->walks()) : std::nullopt));
+  }
+
+  std::vector<model::Tally> count_stacks(Reading& reading, StackCounter& counter) {
+    const recording::Scan& scan = reading.recording.scan();
+    passes_.begin("count", scan.size());
+    PerWorker<SampleReader> readers;
+    std::vector<Batch> batches(pipeline_slots());
+    pipeline(
+        scan.chunks.size(),
+        [&](size_t chunk, size_t slot) {
+          readers.local(reading).read(scan.chunks[chunk], batches[slot]);
+        },
+        [&](size_t chunk, size_t slot) {
+          counter.count(batches[slot]);
+          passes_.advance(scan.chunks[chunk].positions.size());
+        });
+    counter.finish();
+
+    std::vector<model::Tally> tallies(reading.recording.processes().all().size());
+    readers.for_each([&](const SampleReader& reader) {
+      for (const auto& [process, tally] : reader.tallies()) tallies[process] += tally;
+    });
+    return tallies;
+  }
+
+  const Options& options_;
+  Passes& passes_;
+  native::Files files_;
+  Namer namer_;
+  Range times_;
+  Omissions omissions_;
+  Lacks lacks_;
+  Collected result_;
+};
+
+}  // namespace
+
+Collected collect(const Options& options, Passes& passes) {
+  return Collector(options, passes).run();
+}
+
+}  // namespace jitinject::stacks

@@ -1,0 +1,19 @@
+// From recordings to a profile.
+#pragma once
+
+#include "diagnose/account.h"
+#include "profile/profile.h"
+#include "stacks/options.h"
+
+namespace jitinject::stacks {
+
+struct Collected {
+  profile::Profile profile;
+  std::vector<diagnose::Account> accounts;  // of the selected samples of each input
+  std::vector<std::string> warnings;
+};
+
+// Throws if no sample is selected.
+Collected collect(const Options& options, Passes& passes);
+
+}  // namespace jitinject::stacks

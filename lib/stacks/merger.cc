@@ -1,0 +1,101 @@
+#include "stacks/merger.h"
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+
+namespace jitinject::stacks {
+
+Merger::Merger(const Reading& reading, std::vector<NamedSite> sites, profile::Profile& profile)
+    : reading_(reading),
+      options_(reading.options),
+      sites_(std::move(sites)),
+      profile_(profile),
+      entered_(sites_.size()) {}
+
+u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& place) {
+  // Most functions have many sites, and need be demangled only once.
+  std::string key = place.function + '\0' + place.file;
+  key += {'\0', static_cast<char>(site.kind), static_cast<char>(site.is_stub)};
+  const auto [entry, is_new] = functions_.try_emplace(std::move(key));
+  if (!is_new) return entry->second;
+
+  std::string name = site.has_name ? symbols::demangle(place.function) : place.function;
+  const std::string mangled = name == place.function ? "" : printable(place.function);
+  if (name.empty()) name = "[inlined]";
+  if (site.is_stub) name += "@plt";
+  return entry->second =
+             profile_.functions.add({printable(name), mangled, printable(place.file), site.kind});
+}
+
+const Merger::Entered& Merger::enter(u32 site) {
+  std::optional<Entered>& entered = entered_[site];
+  if (entered) return *entered;
+
+  const NamedSite& named = sites_[site];
+  const std::optional<Pattern>& focus = options_.selection.focus;
+  profile::Location location{profile_.modules.add(*named.module), named.address, {}};
+  bool is_in_focus = false;
+  for (const dwarf::SourcePlace& place : named.places) {
+    const u32 function = enter_function(named, place);
+    location.lines.push_back({function, place.line});
+    if (!focus) continue;
+    const auto [verdict, is_new] = focus_by_function_.try_emplace(function);
+    if (is_new) verdict->second = focus->is_found_in(profile_.functions[function].name);
+    is_in_focus |= verdict->second;
+  }
+  return entered.emplace(Entered{profile_.locations.add(std::move(location)), is_in_focus});
+}
+
+u32 Merger::enter_owner(profile::Words head) {
+  const u32 id = heads_.add(head);
+  if (id < owners_.size()) return owners_[id];
+
+  const recording::Recording& recording = reading_.recording;
+  profile::Owner owner{head[kPidWord], head[kTidWord]};
+  owner.thread = printable(recording.threads().text(head[kThreadNameWord], owner.tid));
+  owner.process = printable(recording.processes()[head[kProcessWord]].name);
+  if (owner.process.empty()) owner.process = owner.thread;
+  for (const u32 value : head.subspan(kFirstLabelWord))
+    owner.labels.push_back(printable(reading_.label_values[value]));
+  return owners_.emplace_back(profile_.owners.add(std::move(owner)));
+}
+
+void Merger::note_lacks(profile::Words sites, u64 samples, Lacks& lacks) const {
+  std::vector<const profile::Module*> noted;
+  for (const u32 id : sites) {
+    const NamedSite& site = sites_[id];
+    if (site.lack == NamedSite::kNothing || std::ranges::count(noted, site.module.get())) continue;
+    noted.push_back(site.module.get());
+    lacks[site.lack][site.module->path] += samples;
+  }
+}
+
+std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions, Lacks& lacks) {
+  const profile::StackTable& stacks = counted.stacks();
+  const size_t head_size = kFirstLabelWord + options_.labels.size();
+  const bool lacks_any = std::ranges::any_of(sites_, &NamedSite::lack);
+  std::vector<u32> numbers(stacks.size(), profile::Timeline::kNoStack);
+  std::vector<u32> key;
+  for (u32 stack = 0; stack < stacks.size(); ++stack) {
+    const profile::Totals& totals = stacks.totals[stack];
+    profile::Words sites = stacks.keys[stack].subspan(head_size);
+    if (options_.selection.focus &&
+        std::ranges::none_of(sites, [&](u32 site) { return enter(site).is_in_focus; })) {
+      omissions.filtered[Omissions::kFocus] += totals.samples;
+      continue;
+    }
+
+    sites = sites.subspan(std::min<size_t>(options_.drop_leaf, sites.size()));
+    if (lacks_any) note_lacks(sites, totals.samples, lacks);
+    key = {enter_owner(stacks.keys[stack].first(head_size))};
+    for (const u32 site : sites) {
+      if (!options_.drop_unnamed || sites_[site].has_name) key.push_back(enter(site).location);
+    }
+    numbers[stack] = profile_.stacks.add(key, totals);
+    profile_.total += totals;
+    profile_.times.include(counted.times()[stack]);
+  }
+  return numbers;
+}
+
+}  // namespace jitinject::stacks

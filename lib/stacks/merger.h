@@ -1,0 +1,42 @@
+#pragma once
+
+#include "stacks/naming.h"
+#include "stacks/stack_counter.h"
+
+namespace jitinject::stacks {
+
+// How many samples have a frame without a name, by what was lacking and in which file.
+using Lacks = std::map<NamedSite::Lack, std::map<std::string, u64>>;
+
+// Adds one recording's stacks to a profile, with names, and shaped as the options ask. It goes by
+// the order of the samples, so the profile is the same however the sites were numbered.
+class Merger {
+ public:
+  Merger(const Reading& reading, std::vector<NamedSite> sites, profile::Profile& profile);
+
+  // Returns the profile's number for each stack, or Timeline::kNoStack.
+  std::vector<u32> merge(const StackCounter& counted, Omissions& omissions, Lacks& lacks);
+
+ private:
+  struct Entered {
+    u32 location;
+    bool is_in_focus;
+  };
+
+  const Entered& enter(u32 site);
+  u32 enter_function(const NamedSite& site, const dwarf::SourcePlace& place);
+  u32 enter_owner(profile::Words head);
+  void note_lacks(profile::Words sites, u64 samples, Lacks& lacks) const;
+
+  const Reading& reading_;
+  const Options& options_;
+  std::vector<NamedSite> sites_;
+  profile::Profile& profile_;
+  std::vector<std::optional<Entered>> entered_;  // by site
+  std::unordered_map<std::string, u32> functions_;
+  std::unordered_map<u32, bool> focus_by_function_;
+  profile::SequenceTable heads_;
+  std::vector<u32> owners_;  // by head
+};
+
+}  // namespace jitinject::stacks

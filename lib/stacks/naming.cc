@@ -1,0 +1,177 @@
+#include "stacks/naming.h"
+
+#include <fmt/core.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace jitinject::stacks {
+namespace {
+
+using profile::CodeKind;
+using profile::Module;
+
+std::shared_ptr<const Module> make_module(std::string_view path, Bytes build_id = {},
+                                          Range addresses = {}, u64 file_offset = 0) {
+  return std::make_shared<const Module>(
+      Module{printable(path), to_hex(build_id), addresses.begin, addresses.end, file_offset});
+}
+
+void set_name(NamedSite& site, std::string_view name, std::string_view path, u64 offset) {
+  site.has_name = !name.empty();
+  if (site.places.empty()) site.places.emplace_back();
+  site.places.back().function =
+      site.has_name ? std::string(name)
+                    : fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
+}
+
+// A call can be the last instruction of its line, or of its function.
+u64 instruction_offset(const Site& site) {
+  return site.offset - (site.is_return && site.offset > 0 ? 1 : 0);
+}
+
+// As if the file were mapped in one piece, where it was first seen.
+std::shared_ptr<const Module> module_of(const Namer::Origin& origin, native::File& file) {
+  const std::span<const model::Mapping> mappings = origin.recording.processes().mappings();
+  Range offsets;
+  std::optional<u64> base;
+  for (size_t id = 0; id < mappings.size(); ++id) {
+    if (origin.files[id] != &file) continue;
+    offsets.include(Range::sized(mappings[id].file_offset, mappings[id].range.size()));
+    if (!base) base = mappings[id].range.begin - mappings[id].file_offset;
+  }
+  return make_module(file.recorded_path(), file.build_id(),
+                     Range::sized(base.value_or(0) + offsets.begin, offsets.size()), offsets.begin);
+}
+
+NamedSite::Lack lack_of(native::File& file) {
+  const std::string& path = file.recorded_path();
+  if (file.binary() || (!path.starts_with('/') && path != "[vdso]")) return NamedSite::kNothing;
+  return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
+}
+
+}  // namespace
+
+Namer::Namer(const std::string& kallsyms, bool native_lines)
+    : kallsyms_(kallsyms.empty() ? nullptr : symbols::read_kallsyms(kallsyms)),
+      native_lines_(native_lines) {}
+
+void Namer::name_jit_sites(const Job& job) {
+  const auto module = make_module("[jit]");
+  const std::unique_ptr<model::FunctionReader> reader = job.origin.functions.reader();
+  std::optional<model::FunctionId> current;
+  std::string name;
+  std::vector<SourceLine> lines;
+  for (const u32 id : job.ids) {
+    const Site& site = job.sites[id];
+    if (std::exchange(current, site.within) != site.within) {
+      name = reader->read(site.within).name;
+      reader->read_lines(site.within, lines);
+    }
+    NamedSite& named = job.named[id] = {.module = module, .kind = CodeKind::kJit};
+    const auto later =
+        std::ranges::upper_bound(lines, instruction_offset(site), {}, &SourceLine::offset);
+    if (later != lines.begin())
+      named.places.push_back({{}, std::string(later[-1].file), later[-1].line});
+    set_name(named, name, module->path, site.offset);
+  }
+}
+
+void Namer::name_anonymous_sites(const Job& job) {
+  const auto unknown = make_module("[unknown]");
+  const auto jit = make_module("[jit]");
+  for (const u32 id : job.ids) {
+    const Site& site = job.sites[id];
+    if (site.kind == Site::kUnknown) {
+      job.named[id] = {.module = unknown, .places = {{unknown->path}}};
+      continue;
+    }
+    const std::string& path = job.origin.recording.processes().mappings()[site.within].path;
+    job.named[id] = {.module = jit, .kind = CodeKind::kJit};
+    set_name(job.named[id], {}, path == "//anon" || path.empty() ? "[anon]" : path, site.offset);
+  }
+}
+
+void Namer::name_kernel_sites(const Job& job) const {
+  const symbols::KernelNames kernel(job.origin.recording, job.origin.places, kallsyms_);
+  const model::Mapping elsewhere{.path = "[kernel]"};
+  std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
+  for (const u32 id : job.ids) {
+    const u64 address = job.sites[id].offset;
+    const model::Mapping* mapping = kernel.mapping_at(address);
+    if (!mapping) mapping = &elsewhere;
+    std::shared_ptr<const Module>& module = modules[mapping];
+    if (!module) module = make_module(mapping->path, mapping->build_id, mapping->range);
+
+    NamedSite& named = job.named[id] = {module, address, CodeKind::kKernel};
+    // Exactly: entry code makes up return addresses that are the starts of functions.
+    set_name(named, kernel.name_at(address), mapping->path, address - mapping->range.begin);
+    if (!kernel.has_symbols()) named.lack = NamedSite::kKernelSymbols;
+  }
+}
+
+void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known) const {
+  const std::scoped_lock lock(file.mutex());
+  if (!known.names) known.names = std::make_unique<symbols::NativeNames>(file);
+  const bool is_jit =
+      job.origin.recording.processes().mappings()[job.sites[job.ids[0]].within].kind ==
+      model::Mapping::Kind::kJitImage;
+  if (!known.module)
+    known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(job.origin, file);
+
+  for (const u32 id : job.ids) {
+    const Site& site = job.sites[id];
+    // JIT code is looked up exactly, as it is before injection.
+    u64 offset = is_jit ? site.offset : instruction_offset(site);
+    symbols::NativeNames::Symbol symbol = known.names->symbol_at(offset);
+    if (symbol.name.empty()) symbol = known.names->symbol_at(offset = site.offset);
+
+    NamedSite& named = job.named[id] = {known.module};
+    named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
+    named.lack = lack_of(file);
+    named.is_stub = symbol.is_stub;
+    if (!is_jit) named.address = known.module->start - known.module->file_offset + offset;
+    if (is_jit || native_lines_)
+      named.places = known.names->places_at(is_jit ? instruction_offset(site) : offset);
+    if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
+    set_name(named, symbol.name, file.recorded_path(), site.offset);
+  }
+}
+
+std::vector<NamedSite> Namer::name(const Origin& origin, std::span<const Site> sites) {
+  std::vector<u32> jit;
+  std::vector<u32> kernel;
+  std::vector<u32> anonymous;
+  std::map<native::File*, std::vector<u32>> by_file;
+  for (u32 id = 0; id < sites.size(); ++id) {
+    const Site& site = sites[id];
+    native::File* file = site.kind == Site::kMapped ? origin.files[site.within] : nullptr;
+    if (file) {
+      by_file[file].push_back(id);
+    } else if (site.kind == Site::kJit) {
+      jit.push_back(id);
+    } else {
+      (site.kind == Site::kKernel ? kernel : anonymous).push_back(id);
+    }
+  }
+  std::ranges::sort(jit, {}, [&](u32 id) { return sites[id].within; });
+
+  std::vector<NamedSite> named(sites.size());
+  const auto job = [&](std::span<const u32> ids) { return Job{origin, sites, ids, named}; };
+  std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(job(anonymous)); }};
+  if (!kernel.empty()) tasks.emplace_back([&] { name_kernel_sites(job(kernel)); });
+  for (const auto& entry : by_file) {
+    tasks.emplace_back([&, known = &files_[entry.first]] {
+      name_file_sites(job(entry.second), *entry.first, *known);
+    });
+  }
+  for (size_t first = 0; first < jit.size(); first += kBlockSize) {
+    tasks.emplace_back([&, first] {
+      name_jit_sites(job(std::span(jit).subspan(first, std::min(kBlockSize, jit.size() - first))));
+    });
+  }
+  parallel_for(tasks.size(), [&](size_t task) { tasks[task](); });
+  return named;
+}
+
+}  // namespace jitinject::stacks

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "native/files.h"
+#include "profile/profile.h"
+#include "stacks/sites.h"
+#include "symbols/kernel_names.h"
+#include "symbols/native_names.h"
+
+namespace jitinject::stacks {
+
+struct NamedSite {
+  // Why a site has no name, where the user can do something about it.
+  enum Lack : u8 { kNothing, kFile, kRightBuild, kKernelSymbols };
+
+  std::shared_ptr<const profile::Module> module;
+  u64 address = 0;
+  profile::CodeKind kind = profile::CodeKind::kOther;
+  bool has_name = false;
+  Lack lack = kNothing;
+  // Innermost first, and never empty. Names are still mangled.
+  std::vector<dwarf::SourcePlace> places;
+  bool is_stub = false;
+};
+
+// Names the sites of one recording after another, and keeps the symbols that it has read.
+class Namer {
+ public:
+  Namer(const std::string& kallsyms, bool native_lines);
+
+  struct Origin {
+    const recording::Recording& recording;
+    const model::Functions& functions;
+    const native::MappedFiles& files;
+    const native::Places& places;
+  };
+  std::vector<NamedSite> name(const Origin& origin, std::span<const Site> sites);
+
+ private:
+  struct KnownFile {
+    std::unique_ptr<symbols::NativeNames> names;
+    // One place stands for all its mappings, so that processes and recordings share locations.
+    std::shared_ptr<const profile::Module> module;
+  };
+  // The sites to name, which lie in one file, in the kernel, or in some JIT functions.
+  struct Job {
+    const Origin& origin;
+    std::span<const Site> sites;
+    std::span<const u32> ids;
+    std::span<NamedSite> named;
+  };
+
+  static void name_jit_sites(const Job& job);
+  static void name_anonymous_sites(const Job& job);
+  void name_kernel_sites(const Job& job) const;
+  void name_file_sites(const Job& job, native::File& file, KnownFile& known) const;
+
+  std::shared_ptr<const symbols::Kallsyms> kallsyms_;
+  bool native_lines_;
+  std::map<native::File*, KnownFile> files_;
+};
+
+}  // namespace jitinject::stacks

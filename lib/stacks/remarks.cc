@@ -1,0 +1,77 @@
+#include "stacks/remarks.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "diagnose/account.h"
+
+namespace jitinject::stacks {
+namespace {
+
+std::string seconds(u64 time) {
+  constexpr u64 kSecond = 1'000'000'000;
+  return fmt::format("{}.{:09}", time / kSecond, time % kSecond);
+}
+
+std::vector<std::string> weight_faults(const Omissions& omissions) {
+  constexpr std::array<std::string_view, Formula::kFaultCount> kFaults{
+      "", "is negative", "overflows", "divides by zero", "needs a field that is cut off"};
+  std::vector<std::string> faults;
+  for (size_t fault = 1; fault < kFaults.size(); ++fault) {
+    if (const u64 count = omissions.unweighable[fault])
+      faults.push_back(fmt::format("--weight {} for {}", kFaults[fault], counted(count, "sample")));
+  }
+  return faults;
+}
+
+std::string remark_on(NamedSite::Lack lack, const std::map<std::string, u64>& files) {
+  if (lack == NamedSite::kKernelSymbols) {
+    return "kernel frames have no names. Copy /proc/kallsyms, as root, on the machine that "
+           "recorded, and give it as `--kallsyms FILE`.";
+  }
+  return fmt::format("frames have no names: {} {}. {}",
+                     lack == NamedSite::kFile ? "cannot find" : "found only another build of",
+                     diagnose::worst_of(files), diagnose::kBringFiles);
+}
+
+}  // namespace
+
+std::string why_nothing_is_left(const EventChoice& event, const Omissions& omissions, Range times) {
+  if (omissions.samples == 0) {
+    return fmt::format("{} has no samples; these have: {}", event.name,
+                       fmt::join(event.others, ", "));
+  }
+  constexpr std::array<std::string_view, Omissions::kFilterCount> kFlags{"--time", "--pid", "--tid",
+                                                                         "--comm", "--focus"};
+  std::vector<std::string> reasons;
+  for (size_t filter = 0; filter < kFlags.size(); ++filter) {
+    if (omissions.filtered[filter] == 0) continue;
+    reasons.push_back(
+        fmt::format("{} leaves out {}", kFlags[filter], grouped(omissions.filtered[filter])));
+    if (filter == Omissions::kTime)
+      reasons.back() +=
+          fmt::format(" (they run from {} to {})", seconds(times.begin), seconds(times.end - 1));
+  }
+  std::ranges::move(weight_faults(omissions), std::back_inserter(reasons));
+  return fmt::format("no sample matches: of {} of {}, {}", counted(omissions.samples, "sample"),
+                     event.name, fmt::join(reasons, ", and "));
+}
+
+std::vector<std::string> warnings_for(const Options& options, const EventChoice& event,
+                                      const Omissions& omissions, const Lacks& lacks, u64 samples) {
+  std::vector<std::string> warnings;
+  if (options.selection.event.empty() && !event.others.empty()) {
+    warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
+                                   event.name, fmt::join(event.others, ", ")));
+  }
+  for (const std::string& fault : weight_faults(omissions))
+    warnings.push_back(fault + ", left out of the profile");
+  for (const auto& [lack, files] : lacks) {
+    u64 affected = 0;
+    for (const auto& [path, count] : files) affected += count;
+    if (100 * affected >= samples) warnings.push_back(remark_on(lack, files));
+  }
+  return warnings;
+}
+
+}  // namespace jitinject::stacks
