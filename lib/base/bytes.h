@@ -50,6 +50,9 @@ constexpr u64 align_up(u64 value, u64 alignment) {
 constexpr u64 divide_up(u64 value, u64 divisor) { return (value + divisor - 1) / divisor; }
 constexpr u64 saturating_add(u64 a, u64 b) { return a + b < a ? UINT64_MAX : a + b; }
 
+// Fibonacci hashing, for the slots of caches.
+constexpr u64 hash_bits(u64 key, unsigned bits) { return key * 0x9e3779b97f4a7c15 >> (64 - bits); }
+
 inline std::string_view as_text(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

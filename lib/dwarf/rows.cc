@@ -24,6 +24,7 @@ std::optional<Row> read_row(Dwarf_Frame* frame, unsigned register_count) {
   if (row.return_register >= Registers::kCount) return std::nullopt;
   if (dwarf_frame_cfa(frame, &operations, &count) != 0) return std::nullopt;
   row.cfa = copy_of(operations, count);
+  row.saved.reserve(8);
 
   for (unsigned number = 0; number < std::max(register_count, row.return_register + 1); ++number) {
     std::array<Dwarf_Op, 3> room{};

@@ -86,7 +86,7 @@ struct Learnt {
   Answer at(u64 address) const { return answer.plus(address - addresses.begin); }
 };
 
-constexpr u64 spread(u64 key) { return key * 0x9e3779b97f4a7c15 >> 40; }
+constexpr u64 spread(u64 key) { return hash_bits(key, 24); }
 
 // For sampled instructions, which seldom repeat exactly but lie close together.
 class LeafCache {

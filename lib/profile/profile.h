@@ -35,16 +35,24 @@ struct Function {
 struct Line {
   u32 function = 0;
   u32 number = 0;
-
-  auto operator<=>(const Line&) const = default;
 };
 
 struct Location {
   u32 module = 0;
   u64 address = 0;          // 0 for JIT code, which has no lasting one
   std::vector<Line> lines;  // The innermost inlined function comes first.
+};
 
-  auto operator<=>(const Location&) const = default;
+// Like a Catalogue, but quicker, for there are many.
+class Locations {
+ public:
+  u32 add(Location location);
+  u32 size() const { return values_.size(); }
+  const Location& operator[](u32 id) const { return values_[id]; }
+
+ private:
+  SequenceTable ids_;
+  std::vector<Location> values_;
 };
 
 // Whose a stack is.
@@ -97,7 +105,7 @@ struct Profile {
 
   Catalogue<Module> modules;
   Catalogue<Function> functions;
-  Catalogue<Location> locations;
+  Locations locations;
   Catalogue<Owner> owners;
   StackTable stacks;  // An owner, then locations from the innermost out.
   Totals total;

@@ -12,14 +12,25 @@ u32 SequenceTable::add(Words words, u32 its_hash) {
   const size_t mask = slots_.size() - 1;
   size_t at = its_hash & mask;
   for (; slots_[at].id_plus_one; at = (at + 1) & mask) {
-    const u32 id = slots_[at].id_plus_one - 1;
-    if (slots_[at].hash == its_hash && std::ranges::equal((*this)[id], words)) return id;
+    const Slot& slot = slots_[at];
+    if (slot.hash == its_hash &&
+        std::ranges::equal(Words(words_).subspan(slot.start, slot.size), words))
+      return slot.id_plus_one - 1;
   }
+  slots_[at] = {its_hash, size() + 1, words_.size(), words.size()};
   words_.insert(words_.end(), words.begin(), words.end());
   starts_.push_back(words_.size());
-  slots_[at] = {its_hash, size()};
   if (size() > slots_.size() / 2) grow();
   return size() - 1;
+}
+
+u32 SequenceTable::prefetch_words(u32 its_hash) const {
+  const Slot& slot = home_of(its_hash);
+  if (slot.hash != its_hash || !slot.id_plus_one) return size();
+  constexpr size_t kWordsInLine = 16;
+  for (size_t at = 0; at < slot.size + kWordsInLine - 1; at += kWordsInLine)
+    __builtin_prefetch(words_.data() + std::min<size_t>(slot.start + at, words_.size()));
+  return slot.id_plus_one - 1;
 }
 
 void SequenceTable::grow() {

@@ -17,7 +17,10 @@ class SequenceTable {
   u32 add(Words words) { return add(words, hash(words)); }
   // For a caller that has worked out the hash on another thread.
   u32 add(Words words, u32 its_hash);
-  void prefetch(u32 its_hash) const { __builtin_prefetch(&slots_[its_hash & (slots_.size() - 1)]); }
+  // A large table is mostly out of the cache. Call these in turn, each well before the next, and
+  // then add(). The second returns the id that add() probably will.
+  void prefetch_slot(u32 its_hash) const { __builtin_prefetch(&home_of(its_hash)); }
+  u32 prefetch_words(u32 its_hash) const;
 
   u32 size() const { return starts_.size() - 1; }
   Words operator[](u32 id) const {
@@ -28,8 +31,11 @@ class SequenceTable {
   struct Slot {
     u32 hash = 0;
     u32 id_plus_one = 0;
+    u64 start : 40 = 0;
+    u64 size : 24 = 0;
   };
 
+  const Slot& home_of(u32 its_hash) const { return slots_[its_hash & (slots_.size() - 1)]; }
   void grow();
 
   std::vector<u32> words_;

@@ -81,6 +81,7 @@ class Collector {
 
     Reading reading{recording,
                     code,
+                    library,
                     options_,
                     event,
                     time ? time->ranges(times_) : std::vector<Range>{},

@@ -27,10 +27,7 @@ u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& plac
              profile_.functions.add({printable(name), mangled, printable(place.file), site.kind});
 }
 
-const Merger::Entered& Merger::enter(u32 site) {
-  std::optional<Entered>& entered = entered_[site];
-  if (entered) return *entered;
-
+Merger::Entered Merger::add_location(u32 site) {
   const NamedSite& named = sites_[site];
   const std::optional<Pattern>& focus = options_.selection.focus;
   profile::Location location{profile_.modules.add(*named.module), named.address, {}};
@@ -43,7 +40,7 @@ const Merger::Entered& Merger::enter(u32 site) {
     if (is_new) verdict->second = focus->is_found_in(profile_.functions[function].name);
     is_in_focus |= verdict->second;
   }
-  return entered.emplace(Entered{profile_.locations.add(std::move(location)), is_in_focus});
+  return {profile_.locations.add(std::move(location)), is_in_focus};
 }
 
 u32 Merger::enter_owner(profile::Words head) {
@@ -93,8 +90,8 @@ std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions
     }
     numbers[stack] = profile_.stacks.add(key, totals);
     profile_.total += totals;
-    profile_.times.include(counted.times()[stack]);
   }
+  profile_.times.include(counted.times());
   return numbers;
 }
 

@@ -23,7 +23,12 @@ class Merger {
     bool is_in_focus;
   };
 
-  const Entered& enter(u32 site);
+  Entered enter(u32 site) {
+    std::optional<Entered>& entered = entered_[site];
+    if (!entered) entered = add_location(site);
+    return *entered;
+  }
+  Entered add_location(u32 site);
   u32 enter_function(const NamedSite& site, const dwarf::SourcePlace& place);
   u32 enter_owner(profile::Words head);
   void note_lacks(profile::Words sites, u64 samples, Lacks& lacks) const;

@@ -25,11 +25,6 @@ void set_name(NamedSite& site, std::string_view name, std::string_view path, u64
                     : fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
-// A call can be the last instruction of its line, or of its function.
-u64 instruction_offset(const Site& site) {
-  return site.offset - (site.is_return && site.offset > 0 ? 1 : 0);
-}
-
 // As if the file were mapped in one piece, where it was first seen.
 std::shared_ptr<const Module> module_of(const Namer::Origin& origin, native::File& file) {
   const std::span<const model::Mapping> mappings = origin.recording.processes().mappings();
@@ -69,8 +64,7 @@ void Namer::name_jit_sites(const Job& job) {
       reader->read_lines(site.within, lines);
     }
     NamedSite& named = job.named[id] = {.module = module, .kind = CodeKind::kJit};
-    const auto later =
-        std::ranges::upper_bound(lines, instruction_offset(site), {}, &SourceLine::offset);
+    const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
     if (later != lines.begin())
       named.places.push_back({{}, std::string(later[-1].file), later[-1].line});
     set_name(named, name, module->path, site.offset);
@@ -122,7 +116,7 @@ void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known
   for (const u32 id : job.ids) {
     const Site& site = job.sites[id];
     // JIT code is looked up exactly, as it is before injection.
-    u64 offset = is_jit ? site.offset : instruction_offset(site);
+    u64 offset = is_jit ? site.offset : site.instruction();
     symbols::NativeNames::Symbol symbol = known.names->symbol_at(offset);
     if (symbol.name.empty()) symbol = known.names->symbol_at(offset = site.offset);
 
@@ -132,7 +126,7 @@ void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known
     named.is_stub = symbol.is_stub;
     if (!is_jit) named.address = known.module->start - known.module->file_offset + offset;
     if (is_jit || native_lines_)
-      named.places = known.names->places_at(is_jit ? instruction_offset(site) : offset);
+      named.places = known.names->places_at(is_jit ? site.instruction() : offset);
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
   }

@@ -15,7 +15,7 @@ bool has_branch_call_stack(const perfdata::Sample& sample) {
 SampleReader::SampleReader(Reading& reading)
     : reading_(reading),
       recording_(reading.recording),
-      finder_(recording_, reading.code, reading.sites),
+      finder_(recording_, reading.code, reading.functions, reading.sites),
       unknown_site_(reading.sites.add({})) {
   const std::vector<u64>& ids = recording_.header().events[reading.event.index].ids;
   event_ids_.insert(ids.begin(), ids.end());
@@ -36,8 +36,11 @@ void SampleReader::read_record(const Record& record, u64 position, Batch& batch)
   row.is_deferred_part = record.type != PERF_RECORD_SAMPLE;
   if (!row.is_deferred_part && !read_period(record, row)) return;
   time_ = recording_.time_of(row.stamp, position);
-  process_ = reading_.code.process_of(row.stamp.pid, time_);
-  tally_ = &tallies_[process_];
+  const model::Process& last = recording_.processes()[process_];
+  if (!tally_ || last.pid != row.stamp.pid || !last.lifetime.contains(time_)) {
+    process_ = reading_.code.process_of(row.stamp.pid, time_);
+    tally_ = &tallies_[process_];
+  }
 
   row.key.begin = batch.words.size();
   if (row.is_deferred_part) {
@@ -149,9 +152,14 @@ void SampleReader::add_user_frames(Bytes frames, SiteFinder::Role callers, std::
   u32* sites = key.data() + key.size() - count;
   u64 named = 0;
   u64 jit = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const SiteFinder::Found& found = finder_.find(process_, load<u64>(&frames[i * sizeof(u64)]),
-                                                  time_, i == 0 ? SiteFinder::kRunning : callers);
+  const auto address = [&](size_t i) { return load<u64>(&frames[i * sizeof(u64)]); };
+  const auto role = [&](size_t i) { return i == 0 ? SiteFinder::kRunning : callers; };
+  // The outer frames are in the cache, and the inner ones arrive while those are looked up.
+  constexpr size_t kInnerFrames = 6;
+  for (size_t i = 0; i < std::min(count, kInnerFrames); ++i)
+    finder_.prefetch(process_, address(i), role(i));
+  for (size_t i = count; i-- > 0;) {
+    const SiteFinder::Found& found = finder_.find(process_, address(i), time_, role(i));
     sites[i] = found.site;
     const auto verdict = static_cast<model::Verdict>(found.verdict);
     named += model::is_named(verdict);

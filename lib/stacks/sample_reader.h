@@ -16,6 +16,7 @@ enum KeyWord : u8 { kPidWord, kTidWord, kProcessWord, kThreadNameWord, kFirstLab
 struct Reading {
   const recording::Recording& recording;
   const recording::Code& code;
+  const model::Functions& functions;
   const Options& options;
   const perfdata::EventLayout& event;
   std::vector<Range> times;

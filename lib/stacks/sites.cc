@@ -3,10 +3,21 @@
 namespace jitinject::stacks {
 
 u32 SiteTable::add(const Site& site) {
+  const std::array<u32, 4> key{site.kind + (site.is_return ? 4U : 0U), site.within,
+                               static_cast<u32>(site.offset), static_cast<u32>(site.offset >> 32)};
   const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = ids_.try_emplace(site, sites_.size());
-  if (is_new) sites_.push_back(site);
-  return entry->second;
+  const u32 id = ids_.add(key);
+  if (id == sites_.size()) sites_.push_back(site);
+  return id;
+}
+
+// A profile tells JIT code apart only by line, so neither need the stacks that are counted.
+u64 SiteFinder::start_of_line(model::FunctionId function, u64 offset) {
+  const auto [entry, is_new] = lines_.try_emplace(function);
+  std::vector<SourceLine>& lines = entry->second;
+  if (is_new) functions_->read_lines(function, lines);
+  const auto later = std::ranges::upper_bound(lines, offset, {}, &SourceLine::offset);
+  return later == lines.begin() ? 0 : later[-1].offset;
 }
 
 SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Role role) {
@@ -17,7 +28,8 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
     resolution = code_.index().resolve(process, address, time);
     const model::Mapping* mapping = resolution.memory.mapping;
     if (const model::Span* load = resolution.span) {
-      site = {Site::kJit, is_return, load->item, address - load->range.begin};
+      const Site exact{Site::kJit, is_return, load->item, address - load->range.begin};
+      site = {Site::kJit, false, load->item, start_of_line(load->item, exact.instruction())};
     } else if (mapping && resolution.verdict != model::Verdict::kUnmapped) {
       // The kernel gives anonymous memory its address for an offset.
       const bool is_file = mapping->kind != model::Mapping::Kind::kAnonymous;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "profile/sequence_table.h"
 #include "recording/code.h"
 
 namespace jitinject::stacks {
@@ -16,7 +17,8 @@ struct Site {
   u32 within = 0;  // a FunctionId for kJit, a MappingId for kMapped
   u64 offset = 0;  // into that function or file; for kKernel, the address
 
-  bool operator==(const Site&) const = default;
+  // A call can be the last instruction of its line, or of its function.
+  u64 instruction() const { return offset - (is_return && offset > 0 ? 1 : 0); }
 };
 
 // Numbers sites for all threads, so the numbers depend on their timing and must not reach a file.
@@ -26,12 +28,8 @@ class SiteTable {
   const std::vector<Site>& all() const { return sites_; }
 
  private:
-  struct Hash {
-    size_t operator()(const Site& site) const { return site.offset + (u64{site.within} << 20); }
-  };
-
   std::mutex mutex_;
-  std::unordered_map<Site, u32, Hash> ids_;
+  profile::SequenceTable ids_;
   std::vector<Site> sites_;
 };
 
@@ -50,14 +48,16 @@ class SiteFinder {
     u32 verdict : 3 = 0;
   };
 
-  SiteFinder(const recording::Recording& recording, const recording::Code& code, SiteTable& table)
-      : recording_(recording), code_(code), table_(table) {}
+  SiteFinder(const recording::Recording& recording, const recording::Code& code,
+             const model::Functions& functions, SiteTable& table)
+      : recording_(recording), code_(code), functions_(functions.reader()), table_(table) {}
+
+  void prefetch(model::ProcessId process, u64 address, Role role) {
+    __builtin_prefetch(&slot(process, address, role));
+  }
 
   const Found& find(model::ProcessId process, u64 address, u64 time, Role role) {
-    constexpr u64 kGoldenRatio = 0x9e3779b97f4a7c15;
-    // Running addresses seldom repeat, and would push out the return addresses, which do.
-    Found& found =
-        cache_[((address + process) * kGoldenRatio >> (64 - kSlotBits) << 1) | (role & 1)];
+    Found& found = slot(process, address, role);
     const bool is_known = found.key == address && time - found.from_time < found.duration &&
                           found.process == process && found.role == role;
     if (!is_known) [[unlikely]]
@@ -68,10 +68,17 @@ class SiteFinder {
  private:
   static constexpr unsigned kSlotBits = 16;
 
+  // Running addresses seldom repeat, and would push out the return addresses, which do.
+  Found& slot(model::ProcessId process, u64 address, Role role) {
+    return cache_[hash_bits(address + process, kSlotBits) | (role & 1U) << kSlotBits];
+  }
   Found look_up(model::ProcessId process, u64 address, u64 time, Role role);
+  u64 start_of_line(model::FunctionId function, u64 offset);
 
   const recording::Recording& recording_;
   const recording::Code& code_;
+  std::unique_ptr<model::FunctionReader> functions_;
+  std::unordered_map<model::FunctionId, std::vector<SourceLine>> lines_;
   SiteTable& table_;
   BigArray<Found> cache_{size_t{2} << kSlotBits};
 };

@@ -5,7 +5,11 @@ namespace jitinject::stacks {
 void StackCounter::count(const Batch& batch) {
   constexpr size_t kAhead = 8;
   for (size_t i = 0; i < batch.rows.size(); ++i) {
-    if (i + kAhead < batch.rows.size()) stacks_.keys.prefetch(batch.rows[i + kAhead].hash);
+    if (i + (2 * kAhead) < batch.rows.size()) {
+      stacks_.keys.prefetch_slot(batch.rows[i + (2 * kAhead)].hash);
+      __builtin_prefetch(stacks_.totals.data() +
+                         stacks_.keys.prefetch_words(batch.rows[i + kAhead].hash));
+    }
     const Batch::Row& row = batch.rows[i];
     const profile::Words key = batch.key_of(row);
     const Cookie cookie{row.stamp.tid, row.cookie.value_or(0)};
@@ -49,8 +53,7 @@ std::optional<StackCounter::Weighed> StackCounter::weigh(const Batch::Row& row) 
 
 void StackCounter::add(profile::Words key, u32 hash, const Weighed& sample) {
   const u32 stack = stacks_.add(key, hash, sample.totals);
-  if (stack == times_.size()) times_.emplace_back();
-  times_[stack].include(Range::sized(sample.time, 1));
+  times_.include(Range::sized(sample.time, 1));
   if (timeline_) timeline_->add({sample.time, stack, sample.cpu});
 }
 

@@ -17,8 +17,7 @@ class StackCounter {
   void finish();
 
   const profile::StackTable& stacks() const { return stacks_; }
-  // From each stack's first sample to its last.
-  const std::vector<Range>& times() const { return times_; }
+  Range times() const { return times_; }
 
  private:
   struct Weighed {
@@ -44,7 +43,7 @@ class StackCounter {
   Omissions& omissions_;
   profile::Timeline* timeline_;
   profile::StackTable stacks_;
-  std::vector<Range> times_;
+  Range times_;
   std::map<std::pair<u64, u32>, u64> counters_;  // the last value, by id and thread
   std::multimap<Cookie, Waiting> waiting_;
   // Another CPU's buffer can put a user part before its samples, so the recent ones are kept.

@@ -21,7 +21,7 @@ Frame::Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::S
       address_{registers.get(machine.ip).value_or(0), false},
       sp_(stack.start) {}
 
-Frame::Step Frame::arrive(u64 sp, u64 ip, bool is_interrupted) {
+inline Frame::Step Frame::arrive(u64 sp, u64 ip, bool is_interrupted) {
   ip &= pointer_mask_;
   if (ip == 0) return kAtRoot;
   // Only a frame that has called nothing can be empty. A handler can have a stack of its own.
@@ -38,7 +38,8 @@ Frame::Step Frame::arrive(u64 sp, u64 ip, bool is_interrupted) {
 }
 
 // Rows often still list a register as saved after the epilogue has popped it.
-std::optional<u64> Frame::restored(unsigned number, u64 cfa, i32 offset) const {
+[[gnu::always_inline]] inline std::optional<u64> Frame::restored(unsigned number, u64 cfa,
+                                                                 i32 offset) const {
   const bool is_in_register = offset == 0 || (cfa + offset < sp_ && number != machine_.ip);
   return is_in_register ? registers_.get(number) : stack_.read(cfa + offset);
 }

@@ -50,8 +50,11 @@ std::optional<dwarf::Row> NativeRows::from_tables(u64 address) {
     if (index == tables_.size()) {
       const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
       if (!elf) break;
-      tables_.push_back(index == 0 ? dwarf::RowTable::of_eh_frame(elf->handle())
-                                   : dwarf::RowTable::of_debug_frame(elf->handle()));
+      dwarf::RowTable& table = tables_.emplace_back();
+      if (index == 0) table = dwarf::RowTable::of_eh_frame(elf->handle());
+      // libdw would decompress all the other debug sections before it found this one absent.
+      if (index > 0 && !elf->section(".debug_frame").empty())
+        table = dwarf::RowTable::of_debug_frame(elf->handle());
     }
     if (auto row = tables_[index].row_at(address, machine_.ip)) return row;
   }
@@ -78,18 +81,19 @@ FoundRow NativeRows::find(CodeAddress offset) {
 }
 
 std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
-  const model::Function function = reader_->read(id);
-  if (!function.eh_frame.empty()) {
-    constexpr size_t kMostTables = 1024;
-    if (tables_.size() == kMostTables) tables_.clear();
-    const auto [entry, is_new] = tables_.try_emplace(id);
-    Table& table = entry->second;
-    if (is_new) table.elf = as_elf(function, machine_);
-    if (is_new && table.elf) table.rows = dwarf::RowTable::of_eh_frame(table.elf->handle());
-    if (auto row = table.rows.row_at(offset.instruction(), machine_.ip)) return row;
+  constexpr size_t kMostTables = 8192;
+  if (tables_.size() == kMostTables) tables_.clear();
+  const auto [entry, is_new] = tables_.try_emplace(id);
+  Table& table = entry->second;
+  if (is_new) {
+    const model::Function function = reader_->read(id);
+    table.code = function.code;
+    if (!function.eh_frame.empty()) table.elf = as_elf(function, machine_);
+    if (table.elf) table.rows = dwarf::RowTable::of_eh_frame(table.elf->handle());
   }
+  if (auto row = table.rows.row_at(offset.instruction(), machine_.ip)) return row;
   if (offset.is_return) return std::nullopt;
-  return frameless_row(machine_, from_offset(function.code, offset.ip));
+  return frameless_row(machine_, from_offset(table.code, offset.ip));
 }
 
 }  // namespace jitinject::unwind

@@ -42,6 +42,7 @@ class JitRows {
 
  private:
   struct Table {
+    Bytes code;
     std::optional<elf::Reader> elf;
     dwarf::RowTable rows;
   };

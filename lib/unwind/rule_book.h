@@ -33,8 +33,7 @@ class RuleBook {
 
   // The entry lasts until the next call.
   const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time) {
-    constexpr u64 kGoldenRatio = 0x9e3779b97f4a7c15;
-    Entry& entry = entries_[(address.ip + process) * kGoldenRatio >> (64 - kSlotBits)];
+    Entry& entry = entries_[hash_bits(address.ip + process, kSlotBits)];
     if (entry.address != address || entry.process != process || !entry.times.contains(time))
       entry = find(process, address, time, false);
     return entry;
