@@ -99,6 +99,16 @@ class Lab:
         lines = self.script("-F", "ip,sym,srcline", "-G").text.splitlines()
         return [line.strip() for line in lines[1::2] if line.strip() != "??:0"]
 
+    def folded(self, *arguments, **options):
+        """Exports, and gives each stack's weight."""
+        done = self.jitinject("export", *arguments, "--format", "folded", "-o", "-", **options)
+        rows = [line.rsplit(" ", 1) for line in done.stdout.decode().split("\n")[:-1]]
+        assert len(dict(rows)) == len(rows)
+        return {stack: int(weight) for stack, weight in rows}
+
+    def pprof(self, *arguments):
+        return self.run("go", "tool", "pprof", *arguments).text
+
     def account(self, *arguments):
         return json.loads(self.run(JITINJECT, "check", "--report", "-", *arguments).stdout)
 

@@ -9,6 +9,9 @@ from .dumps import Dump, eh_frame
 from .recordings import CODE, MS
 
 FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
+TEXTS = (
+    b"1000 T _text\n1020 t f [m]\n(a + 0x1) * -2 / b\n10%/2,0%-5%\n1.5,2\n_ZN1a1bIiEEv\nLa;b([I)V"
+)
 
 
 def dump():
@@ -35,6 +38,21 @@ def recording():
     return made.exec(4 * MS, 7).sample(6 * MS, CODE + 40, CODE + 1030, event=1)
 
 
+def traced():
+    """Its event is a tracepoint with the fields big, small and name."""
+    fields = [("unsigned short common_type", 0, 2, 0), None, ("u64 big", 8, 8, 0)]
+    fields += [("int small", 16, 4, 1), ("__data_loc char[] name", 20, 4, 1)]
+    lines = (
+        "\tfield:{};\toffset:{};\tsize:{};\tsigned:{};".format(*field) if field else ""
+        for field in fields
+    )
+    text = "\n".join(["name: probe", "ID: 9", "format:", *lines, "", 'print fmt: "x"', ""]).encode()
+    data = b"\x17\x08Dtracing0.6\0\0\x08\0\x10\0\0header_page\0" + r.words(0)
+    data += b"header_event\0" + r.words(0, 1 << 32) + b"made\0\1\0\0\0" + r.words(len(text)) + text
+    events = [r.Event(r.USUAL | r.RAW, kind=(2, 9))]
+    return r.jit_process(events=events, features={1: data + bytes(16)})
+
+
 def compressed():
     made = recording()
     frame = subprocess.run(["zstd"], input=b"".join(made.records), capture_output=True, check=True)
@@ -47,9 +65,14 @@ def write_all(folder):
     branches = r.jit_process(events=[r.Event(r.USUAL | r.BRANCH_STACK | r.AUX, branch_type=8)])
     branches.sample(MS, CODE, branches=[(CODE + 64, CODE)])
     recordings = [recording(), compressed(), branches]
+    probe = traced().sample(MS, CODE, raw=r.words(0, 7, 0x0002_0018_0000_0003, 65))
     seeds = {
         "perfdata": [made.as_file() for made in recordings]
         + [made.as_pipe() for made in recordings],
+        "export": [
+            made.as_file() + bytes(spare) for made in [*recordings, probe] for spare in range(3)
+        ],
+        "small_texts": [TEXTS],
         "jitdump": [dump()],
         "perf_map": [perf_map()],
         "unwind_data": [FRAME],

@@ -2,7 +2,7 @@
 "use strict";
 
 const ROW = 18;
-const NARROWEST = 0.5;
+const NARROWEST = 1;
 const KINDS = ["jit", "native", "kernel", "other"];
 
 const element = (id) => document.getElementById(id);
@@ -15,25 +15,36 @@ const scroller = element("scroller");
 const view = { root: roots[0], zoomed: roots[0], selected: roots[0], matches: [], rows: [] };
 
 const nameOf = (frame) => (frame.parent ? profile.names[frame.name] : "all");
-const amount = (weight) => `${weight.toLocaleString("en-US")} ${profile.unit}`;
+const unitFor = (weight) => (weight === 1 && profile.unit === "samples" ? "sample" : profile.unit);
+const amount = (weight) => `${weight.toLocaleString("en-US")} ${unitFor(weight)}`;
 const percent = (weight) => `${((100 * weight) / (total || 1)).toFixed(2)}%`;
 
-// Finds the boxes that are wide enough to see, row by row.
+// Frames too narrow to draw share a box, because a gap would read as time in their caller.
+function boxesBelow(parent, scale) {
+  const boxes = [];
+  for (const frame of parent.children) {
+    const width = frame.weight * scale;
+    const isCrowd = width < NARROWEST;
+    const last = boxes[boxes.length - 1];
+    if (isCrowd && last && last.width < NARROWEST) {
+      last.width += width;
+      if (frame.weight > last.frame.weight) last.frame = frame;
+    } else {
+      boxes.push({ frame, x: (frame.start - view.zoomed.start) * scale, width, isCrowd });
+    }
+  }
+  return boxes;
+}
+
 function layOut() {
   const width = element("extent").clientWidth;
   const scale = width / (view.zoomed.weight || 1);
-  const boxOf = (frame) => ({
-    frame,
-    x: (frame.start - view.zoomed.start) * scale,
-    width: frame.weight * scale,
-  });
   view.rows = [];
   for (let frame = view.zoomed; frame; frame = frame.parent) view.rows.push([{ frame, x: 0, width }]);
   view.rows.reverse();
   for (;;) {
-    const row = view.rows[view.rows.length - 1].flatMap(({ frame }) =>
-      frame.children.filter((child) => child.weight * scale >= NARROWEST).map(boxOf),
-    );
+    const parents = view.rows[view.rows.length - 1].filter((box) => !box.isCrowd);
+    const row = parents.flatMap((box) => boxesBelow(box.frame, scale));
     if (row.length === 0) break;
     view.rows.push(row);
   }
@@ -42,9 +53,9 @@ function layOut() {
   paint();
 }
 
-function paintBox(context, { frame, x, width }, y, colours) {
+function paintBox(context, { frame, x, width, isCrowd }, y, colours) {
   const kind = frame.parent ? KINDS[profile.kinds[frame.name]] : "other";
-  context.globalAlpha = frame.depth < view.zoomed.depth ? 0.5 : 1;
+  context.globalAlpha = isCrowd || frame.depth < view.zoomed.depth ? 0.5 : 1;
   context.fillStyle = colours[view.matches[frame.name] ? "match" : kind];
   context.fillRect(x, y, width > 2 ? width - 1 : width, ROW - 1);
   context.globalAlpha = 1;
@@ -87,8 +98,11 @@ function select(frame) {
   if (!frame) return;
   view.selected = frame;
   // The keyboard can reach frames that are out of sight.
-  const isShown = (view.rows[frame.depth] || []).some((box) => box.frame === frame);
-  if (!isShown) view.zoomed = view.zoomed.covers(frame) ? frame.parent : frame;
+  const shows = (zoomed) =>
+    zoomed.covers(frame) && frame.weight * element("extent").clientWidth >= NARROWEST * zoomed.weight;
+  if (!frame.covers(view.zoomed) && !shows(view.zoomed)) {
+    view.zoomed = shows(frame.parent) ? frame.parent : frame;
+  }
   layOut();
   const y = frame.depth * ROW;
   scroller.scrollTop = Math.min(y, Math.max(scroller.scrollTop, y + ROW - scroller.clientHeight));

@@ -1,0 +1,27 @@
+// The names, lines and unwind rows of an ELF file.
+#include "fuzz.h"
+#include "symbols/native_names.h"
+#include "unwind/frame.h"
+#include "unwind/row_sources.h"
+
+void jitinject::fuzz::try_input(Bytes input) {
+  const unwind::Machine& machine = *unwind::find_machine(input.size() % 2 ? EM_AARCH64 : EM_X86_64);
+  const auto places = std::make_shared<native::Places>(native::Places{.trust = {.force = true}});
+  native::File file({path_to(input), {}, machine.id, Range::everything()}, places);
+  symbols::NativeNames names(file);
+  unwind::NativeRows rows(file, machine);
+
+  const Bytes stack = input.first(std::min<size_t>(input.size(), 512));
+  dwarf::Registers registers;
+  for (unsigned number = 0; number < dwarf::Registers::kCount; ++number)
+    registers.set(number, kPageSize);
+  for (u64 offset = 0; offset < std::min<u64>(input.size(), 1024); offset += 5) {
+    names.symbol_at(offset);
+    names.places_at(offset);
+    const std::optional<dwarf::Row> row = rows.find({offset, false}).row;
+    if (!row) continue;
+    unwind::Frame(machine, registers, {kPageSize, stack}, UINT64_MAX).follow(*row);
+    unwind::Frame(machine, registers, {kPageSize, stack}, UINT64_MAX)
+        .follow(unwind::Rule::reduce(*row, machine));
+  }
+}

@@ -1,0 +1,24 @@
+// Each line as a name, a formula and a time selection, and all of them as kallsyms.
+#include "base/text.h"
+#include "fuzz.h"
+#include "stacks/options.h"
+#include "symbols/demangle.h"
+#include "symbols/kallsyms.h"
+
+void jitinject::fuzz::try_input(Bytes input) {
+  symbols::Kallsyms(std::string(as_text(input))).name_at(0x1010, 0);
+  for (const std::string_view line : split(as_text(input), "\n")) {
+    require(!symbols::demangle(std::string(line)).empty() || line.starts_with('_'));
+    try {
+      if (line.find_first_of("%,") != std::string_view::npos) {
+        require(!stacks::TimeSelection(line).ranges({5, UINT64_MAX}).empty());
+        continue;
+      }
+      const stacks::Formula formula{std::string(line)};
+      std::vector<perfdata::Integer> values(formula.names().size(), -1);
+      require(formula.evaluate(values).value <= INT64_MAX);
+    } catch (const std::invalid_argument& refusal) {
+      require(*refusal.what() != 0);
+    }
+  }
+}
