@@ -2,6 +2,11 @@
 
 namespace jitinject::native {
 
+void File::note_mapping(Range addresses, u64 offset) {
+  if (mapped_offsets_.empty()) load_base_ = addresses.begin - offset;
+  mapped_offsets_.include(Range::sized(offset, addresses.size()));
+}
+
 const elf::Reader* File::binary() {
   if (!std::exchange(sought_binary_, true)) {
     found_ = find_binary(wanted_, *places_);

@@ -15,6 +15,11 @@ class File {
 
   const std::string& recorded_path() const { return wanted_.path; }
 
+  // One stretch stands for all its mappings: as if it were mapped whole, where it first was.
+  void note_mapping(Range addresses, u64 offset);
+  Range mapped_offsets() const { return mapped_offsets_; }
+  u64 load_base() const { return load_base_; }
+
   // libelf and libdw are not thread-safe. Hold this to use what follows, or anything made from it.
   std::mutex& mutex() { return mutex_; }
 
@@ -30,6 +35,8 @@ class File {
  private:
   Wanted wanted_;
   std::shared_ptr<const Places> places_;
+  Range mapped_offsets_;
+  u64 load_base_ = 0;
   std::mutex mutex_;
   bool sought_binary_ = false;
   bool sought_debug_file_ = false;

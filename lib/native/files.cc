@@ -58,6 +58,7 @@ MappedFiles Files::add(const recording::Recording& recording, Target target, con
     const Key key{wanted.path, has_id ? to_hex(wanted.build_id) : "",
                   has_id ? "" : places.beside_input.string()};
     file = &files_.try_emplace(key, std::move(wanted), shared_places).first->second;
+    file->note_mapping(mapping.range, mapping.file_offset);
   }
   return mapped;
 }

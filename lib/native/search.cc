@@ -139,7 +139,6 @@ Found find_binary(const Wanted& wanted, const Places& places) {
     if (elf && fits(*elf, wanted)) return {std::move(elf), path};
     found.saw_other_build |= elf.has_value();
   }
-  // A 32-bit process has another vDSO, below 4 GiB, which Wanted names differently.
   if (wanted.path == "[vdso]" && (places.ran_this_kernel || !wanted.build_id.empty())) {
     if (std::optional<elf::Reader> elf = own_vdso(); elf && fits(*elf, wanted))
       return {std::move(elf), {}};

@@ -25,18 +25,10 @@ void set_name(NamedSite& site, std::string_view name, std::string_view path, u64
                     : fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
-// As if the file were mapped in one piece, where it was first seen.
-std::shared_ptr<const Module> module_of(const Namer::Origin& origin, native::File& file) {
-  const std::span<const model::Mapping> mappings = origin.recording.processes().mappings();
-  Range offsets;
-  std::optional<u64> base;
-  for (size_t id = 0; id < mappings.size(); ++id) {
-    if (origin.files[id] != &file) continue;
-    offsets.include(Range::sized(mappings[id].file_offset, mappings[id].range.size()));
-    if (!base) base = mappings[id].range.begin - mappings[id].file_offset;
-  }
+std::shared_ptr<const Module> module_of(native::File& file) {
+  const Range offsets = file.mapped_offsets();
   return make_module(file.recorded_path(), file.build_id(),
-                     Range::sized(base.value_or(0) + offsets.begin, offsets.size()), offsets.begin);
+                     Range::sized(file.load_base() + offsets.begin, offsets.size()), offsets.begin);
 }
 
 NamedSite::Lack lack_of(native::File& file) {
@@ -111,7 +103,7 @@ void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known
       job.origin.recording.processes().mappings()[job.sites[job.ids[0]].within].kind ==
       model::Mapping::Kind::kJitImage;
   if (!known.module)
-    known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(job.origin, file);
+    known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(file);
 
   for (const u32 id : job.ids) {
     const Site& site = job.sites[id];
@@ -124,7 +116,7 @@ void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
     named.lack = lack_of(file);
     named.is_stub = symbol.is_stub;
-    if (!is_jit) named.address = known.module->start - known.module->file_offset + offset;
+    if (!is_jit) named.address = file.load_base() + offset;
     if (is_jit || native_lines_)
       named.places = known.names->places_at(is_jit ? site.instruction() : offset);
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;

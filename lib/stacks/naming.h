@@ -38,7 +38,6 @@ class Namer {
  private:
   struct KnownFile {
     std::unique_ptr<symbols::NativeNames> names;
-    // One place stands for all its mappings, so that processes and recordings share locations.
     std::shared_ptr<const profile::Module> module;
   };
   // The sites to name, which lie in one file, in the kernel, or in some JIT functions.

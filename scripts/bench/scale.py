@@ -50,6 +50,10 @@ def ascending(count: int, spacing: int = 64) -> list[Load]:
     return [(10 + 10 * number, CODE + spacing * number) for number in range(count)]
 
 
+def long_recording(folder: Path, scale: int) -> None:
+    one_process(folder, ascending(10_000), 1, repeat=225 * scale)
+
+
 def processes(folder: Path, scale: int) -> None:
     recording, pids, loads = Recording(), range(100, 100 + 200 * scale), ascending(100)
     for pid in pids:
@@ -76,9 +80,8 @@ INPUTS: dict[str, Callable[[Path, int], None]] = {
     "2 million functions": lambda folder, scale: one_process(
         folder, ascending(200_000 * scale), 10
     ),
-    "5 GB recording": lambda folder, scale: one_process(
-        folder, ascending(10_000), 1, repeat=225 * scale
-    ),
+    "5 GB recording": long_recording,
+    "5 GB recording, exported": long_recording,
     "2,000 processes": processes,
     "1,000 children, 100,000 loads": children,
     "100,000 loads at one address": lambda folder, scale: one_process(
@@ -91,8 +94,15 @@ INPUTS: dict[str, Callable[[Path, int], None]] = {
         folder, ascending(20_000 * scale, 16384), 100, size=15_000
     ),
 }
-OURS = f"{{time}} {JITINJECT} --jit-dir dumps -o out --report report.json"
-FORMS = [f"{OURS} perf.data", f"{OURS} zstd.data", f"cat perf.data | {OURS} -"]
+INJECT = f"{{time}} {JITINJECT} --jit-dir dumps -o out --report report.json"
+EXPORT = f"{{time}} {JITINJECT} export --jit-dir dumps -o out --format folded"
+
+
+def names_all(folder: Path, is_export: bool) -> bool:
+    if is_export:
+        return all(";function_" in line for line in (folder / "out").read_text().splitlines())
+    counts = json.loads((folder / "report.json").read_text())["counts"]
+    return bool(counts["named"] == counts["samples"])
 
 
 def measure(name: str, scale: int, parent: Path, runs: int) -> list[Run]:
@@ -103,9 +113,10 @@ def measure(name: str, scale: int, parent: Path, runs: int) -> list[Run]:
         # Without --jit-dir no dump is found, so this only compresses.
         shell(f"{JITINJECT} perf.data --compress -o zstd.data", folder)
         limit = "ulimit -v 524288; " if "recording" in name else ""
-        results = fastest([limit + form for form in FORMS], folder, runs)
-        counts = json.loads((folder / "report.json").read_text())["counts"]
-        if counts["named"] != counts["samples"]:
+        ours = EXPORT if "export" in name else INJECT
+        forms = [f"{ours} perf.data", f"{ours} zstd.data", f"cat perf.data | {ours} -"]
+        results = fastest([limit + form for form in forms], folder, runs)
+        if not names_all(folder, ours == EXPORT):
             raise SystemExit(f"{name}: some samples have no name")
         return results
 

@@ -40,7 +40,9 @@ function layOut() {
   const width = element("extent").clientWidth;
   const scale = width / (view.zoomed.weight || 1);
   view.rows = [];
-  for (let frame = view.zoomed; frame; frame = frame.parent) view.rows.push([{ frame, x: 0, width }]);
+  for (let frame = view.zoomed; frame; frame = frame.parent) {
+    view.rows.push([{ frame, x: 0, width }]);
+  }
   view.rows.reverse();
   for (;;) {
     const parents = view.rows[view.rows.length - 1].filter((box) => !box.isCrowd);
@@ -60,7 +62,7 @@ function paintBox(context, { frame, x, width, isCrowd }, y, colours) {
   context.fillRect(x, y, width > 2 ? width - 1 : width, ROW - 1);
   context.globalAlpha = 1;
   context.fillStyle = context.strokeStyle = colours.text;
-  if (frame === view.selected) context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW - 2);
+  if (frame === view.selected) context.strokeRect(x + 0.5, y + 0.5, width - 1, ROW - 2);
 
   const room = Math.floor((width - 7) / colours.letterWidth);
   if (room < 3) return;
@@ -81,7 +83,7 @@ function paint() {
 
   const style = getComputedStyle(document.documentElement);
   const colours = { letterWidth: context.measureText("m").width };
-  for (const name of [...KINDS, "match", "text"]) colours[name] = style.getPropertyValue(`--${name}`);
+  for (const use of [...KINDS, "match", "text"]) colours[use] = style.getPropertyValue(`--${use}`);
   view.rows.forEach((row, depth) => {
     const y = depth * ROW - scroller.scrollTop;
     if (y > -ROW && y < height) row.forEach((box) => paintBox(context, box, y, colours));
@@ -98,8 +100,8 @@ function select(frame) {
   if (!frame) return;
   view.selected = frame;
   // The keyboard can reach frames that are out of sight.
-  const shows = (zoomed) =>
-    zoomed.covers(frame) && frame.weight * element("extent").clientWidth >= NARROWEST * zoomed.weight;
+  const heaviestZoom = (frame.weight * element("extent").clientWidth) / NARROWEST;
+  const shows = (zoomed) => zoomed.covers(frame) && zoomed.weight <= heaviestZoom;
   if (!frame.covers(view.zoomed) && !shows(view.zoomed)) {
     view.zoomed = shows(frame.parent) ? frame.parent : frame;
   }
@@ -135,7 +137,8 @@ function search() {
   const [pattern, lowerCase] = [asPattern(text), text.toLowerCase()];
   const isMatch = (name) => name.toLowerCase().includes(lowerCase) || pattern.test(name);
   view.matches = text ? profile.names.map(isMatch) : [];
-  element("matched").textContent = text && `Matched: ${percent(stacks.weightThrough(view.matches))}`;
+  const share = percent(stacks.weightThrough(view.matches));
+  element("matched").textContent = text && `Matched: ${share}`;
   paint();
 }
 
