@@ -10,29 +10,6 @@
 
 namespace jitinject::dwarf {
 
-// Entries by the addresses they cover. libdw's own look-ups need .debug_aranges, which clang leaves
-// out, and search a whole unit for each address.
-class EntryMap {
- public:
-  void add(Dwarf_Die entry) {
-    Dwarf_Addr base = 0;
-    Range range;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0;) {
-      if (!range.empty()) entries_.try_emplace(range.begin, range, entry);
-    }
-  }
-
-  std::optional<Dwarf_Die> find(u64 address) const {
-    const auto later = entries_.upper_bound(address);
-    if (later == entries_.begin()) return std::nullopt;
-    const auto& [range, entry] = std::prev(later)->second;
-    return range.contains(address) ? std::optional(entry) : std::nullopt;
-  }
-
- private:
-  std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
-};
-
 namespace {
 
 const char* text_of(Dwarf_Die& entry, unsigned name) {
@@ -84,6 +61,30 @@ std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address) {
 }  // namespace
 
 struct LineReader::Index {
+  // Entries by the addresses they cover. libdw's own look-ups need .debug_aranges, which clang
+  // leaves out, and search a whole unit for each address.
+  class EntryMap {
+   public:
+    void add(Dwarf_Die entry) {
+      Dwarf_Addr base = 0;
+      Range range;
+      for (ptrdiff_t at = 0;
+           (at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0;) {
+        if (!range.empty()) entries_.try_emplace(range.begin, range, entry);
+      }
+    }
+
+    std::optional<Dwarf_Die> find(u64 address) const {
+      const auto later = entries_.upper_bound(address);
+      if (later == entries_.begin()) return std::nullopt;
+      const auto& [range, entry] = std::prev(later)->second;
+      return range.contains(address) ? std::optional(entry) : std::nullopt;
+    }
+
+   private:
+    std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
+  };
+
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf;
   EntryMap units;
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far

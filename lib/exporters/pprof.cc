@@ -13,8 +13,9 @@ namespace {
 using protozero::pbf_writer;
 
 // clang-format off
-struct ProfileField { enum : u8 { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString,
-                                  kDuration = 10, kPeriodType, kPeriod, kDefaultType = 14 }; };
+struct ProfileField { enum : u8 { kSampleType = 1, kSample = 2, kMapping = 3, kLocation = 4,
+                                  kFunction = 5, kString = 6, kDuration = 10, kPeriodType = 11,
+                                  kPeriod = 12 }; };
 struct ValueTypeField { enum : u8 { kType = 1, kUnit }; };
 struct SampleField { enum : u8 { kLocations = 1, kValues, kLabel }; };
 struct LabelField { enum : u8 { kKey = 1, kText, kNumber, kUnit }; };

@@ -49,7 +49,7 @@ void shorten(Name& name) {
   size_t size = kLargestRecord - 64;
   if (name.text.size() <= size) return;
   while ((name.text[size] & 0xc0) == 0x80) --size;
-  name.text.replace(size, std::string::npos, "...");
+  name.text = name.text.substr(0, size) + "...";
 }
 
 void write_symbols(BufferedFile& out, const std::vector<Name>& names, u64 time) {

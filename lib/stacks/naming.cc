@@ -131,9 +131,8 @@ std::vector<NamedSite> Namer::name(const Origin& origin, std::span<const Site> s
   std::map<native::File*, std::vector<u32>> by_file;
   for (u32 id = 0; id < sites.size(); ++id) {
     const Site& site = sites[id];
-    native::File* file = site.kind == Site::kMapped ? origin.files[site.within] : nullptr;
-    if (file) {
-      by_file[file].push_back(id);
+    if (site.kind == Site::kMapped && origin.files[site.within]) {
+      by_file[origin.files[site.within]].push_back(id);
     } else if (site.kind == Site::kJit) {
       jit.push_back(id);
     } else {

@@ -11,7 +11,7 @@ int main(int count, char** arguments) {
   std::cout << "times\t" << sysprof_capture_reader_get_start_time(reader) << '\t'
             << sysprof_capture_reader_get_end_time(reader) << '\n';
   std::map<SysprofCaptureAddress, std::string> names;
-  for (SysprofCaptureFrameType type{}; sysprof_capture_reader_peek_type(reader, &type);) {
+  for (auto type = SYSPROF_CAPTURE_FRAME_SAMPLE; sysprof_capture_reader_peek_type(reader, &type);) {
     if (const SysprofCaptureJitmap* symbols = sysprof_capture_reader_read_jitmap(reader)) {
       SysprofCaptureJitmapIter next{};
       sysprof_capture_jitmap_iter_init(&next, symbols);

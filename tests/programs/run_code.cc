@@ -14,9 +14,9 @@ int main(int count, char** arguments) {
   const int dump = open(arguments[3], O_RDONLY);
   if (code < 0 || dump < 0 ||
       mmap(nullptr, kSize, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump, 0) == MAP_FAILED ||
-      mmap(address, kSize, PROT_READ | PROT_WRITE | PROT_EXEC,
+      mmap(address, kSize, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != address ||
-      read(code, address, kSize) <= 0) {
+      read(code, address, kSize) <= 0 || mprotect(address, kSize, PROT_READ | PROT_EXEC) != 0) {
     return 1;
   }
   reinterpret_cast<void (*)()>(address)();

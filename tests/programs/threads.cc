@@ -28,13 +28,13 @@ void library_call(void (*callback)());
 }
 
 namespace shapes {
-[[gnu::always_inline]] inline void inlined() {
+[[gnu::always_inline]] static inline void inlined() {
   library_call(callback);  // the inlined call
-  asm volatile("");
+  asm volatile("nop");     // or the compiler would merge outer with in_thread
 }
 
 template <class T>
-[[gnu::noinline]] void outer() {
+[[gnu::noinline]] static void outer() {
   inlined();  // the outer call
 }
 }  // namespace shapes
