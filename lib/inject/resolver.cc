@@ -61,10 +61,15 @@ void Resolver::switch_process() {
 
 Learnt Resolver::ask_index(u64 address, Range limits) {
   const model::Processes& processes = pass_.recording.processes();
-  model::MappingCover& memory = state_->memory;
-  if (!memory.addresses.contains(address) || !memory.times.contains(time_))
-    memory = processes.mapping_at(process_, address, time_);
-  const model::Resolution found = pass_.code.index().resolve(process_, address, time_, memory);
+  // Code that lives for less than a tick is in no cache, but may well be asked for twice in a row.
+  model::Resolution& found = state_->last_found;
+  if (!found.addresses.contains(address) || !found.times.contains(time_)) {
+    const bool is_same_memory =
+        found.memory.addresses.contains(address) && found.memory.times.contains(time_);
+    found = pass_.code.index().resolve(
+        process_, address, time_,
+        is_same_memory ? found.memory : processes.mapping_at(process_, address, time_));
+  }
   limits.intersect(found.addresses);
 
   Range times = found.times;
@@ -81,7 +86,7 @@ Learnt Resolver::ask_index(u64 address, Range limits) {
   } else {
     space_.mark(address);
     if (found.verdict == Verdict::kNative)
-      set_flag(pass_.findings.sampled_mappings[memory.mapping - processes.mappings().data()]);
+      set_flag(pass_.findings.sampled_mappings[found.memory.mapping - processes.mappings().data()]);
   }
   return {limits, Answer(found.verdict, offset), ticks_.within(times)};
 }

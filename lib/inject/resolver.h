@@ -50,7 +50,7 @@ class Resolver {
     WordFilter filter;
     bool has_code = false;
     CallerCache callers;
-    model::MappingCover memory{.addresses = {}};  // from the latest look-up
+    model::Resolution last_found{.memory = {.addresses = {}}};
   };
 
   void switch_process();
