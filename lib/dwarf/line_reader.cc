@@ -24,24 +24,17 @@ u64 number_of(Dwarf_Die& entry, unsigned name) {
   return value;
 }
 
-std::string function_name(Dwarf_Die& entry) {
+std::string_view function_name(Dwarf_Die& entry) {
   for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
     if (const char* text = text_of(entry, name)) return text;
   }
   return {};
 }
 
-std::string full_path(Dwarf_Die& unit, const char* file) {
-  if (!file) return {};
-  const char* folder = text_of(unit, DW_AT_comp_dir);
-  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal().string();
-}
-
-SourcePlace call_site(Dwarf_Die& unit, Dwarf_Die& call) {
+const char* file_of_call(Dwarf_Die& unit, Dwarf_Die& call) {
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
-  const char* file = dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
-  return {{}, full_path(unit, file), static_cast<u32>(number_of(call, DW_AT_call_line))};
+  return dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
 }
 
 // Outermost first.
@@ -88,6 +81,17 @@ struct LineReader::Index {
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf;
   EntryMap units;
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
+  std::map<const char*, std::string> paths;
+
+  // `file` is from this unit's table.
+  std::string_view full_path(Dwarf_Die& unit, const char* file) {
+    const auto [entry, is_new] = paths.try_emplace(file);
+    if (is_new && file) {
+      const char* folder = text_of(unit, DW_AT_comp_dir);
+      entry->second = (std::filesystem::path(folder ? folder : "") / file).lexically_normal();
+    }
+    return entry->second;
+  }
 
   const EntryMap& functions_of(Dwarf_Die& unit) {
     const auto [entry, is_new] = functions.try_emplace(dwarf_dieoffset(&unit));
@@ -119,14 +123,16 @@ std::vector<SourcePlace> LineReader::places_at(u64 address) {
   int line = 0;
   dwarf_lineno(row, &line);
   std::vector<SourcePlace> places{
-      {{}, full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)}};
+      {{}, index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)}};
 
   std::optional<Dwarf_Die> function = index_->functions_of(*unit).find(address);
   if (!function) return places;
   std::vector<Dwarf_Die> calls = inlined_calls(*function, address);
   for (; !calls.empty(); calls.pop_back()) {
     places.back().function = function_name(calls.back());
-    places.push_back(call_site(*unit, calls.back()));
+    places.push_back({{},
+                      index_->full_path(*unit, file_of_call(*unit, calls.back())),
+                      static_cast<u32>(number_of(calls.back(), DW_AT_call_line))});
   }
   places.back().function = function_name(*function);
   return places;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
@@ -11,8 +11,8 @@ struct Elf;
 namespace jitinject::dwarf {
 
 struct SourcePlace {
-  std::string function;  // mangled, if it has such a name
-  std::string file;
+  std::string_view function;  // mangled, if it has such a name
+  std::string_view file;
   u32 line = 0;
 };
 
@@ -24,7 +24,8 @@ class LineReader {
   LineReader& operator=(const LineReader&) = delete;
   ~LineReader();
 
-  // The innermost inlined function first. Empty if nothing describes the address.
+  // The innermost inlined function first. Empty if nothing describes the address. The views last
+  // as long as this does.
   std::vector<SourcePlace> places_at(u64 address);
 
  private:

@@ -13,13 +13,13 @@ Merger::Merger(const Reading& reading, std::vector<NamedSite> sites, profile::Pr
       entered_(sites_.size()) {}
 
 u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& place) {
-  // Most functions have many sites, and need be demangled only once.
-  std::string key = place.function + '\0' + place.file;
-  key += {'\0', static_cast<char>(site.kind), static_cast<char>(site.is_stub)};
-  const auto [entry, is_new] = functions_.try_emplace(std::move(key));
+  if (!site.has_name() && &place == &site.places.back())
+    return profile_.functions.add({printable(site.stand_in), {}, printable(place.file), site.kind});
+  const auto [entry, is_new] = functions_.try_emplace(
+      {place.function.data(), place.function.size(), place.file, site.is_stub});
   if (!is_new) return entry->second;
 
-  std::string name = site.has_name ? symbols::demangle(place.function) : place.function;
+  std::string name = symbols::demangle(std::string(place.function));
   const std::string mangled = name == place.function ? "" : printable(place.function);
   if (name.empty()) name = "[inlined]";
   if (site.is_stub) name += "@plt";
@@ -86,7 +86,7 @@ std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions
     if (lacks_any) note_lacks(sites, totals.samples, lacks);
     key = {enter_owner(stacks.keys[stack].first(head_size))};
     for (const u32 site : sites) {
-      if (!options_.drop_unnamed || sites_[site].has_name) key.push_back(enter(site).location);
+      if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site).location);
     }
     numbers[stack] = profile_.stacks.add(key, totals);
     profile_.total += totals;

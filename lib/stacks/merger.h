@@ -38,7 +38,8 @@ class Merger {
   std::vector<NamedSite> sites_;
   profile::Profile& profile_;
   std::vector<std::optional<Entered>> entered_;  // by site
-  std::unordered_map<std::string, u32> functions_;
+  // By where its name lies, so that a long name is read once and not for each site.
+  std::map<std::tuple<const void*, size_t, std::string_view, bool>, u32> functions_;
   std::unordered_map<u32, bool> focus_by_function_;
   profile::SequenceTable heads_;
   std::vector<u32> owners_;  // by head

@@ -18,11 +18,10 @@ std::shared_ptr<const Module> make_module(std::string_view path, Bytes build_id 
 }
 
 void set_name(NamedSite& site, std::string_view name, std::string_view path, u64 offset) {
-  site.has_name = !name.empty();
   if (site.places.empty()) site.places.emplace_back();
-  site.places.back().function =
-      site.has_name ? std::string(name)
-                    : fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
+  site.places.back().function = name;
+  if (name.empty())
+    site.stand_in = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
 std::shared_ptr<const Module> module_of(native::File& file) {
@@ -47,7 +46,7 @@ void Namer::name_jit_sites(const Job& job) {
   const auto module = make_module("[jit]");
   const std::unique_ptr<model::FunctionReader> reader = job.origin.functions.reader();
   std::optional<model::FunctionId> current;
-  std::string name;
+  std::string_view name;
   std::vector<SourceLine> lines;
   for (const u32 id : job.ids) {
     const Site& site = job.sites[id];
@@ -57,8 +56,7 @@ void Namer::name_jit_sites(const Job& job) {
     }
     NamedSite& named = job.named[id] = {.module = module, .kind = CodeKind::kJit};
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
-    if (later != lines.begin())
-      named.places.push_back({{}, std::string(later[-1].file), later[-1].line});
+    if (later != lines.begin()) named.places.push_back({{}, later[-1].file, later[-1].line});
     set_name(named, name, module->path, site.offset);
   }
 }
@@ -69,7 +67,8 @@ void Namer::name_anonymous_sites(const Job& job) {
   for (const u32 id : job.ids) {
     const Site& site = job.sites[id];
     if (site.kind == Site::kUnknown) {
-      job.named[id] = {.module = unknown, .places = {{unknown->path}}};
+      job.named[id] = {
+          .module = unknown, .places = {dwarf::SourcePlace{}}, .stand_in = unknown->path};
       continue;
     }
     const std::string& path = job.origin.recording.processes().mappings()[site.within].path;
@@ -78,8 +77,9 @@ void Namer::name_anonymous_sites(const Job& job) {
   }
 }
 
-void Namer::name_kernel_sites(const Job& job) const {
-  const symbols::KernelNames kernel(job.origin.recording, job.origin.places, kallsyms_);
+void Namer::name_kernel_sites(const Job& job) {
+  const symbols::KernelNames& kernel =
+      kernel_.emplace(job.origin.recording, job.origin.places, kallsyms_);
   const model::Mapping elsewhere{.path = "[kernel]"};
   std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
   for (const u32 id : job.ids) {

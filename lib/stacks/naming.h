@@ -15,11 +15,13 @@ struct NamedSite {
   std::shared_ptr<const profile::Module> module;
   u64 address = 0;
   profile::CodeKind kind = profile::CodeKind::kOther;
-  bool has_name = false;
   Lack lack = kNothing;
   // Innermost first, and never empty. Names are still mangled.
   std::vector<dwarf::SourcePlace> places;
   bool is_stub = false;
+  std::string stand_in;  // for the name, if it has none
+
+  bool has_name() const { return stand_in.empty(); }
 };
 
 // Names the sites of one recording after another, and keeps the symbols that it has read.
@@ -33,6 +35,7 @@ class Namer {
     const native::MappedFiles& files;
     const native::Places& places;
   };
+  // The views in the result last until the next call, or as long as the origin.
   std::vector<NamedSite> name(const Origin& origin, std::span<const Site> sites);
 
  private:
@@ -50,10 +53,11 @@ class Namer {
 
   static void name_jit_sites(const Job& job);
   static void name_anonymous_sites(const Job& job);
-  void name_kernel_sites(const Job& job) const;
+  void name_kernel_sites(const Job& job);
   void name_file_sites(const Job& job, native::File& file, KnownFile& known) const;
 
   std::shared_ptr<const symbols::Kallsyms> kallsyms_;
+  std::optional<symbols::KernelNames> kernel_;
   bool native_lines_;
   std::map<native::File*, KnownFile> files_;
 };

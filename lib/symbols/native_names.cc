@@ -39,9 +39,8 @@ NativeNames::NativeNames(native::File& file) : file_(file) {
 NativeNames::Symbol NativeNames::symbol_at(u64 offset) const {
   const std::optional<u64> address = file_.address_at(offset);
   if (!address) return {};
-  if (const std::string_view stub = stubs_.name_at(*address); !stub.empty())
-    return {std::string(stub), true};
-  return {std::string(symbols_.name_at(*address))};
+  if (const std::string_view stub = stubs_.name_at(*address); !stub.empty()) return {stub, true};
+  return {symbols_.name_at(*address)};
 }
 
 std::vector<dwarf::SourcePlace> NativeNames::places_at(u64 offset) {

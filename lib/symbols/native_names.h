@@ -12,7 +12,7 @@ class NativeNames {
   explicit NativeNames(native::File& file);
 
   struct Symbol {
-    std::string name;  // mangled; empty if there is none
+    std::string_view name;  // mangled; empty if there is none
     bool is_stub = false;
   };
   Symbol symbol_at(u64 offset) const;

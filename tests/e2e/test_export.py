@@ -268,7 +268,10 @@ def test_a_name_that_would_demangle_to_gigabytes_stays_as_it_is(lab):
 
 def test_lines_and_inlined_frames_are_those_of_addr2line(lab):
     lab.record("--call-graph", "dwarf", "-F", "500", build_threads(lab))
-    assert any("main;shapes::outer<int>;library_call;callback" in stack for stack in lab.folded())
+    assert any(
+        "main;(anonymous namespace)::outer<int>;library_call;callback" in stack
+        for stack in lab.folded()
+    )
     assert any("outer<int>;inlined;library_call" in stack for stack in lab.folded("--lines"))
 
     lab.jitinject("export", "--lines", "-o", "a.pprof")

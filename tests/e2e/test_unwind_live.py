@@ -31,7 +31,7 @@ def test_libraries_threads_and_a_signal_handler(lab):
     lab.record(*DWARF, build_threads(lab))
     assert share_that_agrees(lab) >= 0.97
 
-    outer = "_ZN6shapesL5outerIiEEvv"
+    outer = "_ZN12_GLOBAL__N_15outerIiEEvv"
     ours = {"library_spin", "callback", "library_call", "in_thread", "handler", "interrupted"}
     ours |= {outer, "main", "_start"}
     stacks = [stack for stack in lab.stacks() if "library_spin" in stack]

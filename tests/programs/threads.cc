@@ -27,22 +27,22 @@ void library_call(void (*callback)());
 }
 }
 
-namespace shapes {
-[[gnu::always_inline]] static inline void inlined() {
+namespace {
+[[gnu::always_inline]] inline void inlined() {
   library_call(callback);  // the inlined call
   asm volatile("nop");     // or the compiler would merge outer with in_thread
 }
 
 template <class T>
-[[gnu::noinline]] static void outer() {
+[[gnu::noinline]] void outer() {
   inlined();  // the outer call
 }
-}  // namespace shapes
+}  // namespace
 
 int main() {
   std::signal(SIGUSR1, handler);
   std::thread thread(in_thread);
-  shapes::outer<int>();
+  outer<int>();
   interrupted();
   thread.join();
 }
