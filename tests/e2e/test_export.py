@@ -13,6 +13,8 @@ from support.lab import OUTPUT
 from support.recordings import CODE, MS, PID, T0, Event, Recording, jit_process, words
 
 KERNEL = 0xFFFF_FFFF_8100_0000
+# Whether this machine has the files and kernel of a bundled recording must not matter.
+CONFINED = "--no-recorded-paths"
 
 
 def lettered(count=10):
@@ -41,7 +43,7 @@ def timeline(lab):
 )
 def test_totals_are_those_of_perf_script(case, name):
     lab = case(name)
-    lab.jitinject("--no-recorded-paths")
+    lab.jitinject(CONFINED)
     theirs = Counter()
     for sample in lab.script("-F", "comm,ip,sym,dso").text.strip("\n").split("\n\n"):
         thread, *frames = sample.split("\n")
@@ -50,12 +52,13 @@ def test_totals_are_those_of_perf_script(case, name):
     names = {name for stack in theirs for name in stack.split(";")}
     for data in ("perf.data", OUTPUT):
         ours = Counter()
-        for stack, count in lab.folded(data).items():
+        for stack, count in lab.folded(data, CONFINED).items():
             thread, *frames = stack.split(";")
             ours[";".join([thread, *(name for name in frames if name in names)])] += count
         assert ours == theirs and len(theirs) > 3
 
 
+@pytest.mark.concurrent
 def test_whole_native_stacks_are_those_of_perf_script(lab):
     lab.record("--call-graph", "dwarf", "-F", "500", "-e", "cpu-clock:u", build_threads(lab))
     lab.jitinject("--unwind")
@@ -67,7 +70,8 @@ def test_whole_native_stacks_are_those_of_perf_script(lab):
         theirs[";".join([thread.strip(), *names])] += 1
     # perf can be wrong about stubs and the vDSO.
     theirs = {stack: count for stack, count in theirs.items() if stack.endswith("library_spin")}
-    ours = lab.folded("--drop-unnamed")
+    ours = lab.folded("--drop-unnamed", "--threads", "8")
+    assert ours == lab.folded("--drop-unnamed", "--threads", "1")
     assert len(theirs) == 3
     assert {stack.replace(";[unknown]", ""): count for stack, count in theirs.items()} == {
         stack: count for stack, count in ours.items() if stack.endswith("library_spin")
@@ -86,7 +90,7 @@ def test_a_recording_that_stock_perf_injected(lab):
 @pytest.mark.parametrize("kind", ["pprof", "folded", "html", "syscap"])
 def test_output_is_the_same_for_any_number_of_threads(lab, corpus, kind):
     for name in ("node20-churn", "node20-dwarf"):
-        arguments = ["export", corpus / name / "perf.data", "--format", kind, "-o", "-"]
+        arguments = ["export", corpus / name / "perf.data", CONFINED, "--format", kind, "-o", "-"]
         outputs = {lab.jitinject(*arguments, "--threads", n).stdout for n in ("1", "8")}
         assert len(outputs) == 1
 
@@ -120,7 +124,7 @@ def test_times_select_what_perf_selects(case, time):
         )
         time = f"{times[3]},{times[20]} {times[30]},{times[40]}"
     theirs = lab.script("-F", "time", "-G", "--time", time, data="perf.data").text.split()
-    assert sum(lab.folded("--time", time).values()) == len(theirs) > 10
+    assert sum(lab.folded(CONFINED, "--time", time).values()) == len(theirs) > 10
 
 
 @pytest.mark.parametrize(
@@ -175,10 +179,12 @@ def test_inputs_merge_and_share_their_time(timeline):
 def test_events_are_kept_apart(case):
     lab = case("node20-two-events")
     counts = Counter(lab.script("-F", "event", "-G", data="perf.data").text.split())
-    assert len(counts) == 2 and "--event" in lab.jitinject("export", "-o", "a.folded").said
+    assert (
+        len(counts) == 2 and "--event" in lab.jitinject("export", CONFINED, "-o", "a.folded").said
+    )
     for name, count in counts.items():
         for spelling in (name[:-1], name.split("/")[0].split(":")[0].upper()):
-            assert sum(lab.folded("--event", spelling).values()) == count
+            assert sum(lab.folded(CONFINED, "--event", spelling).values()) == count
 
 
 def test_a_group_member_has_the_growth_of_its_counter(lab):
@@ -189,9 +195,10 @@ def test_a_group_member_has_the_growth_of_its_counter(lab):
         line.split()
         for line in lab.script("-F", "event,period", data="perf.data").text.splitlines()
     )
+    member = [CONFINED, "-e", "page-faults"]
     periods = [int(period) for period, event in rows if event.startswith("page-faults")]
-    assert sum(lab.folded("-e", "page-faults").values()) == len(periods) > 0
-    assert sum(lab.folded("-e", "page-faults", "--weight", "period").values()) == sum(periods)
+    assert sum(lab.folded(*member).values()) == len(periods) > 0
+    assert sum(lab.folded(*member, "--weight", "period").values()) == sum(periods)
 
 
 def test_deferred_chains_join_their_samples(lab):
@@ -267,7 +274,7 @@ def test_a_name_that_would_demangle_to_gigabytes_stays_as_it_is(lab):
 
 
 def test_lines_and_inlined_frames_are_those_of_addr2line(lab):
-    lab.record("--call-graph", "dwarf", "-F", "500", build_threads(lab))
+    lab.record("--call-graph", "dwarf", "-F", "500", "-e", "cpu-clock:u", build_threads(lab))
     assert any(
         "main;(anonymous namespace)::outer<int>;library_call;callback" in stack
         for stack in lab.folded()
