@@ -26,8 +26,7 @@ need() {
 
 need_libraries() {
   need g++ cmake ninja-build pkg-config libelf-dev libdw-dev libtbb-dev libcli11-dev libzstd-dev \
-    zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev \
-    libtraceevent-dev
+    zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev
 }
 
 need_test_tools() {

@@ -2,14 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <memory>
+#include <algorithm>
 
 #include "base/cursor.h"
 #include "base/text.h"
-
-extern "C" {
-#include <traceevent/event-parse.h>
-}
 
 namespace jitinject::perfdata {
 namespace {
@@ -38,38 +34,53 @@ std::vector<std::string_view> format_files(Bytes tracing_data) {
   return files;
 }
 
-Field::Kind kind_of(const tep_format_field& field) {
-  if (field.flags & TEP_FIELD_IS_STRING) return Field::kText;
-  const bool is_word = field.size == 1 || field.size == 2 || field.size == 4 || field.size == 8;
-  if (!is_word || field.flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) return Field::kArray;
-  if (field.flags & TEP_FIELD_IS_POINTER) return Field::kPointer;
-  return field.flags & TEP_FIELD_IS_SIGNED ? Field::kSigned : Field::kUnsigned;
+// What stands between "KEY:" and the next ';'.
+std::string_view property(std::string_view line, std::string_view key) {
+  for (const std::string_view part : split(line, ";\t")) {
+    if (part.starts_with(key)) return part.substr(key.size());
+  }
+  return {};
 }
 
-Field::Place place_of(const tep_format_field& field) {
-  if (!(field.flags & TEP_FIELD_IS_DYNAMIC)) return Field::kInline;
-  return field.flags & TEP_FIELD_IS_RELATIVE ? Field::kDynamicRelative : Field::kDynamic;
+Field::Kind kind_of(std::string_view type, bool is_array, u32 size, bool is_signed) {
+  const bool is_pointer = type.find('*') != std::string_view::npos;
+  if (is_array && !is_pointer && type.find("char") != std::string_view::npos) return Field::kText;
+  if (is_array || size > sizeof(u64) || !std::has_single_bit(size)) return Field::kArray;
+  if (is_pointer) return Field::kPointer;
+  return is_signed ? Field::kSigned : Field::kUnsigned;
 }
 
+// Such as "field:char comm[16]; offset:8; size:16; signed:0;", with tabs for the later spaces.
+std::optional<Field> parse_field(std::string_view line) {
+  std::string_view declaration = property(line, "field:");
+  const bool has_length = declaration.ends_with(']');
+  if (has_length) declaration = declaration.substr(0, declaration.rfind('['));
+  const size_t name_start = declaration.find_last_of(" *") + 1;
+  const std::optional<u32> offset = parse_number<u32>(property(line, "offset:"));
+  const std::optional<u32> size = parse_number<u32>(property(line, "size:"));
+  if (name_start == declaration.size() || !offset || !size) return std::nullopt;
+
+  Field field{std::string(declaration.substr(name_start)), *offset, *size};
+  if (declaration.starts_with("__data_loc")) field.place = Field::kDynamic;
+  if (declaration.starts_with("__rel_loc")) field.place = Field::kDynamicRelative;
+  const bool is_array = has_length || field.place != Field::kInline || *size == 0;
+  field.kind =
+      kind_of(declaration.substr(0, name_start), is_array, *size, property(line, "signed:") == "1");
+  return field;
+}
+
+// libtraceevent is not used, because a damaged format can crash it.
 std::optional<std::vector<Field>> parse_format(std::string_view file) {
-  // The print format is C, which the library parses at length and we do not need.
-  const std::string text =
-      fmt::format("{}print fmt: \"\"\n", file.substr(0, file.find("print fmt:")));
-  tep_set_loglevel(TEP_LOG_NONE);
-  const std::unique_ptr<tep_handle, void (*)(tep_handle*)> parser(tep_alloc(), tep_free);
-  tep_event* event = nullptr;
-  if (tep_parse_format(parser.get(), &event, text.data(), text.size(), "") != 0 || !event ||
-      event->flags & TEP_EVENT_FL_FAILED) {
-    return std::nullopt;
-  }
-
   std::vector<Field> fields;
-  for (const tep_format_field* field : {event->format.fields, event->format.common_fields}) {
-    for (; field; field = field->next) {
-      fields.push_back({field->name, static_cast<u32>(field->offset), static_cast<u32>(field->size),
-                        kind_of(*field), place_of(*field)});
-    }
+  for (const std::string_view line : split(file, "\n")) {
+    if (!line.starts_with("\tfield:")) continue;
+    std::optional<Field> field = parse_field(line);
+    if (!field) return std::nullopt;
+    fields.push_back(std::move(*field));
   }
+  if (fields.empty()) return std::nullopt;
+  std::ranges::stable_partition(
+      fields, [](const Field& field) { return !field.name.starts_with("common_"); });
   return fields;
 }
 

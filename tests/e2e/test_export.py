@@ -67,7 +67,9 @@ def test_whole_native_stacks_are_those_of_perf_script(lab):
     for sample in script.strip("\n").split("\n\n"):
         thread, *frames = sample.split("\n")
         names = (line.split(None, 1)[1].split("@@")[0] for line in frames[::-1])
-        theirs[";".join([thread.strip(), *names])] += 1
+        # Releases after 6.1 show a template's result and parameters.
+        stack = ";".join([thread.strip(), *names]).replace(";void ", ";").replace("();", ";")
+        theirs[stack] += 1
     # perf can be wrong about stubs and the vDSO.
     theirs = {stack: count for stack, count in theirs.items() if stack.endswith("library_spin")}
     ours = lab.folded("--drop-unnamed", "--threads", "8")

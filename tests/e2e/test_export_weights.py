@@ -119,3 +119,16 @@ def test_labels(lab):
 def test_a_wrong_field_gets_the_right_ones(lab, option, message):
     with_values(lab, (1, 1))
     assert message in lab.jitinject("export", option, "-o", "a.html", code=1).said
+
+
+def test_a_damaged_format_is_an_error_and_no_crash(lab):
+    with_values(lab, (1, 1))
+    whole = (lab / "perf.data").read_bytes()
+    start = whole.index(b"\tfield:u64 big")
+    codes = set()
+    for at in range(start, whole.index(b"\n", start)):
+        for junk in (b"\0", b"["):
+            lab.write("perf.data", whole[:at] + junk + whole[at + 1 :])
+            done = lab.jitinject("export", "--weight=big", "-o", "a.folded", code=None)
+            codes.add(done.returncode)
+    assert codes == {0, 1}
