@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "command.h"
 #include "image/translator.h"
+#include "io/outputs.h"
 #include "messages.h"
 #include "values.h"
 
@@ -41,15 +42,19 @@ class AddressCommand final : public Command {
 
   ExitCode run(Passes& /*passes*/) override {
     const image::Translator translator(image::read_address_table(io::File::open(image_)));
+    io::Outputs outputs;
+    const io::File& out = outputs.add("-", io::kTextOutput).file();
     bool found_all = true;
-    for (const std::string& address : addresses_) found_all &= translate(translator, address);
+    for (const std::string& address : addresses_) found_all &= translate(translator, address, out);
     for (std::string address; addresses_.empty() && std::cin >> address;)
-      found_all &= translate(translator, address);
+      found_all &= translate(translator, address, out);
+    outputs.publish();
     return found_all ? kSuccess : kFailure;
   }
 
  private:
-  bool translate(const image::Translator& translator, const std::string& text) const {
+  bool translate(const image::Translator& translator, const std::string& text,
+                 const io::File& out) const {
     std::vector<image::Location> locations;
     if (const std::optional<u64> address = parse_hex(text)) {
       locations =
@@ -61,9 +66,9 @@ class AddressCommand final : public Command {
     if (locations.empty()) say(fmt::format("{}: no function at {}", image_, text));
     constexpr u64 kSecond = 1'000'000'000;
     for (const auto& [row, name, offset] : locations) {
-      print(fmt::format("{:#x}\t{:#x}\t{}\t{}.{:09}\t{}+{:#x}\n", row.image_address + offset,
-                        row.runtime_address + offset, row.pid, row.load_time / kSecond,
-                        row.load_time % kSecond, printable(name), offset));
+      print(out, fmt::format("{:#x}\t{:#x}\t{}\t{}.{:09}\t{}+{:#x}\n", row.image_address + offset,
+                             row.runtime_address + offset, row.pid, row.load_time / kSecond,
+                             row.load_time % kSecond, printable(name), offset));
     }
     return !locations.empty();
   }

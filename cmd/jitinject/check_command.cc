@@ -28,12 +28,18 @@ class CheckCommand final : public Command {
   }
 
   ExitCode run(Passes& passes) override {
-    account_flags_.open({options_.input});
+    io::Outputs outputs;
+    account_flags_.add_report(outputs);
+    io::Output* text = io::names_standard_output(account_flags_.report_path())
+                           ? nullptr
+                           : &outputs.add("-", io::kTextOutput);
     const inject::Analysis analysis = inject::analyse(options_, passes);
     const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
                                                              analysis.tallies, analysis.walks);
-    if (account_flags_.report_path() != "-") print(diagnose::as_text(account));
-    return account_flags_.conclude(account, nullptr);
+    if (text) print(text->file(), diagnose::as_text(account));
+    account_flags_.write_report(account, nullptr);
+    outputs.publish();
+    return account_flags_.judge(account);
   }
 
  private:

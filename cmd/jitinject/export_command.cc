@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "exporters/formats.h"
+#include "io/paths.h"
 #include "messages.h"
 #include "shared_flags.h"
 #include "stacks/collect.h"
@@ -105,12 +106,12 @@ class ExportCommand final : public Command {
   }
 
   ExitCode run(Passes& passes) override {
-    const io::Destination destination(output_, options_.inputs);
-    if (format_->is_binary) destination.require_fit_for_binary();
+    io::Outputs outputs;
+    io::Output& output = outputs.add(output_, {"the profile", format_->is_binary});
     const stacks::Collected collected = stacks::collect(options_, passes);
     passes.begin("write");
-    format_->write(collected.profile, destination.file());
-    destination.publish();
+    format_->write(collected.profile, output.file());
+    outputs.publish();
 
     std::ranges::for_each(collected.accounts, warn_about);
     std::ranges::for_each(collected.warnings, warn);

@@ -32,7 +32,10 @@ class ImageCommand final : public Command {
   }
 
   ExitCode run(Passes& passes) override {
-    const inject::WholeImage image = inject::write_whole_image(inputs_, output_, options_, passes);
+    io::Outputs outputs;
+    io::Output& output = outputs.add(output_, io::kImageOutput);
+    const inject::WholeImage image = inject::write_whole_image(inputs_, output, options_, passes);
+    outputs.publish();
     std::ranges::for_each(image.warnings, warn);
     if (verbose_ || is_interactive())
       say(fmt::format("wrote {} with {}", output_, counted(image.functions, "function")));

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "inject/inject.h"
+#include "io/paths.h"
 #include "messages.h"
 #include "perf_form.h"
 #include "perfdata/compression.h"
@@ -56,9 +57,6 @@ class InjectCommand final : public Command {
     options_.input = single_input(operands, options_.input, as_perf_ ? "-" : "perf.data");
     if (options_.output.empty()) options_.output = as_perf_ ? "-" : "perf.jit.data";
     perf_options_.refuse_unsupported(options_.output);
-    if (account_flags_.report_path() == options_.output)
-      throw UsageError("--report and -o name the same file");
-    if (!no_cache_) options_.cache = options_.native_files.cache;
     options_.keep_old_output =
         as_perf_ || (has_input_flag && io::is_same_file(options_.input, options_.output));
     options_.require_own_input = as_perf_ && !options_.sources.force;
@@ -66,20 +64,28 @@ class InjectCommand final : public Command {
 
   ExitCode run(Passes& passes) override {
     const auto start = std::chrono::steady_clock::now();
-    account_flags_.open({options_.input, options_.output});
-    const inject::Outcome outcome = inject::inject(options_, passes);
+    io::Outputs outputs;
+    account_flags_.add_report(outputs);
+    inject::Outcome outcome = inject::inject(options_, outputs, passes);
     const inject::Analysis& analysis = outcome.analysis;
     const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
                                                              analysis.tallies, analysis.walks);
+    diagnose::Written written{
+        options_.output, {}, outcome.functions, outcome.mode.kind != inject::Mode::kSymbolised};
+    for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
+    account_flags_.write_report(account, &written);
+
+    passes.begin("publish");
+    outputs.publish();
+    if (const auto& cache = options_.native_files.cache; cache && !no_cache_)
+      inject::add_to_cache(*cache, outcome);
 
     warn_about(account);
     std::ranges::for_each(outcome.warnings, warn);
     if (verbose_) explain_choices(outcome);
     if (verbose_ || is_interactive())
       summarise(outcome, account, std::chrono::steady_clock::now() - start);
-    const diagnose::Written written{options_.output, outcome.images, outcome.functions,
-                                    outcome.mode.kind != inject::Mode::kSymbolised};
-    return account_flags_.conclude(account, &written);
+    return account_flags_.judge(account);
   }
 
  private:
@@ -141,7 +147,7 @@ class InjectCommand final : public Command {
     if (account.walks) say(diagnose::as_text(*account.walks));
 
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};
-    files.insert(files.end(), outcome.images.begin(), outcome.images.end());
+    for (const inject::ImageFile& image : outcome.images) files.push_back(image.path);
     say(fmt::format("wrote {} in {:.2f} s", fmt::join(files, " and "), time.count()));
     if (total.unnamed_samples() && options_.input != "-")
       say("why some are unnamed: jitinject check " + shell_word(options_.input));

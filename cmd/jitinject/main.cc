@@ -2,9 +2,10 @@
 
 #include <filesystem>
 
+#include "base/exhaustion.h"
 #include "base/parallel.h"
 #include "command.h"
-#include "io/pending_file.h"
+#include "io/outputs.h"
 #include "messages.h"
 #include "perf_form.h"
 #include "real_perf.h"
@@ -38,10 +39,15 @@ class Invocation {
   }
 
   ExitCode run() {
+    io::reserve_standard_descriptors();
     if (common_.help || common_.version) {
-      print(common_.help ? help_text(*command_) : fmt::format("jitinject {}\n", version()));
+      io::Outputs outputs;
+      print(outputs.add("-", io::kTextOutput).file(),
+            common_.help ? help_text(*command_) : fmt::format("jitinject {}\n", version()));
+      outputs.publish();
       return kSuccess;
     }
+    prepare_for_exhaustion();
     io::install_signal_handlers();
     Passes passes;
     ExitCode code = kSuccess;
@@ -79,8 +85,10 @@ ExitCode run(int argc, char** argv) {
     say(error.what());
     say("see jitinject --help");
     return kUsage;
+  } catch (const OutOfMemory& error) {
+    say(error.what());
   } catch (const std::bad_alloc&) {
-    say("out of memory");
+    say(OutOfMemory().what());
   } catch (const std::exception& error) {
     say(error.what());
   }

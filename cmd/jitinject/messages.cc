@@ -7,7 +7,6 @@
 #include <cstdio>
 
 #include "base/text.h"
-#include "io/file.h"
 
 namespace jitinject::cli {
 namespace {
@@ -79,13 +78,18 @@ void print_timings(const std::vector<Passes::Timing>& timings) {
   write_error_stream(table, false);
 }
 
-void print(std::string_view text) {
+void print(const io::File& standard_output, std::string_view text) {
   write_error_stream("", false);
-  io::File::open_stream("-").write(text_bytes(text));
+  standard_output.write(text_bytes(text));
 }
 
 ProgressLine::ProgressLine(const Passes& passes) {
-  if (is_interactive()) painter_ = std::jthread(paint_progress, std::cref(passes));
+  if (!is_interactive()) return;
+  try {
+    painter_ = std::jthread(paint_progress, std::cref(passes));
+  } catch (const std::system_error&) {
+    return;  // No more threads are allowed, and the work matters more.
+  }
 }
 
 }  // namespace jitinject::cli

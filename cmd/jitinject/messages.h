@@ -6,6 +6,7 @@
 
 #include "base/passes.h"
 #include "diagnose/account.h"
+#include "io/file.h"
 
 namespace jitinject::cli {
 
@@ -17,8 +18,8 @@ void warn(std::string_view text);
 void warn_about(const diagnose::Account& account);
 void print_timings(const std::vector<Passes::Timing>& timings);
 
-// Writes to standard output, and throws if that fails.
-void print(std::string_view text);
+// Writes to standard output, which may be the terminal that shows the progress.
+void print(const io::File& standard_output, std::string_view text);
 
 // On a terminal, shows the current pass once a run has taken a second.
 class ProgressLine {

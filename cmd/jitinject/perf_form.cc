@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 
@@ -69,40 +70,93 @@ bool take_subcommand(std::span<const std::string>& rest, Arguments& kept) {
   return false;
 }
 
-std::string written_out(const std::string& name, const std::vector<Flag>& flags) {
+// The option that `name` is short for, or else `name`. `prefix` goes before names in a message.
+std::string written_out(const std::string& name, const std::vector<Flag>& flags,
+                        const std::string& prefix = "--") {
   if (std::ranges::count(flags, name, &Flag::name)) return name;
-  std::vector<std::string_view> matches;
+  std::vector<std::string> matches;
   for (const PerfOption& option : kPerfOptions) {
-    if (option.name.starts_with(name)) matches.push_back(option.name);
+    if (option.name.starts_with(name)) matches.emplace_back(option.name);
   }
-  if (matches.size() > 1)
-    throw UsageError(fmt::format("--{} could be --{}", name, fmt::join(matches, " or --")));
-  return matches.empty() ? name : std::string(matches.front());
+  if (matches.size() > 1) {
+    throw UsageError(
+        fmt::format("{0}{1} could be {0}{2}", prefix, name, fmt::join(matches, " or " + prefix)));
+  }
+  return matches.empty() ? name : matches.front();
 }
 
-// Each returns whether the next word is this one's value.
-bool read_long_option(const std::string& word, std::string_view next,
-                      const std::vector<Flag>& flags, PerfForm& form) {
-  const size_t equals = std::min(word.find('='), word.size());
-  std::string name = written_out(word.substr(2, equals - 2), flags);
-  // With a value, it is not our switch, but short for perf's option.
-  if (name == "unwind" && (equals < word.size() || next == "libdw" || next == "libunwind"))
-    name = "unwind-style";
-  form.arguments.push_back("--" + name + word.substr(equals));
-  form.has_jit |= name == "jit";
-  const auto flag = std::ranges::find(flags, name, &Flag::name);
-  return flag != flags.end() && flag->value == Flag::kRequired && equals == word.size();
-}
+// Sorts the words of a command line by the option that each belongs to.
+class OptionWords {
+ public:
+  explicit OptionWords(const std::vector<Flag>& flags) : flags_(flags) {}
 
-bool read_short_options(const std::string& word, const std::vector<Flag>& flags, PerfForm& form) {
-  form.arguments.push_back(word);
-  for (size_t at = 1; at < word.size(); ++at) {
-    form.has_jit |= word[at] == 'j';
-    const auto flag = std::ranges::find(flags, word[at], &Flag::letter);
-    if (flag != flags.end() && flag->value == Flag::kRequired) return at + 1 == word.size();
+  // `next` is the word after.
+  void read(const std::string& word, std::string_view next) {
+    if (std::exchange(awaits_value_, false)) {
+      words_.push_back({words_.back().option, word});
+    } else if (have_ended_ || word.size() < 2 || !word.starts_with('-') || word == "--") {
+      have_ended_ |= word == "--";
+      words_.push_back({"", word});
+    } else if (word.starts_with("--")) {
+      read_long_option(word, next);
+    } else {
+      read_short_options(word);
+    }
   }
-  return false;
-}
+
+  bool has(std::string_view option) const {
+    return std::ranges::count(words_, option, &Word::option) > 0;
+  }
+  void append_to(Arguments& arguments) const {
+    for (const Word& word : words_) arguments.push_back(word.text);
+  }
+
+ private:
+  struct Word {
+    std::string option;
+    std::string text;
+  };
+
+  void read_long_option(const std::string& word, std::string_view next) {
+    const size_t equals = std::min(word.find('='), word.size());
+    const bool has_value = equals < word.size();
+    std::string name = written_out(word.substr(2, equals - 2), flags_);
+    if (!has_value && negate(name)) return;
+    // With a value, it is not our switch, but short for perf's option.
+    if (name == "unwind" && (has_value || next == "libdw" || next == "libunwind"))
+      name = "unwind-style";
+    words_.push_back({name, "--" + name + word.substr(equals)});
+    const auto flag = std::ranges::find(flags_, name, &Flag::name);
+    awaits_value_ = flag != flags_.end() && flag->value == Flag::kRequired && !has_value;
+  }
+
+  // In perf, --no-NAME takes back any NAME before it. False if this is no such word.
+  bool negate(const std::string& name) {
+    constexpr std::string_view kNo = "no-";
+    if (!name.starts_with(kNo) || std::ranges::count(flags_, name, &Flag::name)) return false;
+    const std::string option = written_out(name.substr(kNo.size()), flags_, "--no-");
+    std::erase_if(words_, [&](const Word& word) { return word.option == option; });
+    return std::ranges::count(flags_, option, &Flag::name) > 0;
+  }
+
+  void read_short_options(const std::string& word) {
+    for (size_t at = 1; at < word.size(); ++at) {
+      const auto flag = std::ranges::find(flags_, word[at], &Flag::letter);
+      const bool is_known = flag != flags_.end();
+      const bool takes_rest = !is_known || flag->value == Flag::kRequired;
+      words_.push_back(
+          {is_known ? flag->name : "", '-' + word.substr(at, takes_rest ? word.size() : 1)});
+      if (!takes_rest) continue;
+      awaits_value_ = is_known && at + 1 == word.size();
+      return;
+    }
+  }
+
+  const std::vector<Flag>& flags_;
+  std::vector<Word> words_;
+  bool awaits_value_ = false;
+  bool have_ended_ = false;
+};
 
 }  // namespace
 
@@ -110,19 +164,11 @@ std::optional<PerfForm> read_perf_form(const Arguments& arguments, const std::ve
   PerfForm form;
   std::span<const std::string> rest = arguments;
   form.has_subcommand = take_subcommand(rest, form.arguments);
-  bool is_value = false;
-  bool options_ended = false;
-  for (size_t at = 0; at < rest.size(); ++at) {
-    const std::string& word = rest[at];
-    const std::string next = at + 1 < rest.size() ? rest[at + 1] : "";
-    options_ended |= !is_value && word == "--";
-    if (std::exchange(is_value, false) || options_ended || !word.starts_with('-')) {
-      form.arguments.push_back(word);
-    } else {
-      is_value = word.starts_with("--") ? read_long_option(word, next, flags, form)
-                                        : read_short_options(word, flags, form);
-    }
-  }
+  OptionWords words(flags);
+  for (size_t at = 0; at < rest.size(); ++at)
+    words.read(rest[at], at + 1 < rest.size() ? rest[at + 1] : "");
+  words.append_to(form.arguments);
+  form.has_jit = words.has("jit");
   return form.has_jit || form.has_subcommand ? std::optional(form) : std::nullopt;
 }
 

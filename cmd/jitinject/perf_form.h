@@ -8,7 +8,8 @@
 namespace jitinject::cli {
 
 struct PerfForm {
-  Arguments arguments;  // with abbreviations written out, and --buildid-dir moved among them
+  // With abbreviations written out, --no-NAME applied, and --buildid-dir moved among them.
+  Arguments arguments;
   bool has_jit = false;
   bool has_subcommand = false;
 };

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "elf/reader.h"
-#include "io/destination.h"
+#include "io/paths.h"
 
 namespace jitinject::cli {
 namespace {

@@ -82,16 +82,16 @@ void AccountFlags::add_to(std::vector<Flag>& flags) {
                   [this](const std::string& value) { min_named_ = parse_percent(value); }));
 }
 
-void AccountFlags::open(const std::vector<std::string>& files) {
-  if (!report_path_.empty()) report_.emplace(report_path_, files);
+void AccountFlags::add_report(io::Outputs& outputs) {
+  if (!report_path_.empty()) report_ = &outputs.add(report_path_, io::kReportOutput);
 }
 
-ExitCode AccountFlags::conclude(const diagnose::Account& account,
+void AccountFlags::write_report(const diagnose::Account& account,
                                 const diagnose::Written* written) const {
-  if (report_) {
-    report_->file().write(text_bytes(diagnose::as_json(account, written)));
-    report_->publish();
-  }
+  if (report_) report_->file().write(text_bytes(diagnose::as_json(account, written)));
+}
+
+ExitCode AccountFlags::judge(const diagnose::Account& account) const {
   if (account.named_percent() >= min_named_) return kSuccess;
   say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
                   diagnose::percent(account.total.named_samples(), account.total.jit_samples()),

@@ -5,7 +5,7 @@
 
 #include "command.h"
 #include "diagnose/account.h"
-#include "io/destination.h"
+#include "io/outputs.h"
 #include "native/search.h"
 #include "recording/sources.h"
 
@@ -27,14 +27,15 @@ class AccountFlags {
   void add_to(std::vector<Flag>& flags);
   const std::string& report_path() const { return report_path_; }
 
-  // Fails before the work if the report cannot be written, or would replace one of `files`.
-  void open(const std::vector<std::string>& files);
-  ExitCode conclude(const diagnose::Account& account, const diagnose::Written* written) const;
+  // Before the work, so that a report that cannot be written fails the run at once.
+  void add_report(io::Outputs& outputs);
+  void write_report(const diagnose::Account& account, const diagnose::Written* written) const;
+  ExitCode judge(const diagnose::Account& account) const;
 
  private:
   std::string report_path_;
   double min_named_ = 0;
-  std::optional<io::Destination> report_;
+  io::Output* report_ = nullptr;
 };
 
 }  // namespace jitinject::cli

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <new>
+
+#include "base/exhaustion.h"
 
 namespace jitinject {
 namespace {
@@ -30,7 +31,7 @@ void* map_huge_pages(size_t size) {
 ZeroedMemory allocate_zeroed(size_t size) {
   void* memory = wants_huge_pages(size) ? map_huge_pages(align_up(size, kHugePage))
                                         : std::calloc(std::max<size_t>(size, 1), 1);
-  if (!memory) throw std::bad_alloc();
+  if (!memory) throw OutOfMemory();
   return {memory, ZeroedMemoryDeleter{size}};
 }
 

@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/exhaustion.h"
+
 namespace jitinject {
 
 Error::Error(std::string_view file, std::string_view cause)
@@ -14,7 +16,9 @@ Error::Error(std::string_view file, u64 offset, std::string_view cause)
     : Error(file, fmt::format("at offset {}: {}", offset, cause)) {}
 
 Error Error::from_errno(std::string_view file, std::string_view action) {
-  const std::string meaning = std::generic_category().message(errno);
+  const int number = errno;
+  throw_if_exhausted(number);
+  const std::string meaning = std::generic_category().message(number);
   return {file, fmt::format("cannot {}: {}", action, meaning)};
 }
 

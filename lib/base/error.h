@@ -14,7 +14,8 @@ class Error : public std::runtime_error {
   Error(std::string_view file, std::string_view cause);
   Error(std::string_view file, u64 offset, std::string_view cause);
 
-  // "FILE: cannot ACTION: " and the meaning of errno.
+  // "FILE: cannot ACTION: " and the meaning of errno. Throws if that is no fault of the file,
+  // but a limit on the process: see exhaustion.h.
   static Error from_errno(std::string_view file, std::string_view action);
 
   std::string_view file() const { return {what(), cause_offset_ - 2}; }

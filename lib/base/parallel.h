@@ -12,7 +12,8 @@
 
 namespace jitinject {
 
-// Runs `body` with `threads` workers at its disposal; 0 means one for each core.
+// Runs `body` with `threads` workers at its disposal, or as many as the system allows. 0 means one
+// for each core.
 void with_threads(unsigned threads, const std::function<void()>& body);
 
 size_t worker_count();

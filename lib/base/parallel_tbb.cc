@@ -1,17 +1,63 @@
-#include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
+#include <deque>
+#include <future>
+#include <thread>
 
 #include "base/parallel.h"
 
 namespace jitinject {
+namespace {
+
+// A thread that runs an arena's tasks until it is destroyed. TBB could start threads itself, but
+// it ends the process if the system refuses one.
+class Helper {
+ public:
+  // Throws std::system_error if no more threads are allowed.
+  Helper()
+      : unfinished_(group_.defer([] {})), thread_([this, arena = arena_.get_future()]() mutable {
+          if (tbb::task_arena* joined = arena.get()) joined->execute([&] { group_.wait(); });
+        }) {}
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper() {
+    if (!has_joined_) arena_.set_value(nullptr);
+    unfinished_ = {};
+  }
+
+  void join(tbb::task_arena& arena) {
+    has_joined_ = true;
+    arena_.set_value(&arena);
+  }
+
+ private:
+  std::promise<tbb::task_arena*> arena_;
+  bool has_joined_ = false;
+  // A thread that waits for a group runs other tasks meanwhile.
+  tbb::task_group group_;
+  tbb::task_handle unfinished_;
+  std::jthread thread_;
+};
+
+}  // namespace
 
 void with_threads(unsigned threads, const std::function<void()>& body) {
-  const int count = threads ? static_cast<int>(threads) : tbb::info::default_concurrency();
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, count);
-  tbb::task_arena(count).execute(body);
+  const size_t wanted = threads ? threads : tbb::info::default_concurrency();
+  tbb::task_arena arena;
+  std::deque<Helper> helpers;
+  try {
+    while (helpers.size() + 1 < wanted) helpers.emplace_back();
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.
+  }
+  // With every slot reserved for threads of ours, TBB starts none.
+  const unsigned count = helpers.size() + 1;
+  arena.initialize(static_cast<int>(count), count);
+  for (Helper& helper : helpers) helper.join(arena);
+  arena.execute(body);
 }
 
 size_t worker_count() { return tbb::this_task_arena::max_concurrency(); }

@@ -4,6 +4,10 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include <cerrno>
+
+#include "base/exhaustion.h"
+
 namespace jitinject::elf {
 namespace {
 
@@ -46,8 +50,10 @@ std::optional<Reader> Reader::open(int descriptor) {
   struct stat status{};
   if (!start_libelf() || fstat(descriptor, &status) != 0) return std::nullopt;
   const Elf_Cmd how = status.st_size < kWorthMapping ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE;
+  errno = 0;
   Reader reader({}, elf_begin(descriptor, how, nullptr));
   if (elf_kind(reader.handle()) != ELF_K_ELF || elf_cntl(reader.handle(), ELF_C_FDREAD) != 0) {
+    throw_if_exhausted(errno);
     return std::nullopt;
   }
   return reader;

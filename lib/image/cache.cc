@@ -32,7 +32,7 @@ void add_to_cache(const fs::path& cache, const fs::path& image, Bytes build_id) 
   const std::string id = to_hex(build_id);
   const fs::path entry = image.relative_path() / id;
   make_folders(cache / entry);
-  io::link_or_copy(image, cache / entry / "elf");
+  io::link_or_copy_into(image, cache / entry)->rename_to(cache / entry / "elf");
 
   const fs::path index = cache / ".build-id" / id.substr(0, 2);
   make_folders(index);

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "image/cache.h"
 #include "inject/output_header.h"
-#include "inject/outputs.h"
 #include "inject/rewrite.h"
 #include "inject/unwinding.h"
+#include "io/paths.h"
 #include "perfdata/compression.h"
 #include "unwind/unwinder.h"
 
@@ -32,12 +33,47 @@ void load_code(Analysis& analysis, const Options& options, Passes& passes) {
                                                     *analysis.library, passes);
 }
 
+bool is_recording_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path / "data", ignored);
+}
+
+io::Output& add_recording(const Options& options, io::Outputs& outputs) {
+  io::Output& output = is_recording_folder(options.output)
+                           ? outputs.add_file_or_folder(options.output, io::kRecordingOutput)
+                           : outputs.add(options.output, io::kRecordingOutput);
+  const std::string input = options.input == "-" ? "/dev/stdin" : options.input;
+  if (options.keep_old_output) {
+    output.keep_old(input);
+  } else if (!output.is_stream() && io::is_same_file(input, options.output)) {
+    throw Error(options.output,
+                "this is the input; to replace it and keep it as .old, give it with -i");
+  }
+  return output;
+}
+
+// A --kcore recording is a folder, and so is its output.
+void carry_kcore_over(const Recording& recording, const Options& options, io::Output& output,
+                      std::vector<std::string>& warnings) {
+  const std::vector<std::filesystem::path>& folders = recording.input().kcore_folders;
+  if (output.is_stream()) {
+    if (!folders.empty())
+      warnings.emplace_back("a stream cannot hold the input's kcore_dir, so it is left out");
+  } else if (!folders.empty()) {
+    output.make_folder("data", folders);
+  } else if (is_recording_folder(options.output) && !options.keep_old_output) {
+    throw Error(options.output, "cannot create: Is a directory");
+  }
+}
+
 // One attempt at writing the outputs, from code that has been indexed.
 class Injection {
  public:
-  Injection(const Options& options, Outputs& outputs, Outcome& outcome, Passes& passes)
+  Injection(const Options& options, io::Output& output, ImageFiles& image_files, Outcome& outcome,
+            Passes& passes)
       : options_(options),
-        outputs_(outputs),
+        output_(output),
+        image_files_(image_files),
         outcome_(outcome),
         passes_(passes),
         recording_(*outcome.analysis.recording),
@@ -52,7 +88,7 @@ class Injection {
   void run() {
     // What we add names the image, which depends on what the samples hit. In a plain file that can
     // be filled in afterwards; otherwise the samples are read twice.
-    const bool is_file = outputs_.format() == perfdata::Format::kFile;
+    const bool is_file = !output_.is_stream();
     if (sets_.empty() && (is_file || options_.native_build_ids == NativeBuildIds::kNone)) {
       write_recording({}, {}, nullptr, {});
       return;
@@ -83,22 +119,22 @@ class Injection {
 
     std::vector<ImageReference> images(placement->images().size());
     for (size_t image = 0; image < images.size(); ++image)
-      images[image].path = outputs_.recorded_path(image, {});
+      images[image].path = image_files_.recorded_path(image, {});
     perfdata::Header header = output_header(recording_, 0);
-    perfdata::Writer writer(outputs_.recording_file(), perfdata::Format::kFile, header);
+    const io::File& file = output_.file();
+    perfdata::Writer writer(file, perfdata::Format::kFile, header);
     const u64 records_offset = writer.offset();
     Resolvers resolvers(recording_, code_, space_, {&*placement, window_range});
     rewrite(recording_, resolvers, window_edits(*placement, images, *window), 0, writer, passes_);
     Findings findings = std::move(resolvers).finish();
     if (!findings.saw_jit_code() || !findings.space.is_free(window_range)) {
       space_ = findings.space;
-      outputs_.start_over();
+      output_.discard();
       return false;
     }
 
     images = write_images(*placement, findings.seen, *window);
-    overwrite_edits(outputs_.recording_file(), records_offset,
-                    window_edits(*placement, images, *window));
+    overwrite_edits(file, records_offset, window_edits(*placement, images, *window));
     add_build_ids(header, recording_, options_, findings, images);
     writer.finish(header);
     outcome_.analysis.tallies = std::move(findings.tallies);
@@ -152,8 +188,8 @@ class Injection {
     placement.mark_originals(seen);
     std::vector<ImageReference> images;
     for (const image::ImagePlan& plan : placement.images()) {
-      images.push_back(outputs_.end_image(
-          image::write_image(outputs_.begin_image(), placement, plan, seen, library_, window)));
+      images.push_back(image_files_.end(
+          image::write_image(image_files_.begin_next(), placement, plan, seen, library_, window)));
       outcome_.functions += images.back().written.functions;
     }
     library_.require_unchanged();
@@ -166,8 +202,9 @@ class Injection {
     library_.require_unchanged();
     perfdata::Header header = output_header(recording_, compression_level_);
     if (earlier) add_build_ids(header, recording_, options_, *earlier, images);
-    if (outputs_.format() == perfdata::Format::kPipe) outputs_.publish_images();
-    perfdata::Writer writer(outputs_.recording_file(), outputs_.format(), header);
+    if (output_.is_stream()) image_files_.publish_early();
+    const auto format = output_.is_stream() ? perfdata::Format::kPipe : perfdata::Format::kFile;
+    perfdata::Writer writer(output_.file(), format, header);
     Resolvers resolvers(recording_, code_, space_, resolve);
     rewrite(recording_, resolvers, edits, compression_level_, writer, passes_);
     Findings findings = std::move(resolvers).finish();
@@ -177,7 +214,8 @@ class Injection {
   }
 
   const Options& options_;
-  Outputs& outputs_;
+  io::Output& output_;
+  ImageFiles& image_files_;
   Outcome& outcome_;
   Passes& passes_;
   const Recording& recording_;
@@ -190,11 +228,12 @@ class Injection {
 
 }  // namespace
 
-Outcome inject(const Options& options, Passes& passes) {
-  Outputs outputs(options);
+Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
+  io::Output& output = add_recording(options, outputs);
+  ImageFiles image_files(options, output.is_stream(), outputs);
   Outcome outcome;
   const std::shared_ptr<const Recording> recording = open_recording(options, passes);
-  outputs.keep_kcore(recording->input().kcore_folders);
+  carry_kcore_over(*recording, options, output, outcome.warnings);
   const bool unwinds = options.unwind && unwind::has_stack_dumps(*recording);
 
   // A runtime that is still running can truncate its dump, which should not cost the recording.
@@ -205,22 +244,32 @@ Outcome inject(const Options& options, Passes& passes) {
       outcome.mode = choose_mode(*recording, options.keep_addresses);
       load_code(outcome.analysis, options, passes);
       if (unwinds) replace_dumps_by_chains(outcome.analysis, options, passes);
-      Injection(options, outputs, outcome, passes).run();
+      Injection(options, output, image_files, outcome, passes).run();
       break;
     } catch (const recording::SourceChanged&) {
       if (attempt == kAttempts) throw;
-      outputs.start_over();
+      output.discard();
+      image_files.discard_all();
     }
   }
 
-  passes.begin("publish");
-  outcome.warnings = outputs.publish();
   if (options.unwind && !unwinds) {
     outcome.warnings.emplace_back(
         "--unwind found no stack dumps. Record with `--call-graph dwarf` to get them.");
   }
-  outcome.images = outputs.image_paths();
+  outcome.images = image_files.files();
   return outcome;
+}
+
+void add_to_cache(const std::filesystem::path& cache, Outcome& outcome) {
+  for (const auto& [path, build_id] : outcome.images) {
+    try {
+      image::add_to_cache(cache, path, build_id);
+    } catch (const std::runtime_error& error) {
+      outcome.warnings.push_back(
+          fmt::format("the image is not in the build-id cache: {}", error.what()));
+    }
+  }
 }
 
 Analysis analyse(const Options& options, Passes& passes) {

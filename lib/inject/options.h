@@ -25,7 +25,6 @@ struct Options {
   NativeBuildIds native_build_ids = NativeBuildIds::kNone;
 
   std::string image;  // beside the output, named by its build id, if empty
-  std::optional<std::filesystem::path> cache;
 
   bool keep_old_output = false;
   bool require_own_input = false;

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "image/image_writer.h"
 #include "io/copy.h"
-#include "io/destination.h"
 #include "io/spool.h"
 #include "recording/code.h"
 #include "recording/find_sources.h"
@@ -123,19 +122,17 @@ class Collection {
 
 }  // namespace
 
-WholeImage write_whole_image(const std::vector<std::string>& inputs, const std::string& output,
+WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
                              const recording::SourceOptions& options, Passes& passes) {
-  const io::Destination destination(output, inputs);
-  destination.require_fit_for_binary();
   Collection collection(options, passes);
   for (const std::string& input : inputs) collection.add(input);
 
   // The image is written out of order, which a stream does not allow.
+  const io::File& file = output.file();
   const std::optional<io::File> spool =
-      destination.is_stream() ? std::optional(io::Spool(output).finish()) : std::nullopt;
-  WholeImage image = collection.write(spool ? *spool : destination.file(), inputs.front());
-  if (spool) io::copy_contents(*spool, destination.file());
-  destination.publish();
+      output.is_stream() ? std::optional(io::Spool(file.name()).finish()) : std::nullopt;
+  WholeImage image = collection.write(spool ? *spool : file, inputs.front());
+  if (spool) io::copy_contents(*spool, file);
   return image;
 }
 

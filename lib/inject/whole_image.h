@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/passes.h"
+#include "io/outputs.h"
 #include "recording/sources.h"
 
 namespace jitinject::inject {
@@ -11,7 +12,7 @@ struct WholeImage {
 };
 
 // Writes one ELF file with every function of some dumps, perf maps and recordings.
-WholeImage write_whole_image(const std::vector<std::string>& inputs, const std::string& output,
+WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
                              const recording::SourceOptions& options, Passes& passes);
 
 }  // namespace jitinject::inject

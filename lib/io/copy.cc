@@ -2,19 +2,16 @@
 
 #include <unistd.h>
 
-#include "io/destination.h"
-
 namespace jitinject::io {
 
-void link_or_copy(const std::filesystem::path& from, const std::filesystem::path& to) {
-  if (const TemporaryPath temporary(TemporaryPath::name_in(folder_of(to)));
-      link(from.c_str(), temporary.path().c_str()) == 0) {
-    temporary.rename_to(to);
-    return;
-  }
-  const PendingFile copy(folder_of(to), to);
-  copy_contents(File::open(from), copy.file());
-  copy.publish(to);
+std::unique_ptr<TemporaryPath> link_or_copy_into(const std::filesystem::path& from,
+                                                 const std::filesystem::path& folder) {
+  auto temporary = std::make_unique<TemporaryPath>(TemporaryPath::name_in(folder));
+  if (link(from.c_str(), temporary->path().c_str()) == 0) return temporary;
+  File copy = temporary->create(folder / from.filename(), kPrivateMode);
+  copy_contents(File::open(from), copy);
+  copy.close();
+  return temporary;
 }
 
 void copy_contents(const File& from, const File& to) {

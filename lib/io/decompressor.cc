@@ -7,7 +7,9 @@
 
 #include <array>
 
+#include "base/cursor.h"
 #include "base/error.h"
+#include "base/exhaustion.h"
 #include "base/limits.h"
 
 namespace jitinject::io {
@@ -18,7 +20,7 @@ using namespace std::string_view_literals;
 class ZstdDecompressor final : public Decompressor {
  public:
   explicit ZstdDecompressor(std::string name) : Decompressor(std::move(name)) {
-    if (!context_) throw std::bad_alloc();
+    if (!context_) throw OutOfMemory();
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, limits::kZstdWindowLog);
   }
 
@@ -31,6 +33,7 @@ class ZstdDecompressor final : public Decompressor {
       fail(fmt::format("the zstd window is larger than the limit of {} MiB",
                        (u64{1} << limits::kZstdWindowLog) / kMiB));
     }
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw OutOfMemory();
     if (ZSTD_isError(result)) fail(fmt::format("bad zstd data: {}", ZSTD_getErrorName(result)));
     input = input.subspan(in.pos);
     return out.pos;
@@ -43,7 +46,7 @@ class GzipDecompressor final : public Decompressor {
  public:
   explicit GzipDecompressor(std::string name) : Decompressor(std::move(name)) {
     constexpr int kGzipWrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
+    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw OutOfMemory();
   }
   GzipDecompressor(const GzipDecompressor&) = delete;
   GzipDecompressor& operator=(const GzipDecompressor&) = delete;
@@ -56,6 +59,7 @@ class GzipDecompressor final : public Decompressor {
     stream_.next_out = output.data();
     stream_.avail_out = static_cast<uInt>(output.size());
     const int result = inflate(&stream_, Z_NO_FLUSH);
+    if (result == Z_MEM_ERROR) throw OutOfMemory();
     if (result == Z_STREAM_END) {
       inflateReset(&stream_);  // Another member may follow.
     } else if (result != Z_OK && result != Z_BUF_ERROR) {
@@ -67,6 +71,13 @@ class GzipDecompressor final : public Decompressor {
 
   z_stream stream_{};
 };
+
+// A file may start with a skippable frame, as all of pzstd's do.
+bool starts_zstd_frame(Bytes start) {
+  const u32 magic = Cursor(start).read<u32>();
+  return magic == ZSTD_MAGICNUMBER ||
+         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
 
 struct Wrapping {
   size_t offset;
@@ -91,7 +102,7 @@ std::unique_ptr<Decompressor> Decompressor::zstd(std::string name) {
 
 std::unique_ptr<Decompressor> Decompressor::for_file(const std::string& name, Bytes start) {
   const std::string_view text = as_text(start);
-  if (text.starts_with("\x28\xb5\x2f\xfd")) return zstd(name);
+  if (starts_zstd_frame(start)) return zstd(name);
   if (text.starts_with("\x1f\x8b")) return std::make_unique<GzipDecompressor>(name);
   for (const auto& [offset, magic, description] : kUnreadWrappings) {
     if (text.size() > offset && text.substr(offset).starts_with(magic)) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "io/inputs.h"
 
 namespace jitinject::io {
 namespace {
@@ -40,17 +41,22 @@ File& File::operator=(File other) noexcept {
 }
 
 File::~File() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) ::close(descriptor_);
 }
 
 File File::open(const std::string& path) {
-  if (path == "-") return checked(dup(STDIN_FILENO), "standard input");
-  return checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+  File file = path == "-" ? duplicate(STDIN_FILENO, "standard input")
+                          : checked(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), path);
+  note_input(file.status(), file.name());
+  return file;
 }
 
 File File::open_stream(const std::string& path) {
-  if (path == "-") return checked(dup(STDOUT_FILENO), "standard output");
   return checked(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), path);
+}
+
+File File::duplicate(int descriptor, const std::string& name) {
+  return checked(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), name);
 }
 
 struct stat File::status() const {
@@ -105,6 +111,17 @@ void File::reserve(u64 size) const {
 void File::resize(u64 size) const {
   if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) {
     throw Error::from_errno(name_, "write");
+  }
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) throw Error::from_errno(name_, "write");
+}
+
+void reserve_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // It gets the lowest free number, and can no more be read or written than a closed one.
+    if (fcntl(descriptor, F_GETFD) < 0) ::open("/", O_PATH | O_CLOEXEC);
   }
 }
 

@@ -29,8 +29,9 @@ class File {
 
   // Opens a path that the user gave, for reading. "-" is standard input.
   static File open(const std::string& path);
-  // Opens a device or FIFO for writing. "-" is standard output.
+  // Opens a device or FIFO for writing.
   static File open_stream(const std::string& path);
+  static File duplicate(int descriptor, const std::string& name);
 
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
@@ -49,10 +50,15 @@ class File {
   // Allocates blocks ahead of writing, where the file system makes that pay.
   void reserve(u64 size) const;
   void resize(u64 size) const;
+  // For a file that was written: NFS and quotas report a failed write only now.
+  void close();
 
  private:
   int descriptor_;
   std::string name_;
 };
+
+// If standard input, output or error is closed, keeps other files from getting its number.
+void reserve_standard_descriptors();
 
 }  // namespace jitinject::io

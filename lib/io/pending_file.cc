@@ -38,13 +38,6 @@ size_t register_temporary(const std::string& path) {
   throw Error(path, "too many temporary files");
 }
 
-File create_new(const std::string& path, const std::string& name) {
-  const SignalsHeld held;
-  const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (descriptor < 0) throw Error::from_errno(name, "create");
-  return {descriptor, name};
-}
-
 }  // namespace
 
 TemporaryPath::TemporaryPath(std::string path)
@@ -64,6 +57,13 @@ std::string TemporaryPath::name_in(const std::filesystem::path& folder) {
   return folder / (".jitinject-" + to_hex(random));
 }
 
+File TemporaryPath::create(const std::string& name, mode_t mode) const {
+  const SignalsHeld held;
+  const int descriptor = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor < 0) throw Error::from_errno(name, "create");
+  return {descriptor, name};
+}
+
 void TemporaryPath::rename_to(const std::filesystem::path& final_path) const {
   // Renaming over a file makes ext4 write the new one out first, which can take longer than all
   // the rest of a run. Swapping does not, and the destructor removes the old file.
@@ -76,9 +76,6 @@ void TemporaryPath::rename_to(const std::filesystem::path& final_path) const {
     throw Error::from_errno(final_path.string(), "create");
   }
 }
-
-PendingFile::PendingFile(const std::filesystem::path& folder, const std::string& name)
-    : temporary_(TemporaryPath::name_in(folder)), file_(create_new(temporary_.path(), name)) {}
 
 SignalsHeld::SignalsHeld() { ++holds; }
 

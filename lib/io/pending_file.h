@@ -8,6 +8,9 @@
 
 namespace jitinject::io {
 
+constexpr mode_t kPrivateMode = 0600;
+constexpr mode_t kSharedMode = 0666;  // less the umask
+
 // A path that is unlinked when this object dies, or when a signal ends the process.
 class TemporaryPath {
  public:
@@ -20,6 +23,8 @@ class TemporaryPath {
   static std::string name_in(const std::filesystem::path& folder);
 
   const std::string& path() const { return path_; }
+  // `name` is what messages call the file.
+  File create(const std::string& name, mode_t mode) const;
   void rename_to(const std::filesystem::path& final_path) const;
 
  private:
@@ -27,14 +32,15 @@ class TemporaryPath {
   size_t slot_;
 };
 
-// A file of mode 0600 that is written under a temporary name.
+// A file that is written under a temporary name.
 class PendingFile {
  public:
-  // `name` is what messages call it.
-  PendingFile(const std::filesystem::path& folder, const std::string& name);
+  PendingFile(const std::filesystem::path& folder, const std::string& name, mode_t mode)
+      : temporary_(TemporaryPath::name_in(folder)), file_(temporary_.create(name, mode)) {}
 
+  const TemporaryPath& temporary() const { return temporary_; }
   const File& file() const { return file_; }
-  void publish(const std::filesystem::path& final_path) const { temporary_.rename_to(final_path); }
+  void close() { file_.close(); }
 
  private:
   TemporaryPath temporary_;

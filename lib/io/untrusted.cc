@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "io/inputs.h"
 
 namespace jitinject::io {
 namespace {
@@ -29,7 +30,11 @@ std::optional<File> open_untrusted(const std::filesystem::path& path, const Trus
   const std::string name = path.string();
   // Most probes find nothing, and this settles those in one call.
   struct stat status{};
-  if (stat(name.c_str(), &status) != 0 && means_absent(errno)) return std::nullopt;
+  if (stat(name.c_str(), &status) == 0) {
+    note_input(status, name);  // even if it is refused below: the user may still want it
+  } else if (means_absent(errno)) {
+    return std::nullopt;
+  }
 
   // One step at a time from an open folder, so that no link can be swapped in behind a check.
   const int start = open(path.is_absolute() ? "/" : ".", O_PATH | O_CLOEXEC);

@@ -7,6 +7,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "base/exhaustion.h"
 #include "base/parallel.h"
 #include "io/decompressor.h"
 #include "io/spool.h"
@@ -106,7 +107,7 @@ void decompress_records(Input& input, Passes& passes) {
 }
 
 Compressor::Compressor(int level) : level_(level), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  if (!context_) throw std::bad_alloc();
+  if (!context_) throw OutOfMemory();
 }
 
 void Compressor::compress(Bytes records, Buffer& out) {

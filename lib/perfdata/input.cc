@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "io/inputs.h"
+#include "io/paths.h"
 #include "io/spool.h"
 #include "perfdata/compression.h"
 #include "perfdata/read_header.h"
@@ -28,8 +30,8 @@ void require_recording(const std::string& name, Bytes start) {
 // In the order of their numbers, so that the output does not depend on the file system's.
 std::vector<fs::path> entries_starting(const fs::path& folder, std::string_view prefix) {
   std::vector<fs::path> paths;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().filename().string().starts_with(prefix)) paths.push_back(entry.path());
+  for (const fs::path& path : io::entries_of(folder)) {
+    if (path.filename().string().starts_with(prefix)) paths.push_back(path);
   }
   std::ranges::sort(paths, {}, [](const fs::path& path) {
     return std::pair(path.native().size(), path.native());
@@ -45,6 +47,16 @@ void add_thread_files(Input& input, const fs::path& folder) {
     auto file = std::make_shared<const io::File>(io::File::open(path));
     const u64 size = file->size();
     input.segments.push_back({std::move(file), {0, size}});
+  }
+}
+
+// All of these are the recording, whichever of them this run goes on to read.
+void note_members(const fs::path& folder, const std::vector<fs::path>& kcore_folders) {
+  std::vector<fs::path> paths{folder};
+  for (const fs::path& kcore : kcore_folders)
+    std::ranges::copy(entries_starting(kcore, ""), std::back_inserter(paths));
+  for (const fs::path& path : paths) {
+    if (struct stat status{}; stat(path.c_str(), &status) == 0) io::note_input(status, path);
   }
 }
 
@@ -78,6 +90,7 @@ Input read_input(io::File file, const std::optional<fs::path>& folder, Passes& p
   if (folder) {
     if (has_thread_files) add_thread_files(input, *folder);
     input.kcore_folders = entries_starting(*folder, "kcore_dir");
+    note_members(*folder, input.kcore_folders);
   } else if (has_thread_files) {
     throw Error(input.name, "one part of a --threads recording; give the folder that holds it");
   }

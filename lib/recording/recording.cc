@@ -1,7 +1,7 @@
 #include "recording/recording.h"
 
 #include "base/error.h"
-#include "io/destination.h"
+#include "io/paths.h"
 
 namespace jitinject::recording {
 namespace {

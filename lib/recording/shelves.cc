@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/exhaustion.h"
 #include "base/text.h"
 
 namespace jitinject::recording {
@@ -19,6 +20,7 @@ constexpr size_t kMaxKeptFolders = 8;
 
 void list_into(const fs::path& folder, std::vector<fs::path>& paths) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  if (!stream) throw_if_exhausted(errno);
   const auto first = static_cast<ptrdiff_t>(paths.size());
   while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
     const std::string name = lower_case(entry->d_name);

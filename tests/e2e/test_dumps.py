@@ -1,6 +1,5 @@
 """Dumps and perf maps as runtimes really write them, and as users really keep them."""
 
-import gzip
 import re
 import struct
 
@@ -230,10 +229,12 @@ def test_a_named_file_must_exist_and_have_an_owner(lab):
     assert lab.names("--map", "names:2") == [UNKNOWN, "f"]
 
 
-@pytest.mark.parametrize("ending", ["", ".gz", ".zst"])
-def test_compressed_dumps_and_maps_are_read(lab, ending):
+@pytest.mark.parametrize(
+    ("program", "ending"), [("gzip", ""), ("gzip", ".gz"), ("zstd", ".zst"), ("pzstd", ".zst")]
+)
+def test_compressed_dumps_and_maps_are_read(lab, program, ending):
     def compress(data):
-        return lab.run("zstd", input=data).stdout if ending == ".zst" else gzip.compress(data)
+        return lab.run(program, "-c", input=data).stdout
 
     lab.given(three_samples())
     lab.write(f"jit-{PID}.dump{ending}", compress(bytes(Dump().load(10, CODE, "a"))))

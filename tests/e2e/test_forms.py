@@ -1,6 +1,5 @@
 """Every form of perf.data, in and out."""
 
-import gzip
 import lzma
 import random
 import struct
@@ -20,11 +19,12 @@ def simple():
 
 
 @pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
-@pytest.mark.parametrize("way", ["file", "redirect", "pipe", "gzip", "zstd"])
+@pytest.mark.parametrize("way", ["file", "redirect", "pipe", "gzip", "zstd", "pzstd"])
 def test_input_in_any_form_gives_the_same_output(lab, form, way):
     lab.given(simple(), DUMP).jitinject("-o", "reference")
     data = form(simple())
-    data = {"gzip": gzip.compress(data), "zstd": lab.run("zstd", input=data).stdout}.get(way, data)
+    if way in ("gzip", "zstd", "pzstd"):
+        data = lab.run(way, "-c", input=data).stdout
     with lab.write("input", data).open("rb") as file:
         feed = {"redirect": {"stdin": file}, "pipe": {"input": data}}.get(way, {})
         lab.jitinject("-" if feed else "input", **feed)

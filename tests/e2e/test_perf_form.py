@@ -50,6 +50,11 @@ CALLERS = {
         "--no-pager --debug verbose=0 --buildid-dir=cache inject --j --in perf.data --out=out --for",
         "out",
     ),
+    "negated": (
+        "inject --no-jit -bsj --no-sched --no-build-ids -v --no-verbose --no-itrace --no-force "
+        "-o gone --no-output -i perf.data -o out",
+        "out",
+    ),
     "harmless": (
         "inject -j -i perf.data -o out -k vmlinux --kallsyms=k --ignore-vmlinux --guestmount g",
         "out",
@@ -77,6 +82,7 @@ def test_real_callers_command_lines(linked, program, caller):
         "inject -b -i a",
         "inject --jit --itrace",
         "inject --jit --new",
+        "inject --jit --no-jit",
         "inject --jit -h",
         "check",
         "stat 'a b' ''",
@@ -152,6 +158,9 @@ def test_other_options_are_refused_with_the_stock_command(ready, option):
         "--compress=0",
         "--line-bias x",
         "--jit --build",
+        "--jit --no-build",
+        "--jit --no-force=1",
+        "--jit --no-nonsense",
         "--verbose=2",
         "image x",
         "address",
@@ -194,16 +203,23 @@ def test_a_strangers_recording_needs_force(ready):
 
 
 @pytest.mark.parametrize(
-    ("option", "listed"), [("-b", {"hit.so"}), ("--buildid-all", {"hit.so", "idle.so"})]
+    ("options", "listed"),
+    [
+        ("-b", {"hit.so"}),
+        ("--buildid-all", {"hit.so", "idle.so"}),
+        ("--no-build-ids -b --buildid-all --no-buildid-all", {"hit.so"}),
+    ],
 )
 @pytest.mark.parametrize("output", [OUTPUT, "-"])
-def test_native_build_ids_are_added(lab, option, listed, output):
+def test_native_build_ids_are_added(lab, options, listed, output):
     library, address = lab.native_library()
     recording = jit_process()
     for start, name in [(0x400000, "hit.so"), (0x800000, "idle.so")]:
         recording.map(3, start, 0x100000, shutil.copy(library, lab / name))
     lab.given(recording.sample(20, CODE, 0x400000 + address), Dump().load(10, CODE, "f"))
-    piped = lab.jitinject("inject", "--jit", option, "-i", "perf.data", "-o", output).stdout
+    piped = lab.jitinject(
+        "inject", "--jit", *options.split(), "-i", "perf.data", "-o", output
+    ).stdout
     if piped:
         lab.jitinject("-", input=piped)
     rows = dict(

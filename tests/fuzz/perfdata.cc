@@ -11,7 +11,8 @@ void jitinject::fuzz::try_input(Bytes input) {
   options.keep_addresses = input.size() % 2;
   options.unwind = input.size() % 4 >= 2;
   Passes passes;
-  const inject::Analysis analysis = inject::inject(options, passes).analysis;
+  io::Outputs outputs;
+  const inject::Analysis analysis = inject::inject(options, outputs, passes).analysis;
   const diagnose::Account account =
       diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
   require(account.total.samples == analysis.recording->scan().samples);

@@ -138,5 +138,10 @@ class Lab:
     def files(self):
         return sorted(str(path.relative_to(self.folder)) for path in self.folder.rglob("*"))
 
+    def contents(self):
+        """Each file's bytes, and None for all else."""
+        paths = {name: self / name for name in self.files()}
+        return {name: path.read_bytes() if path.is_file() else None for name, path in paths.items()}
+
     def output(self):
         return (self / OUTPUT).read_bytes()

@@ -1,0 +1,57 @@
+#include "io/paths.h"
+
+#include "base/error.h"
+#include "base/exhaustion.h"
+#include "base/text.h"
+
+namespace jitinject::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_descriptor_link(const fs::path& path) {
+  return is_same_file(folder_of(path), "/proc/self/fd");
+}
+
+}  // namespace
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  throw_if_exhausted(error.value());
+  if (error) throw Error(folder.string(), "cannot list: " + error.message());
+  return {fs::begin(entries), fs::end(entries)};
+}
+
+std::optional<FileId> id_at(const fs::path& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? std::optional(FileId::of(status)) : std::nullopt;
+}
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  const std::optional<FileId> id = id_at(a);
+  return id && id == id_at(b);
+}
+
+fs::path end_of_links(fs::path path) {
+  constexpr int kMostLinks = 40;  // as in the kernel
+  std::error_code error;
+  for (int links = 0; links < kMostLinks; ++links) {
+    const fs::path target = fs::read_symlink(path, error);
+    if (error || is_descriptor_link(path)) break;
+    path = folder_of(path) / target;
+  }
+  return path;
+}
+
+std::optional<int> descriptor_named(const fs::path& path) {
+  const fs::path end = end_of_links(path);
+  const std::optional<int> number = parse_number<int>(end.filename().string());
+  return number && is_descriptor_link(end) ? number : std::nullopt;
+}
+
+}  // namespace jitinject::io

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "io/file.h"
+
+namespace jitinject::io {
+
+// The folder that holds `path`: "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& path);
+
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
+// The file that `path` leads to, if there is one.
+std::optional<FileId> id_at(const std::filesystem::path& path);
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
+// Where the symbolic links that start at `path` end, whether or not a file is there. They are not
+// followed past one that stands for a descriptor.
+std::filesystem::path end_of_links(std::filesystem::path path);
+
+// The descriptor of ours that `path` stands for, as /dev/stderr and /dev/fd/3 do.
+std::optional<int> descriptor_named(const std::filesystem::path& path);
+
+}  // namespace jitinject::io

@@ -1,0 +1,89 @@
+"""Too few threads, descriptors or mappings: the right result, or an error that names the limit."""
+
+import os
+import resource
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import tracing
+from support.dumps import Dump
+from support.lab import JITINJECT, OUTPUT
+from support.recordings import CODE, PID, jit_process
+
+pytestmark = pytest.mark.unsanitized  # The sanitizers need some of each for themselves.
+LIBRARY = 0x1000_0000
+
+
+def limited(kind, soft, hard=None):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (soft, hard or soft))}
+
+
+@pytest.fixture
+def ready(lab):
+    library, address = lab.native_library()
+    recording = jit_process().map(3, LIBRARY, 0x10000, library)
+    return lab.given(recording.sample(20, CODE, LIBRARY + address + 1), Dump().load(10, CODE, "f"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize("allowed", [1, 2, 5])
+def test_it_runs_on_the_threads_that_can_be_had(case, allowed):
+    lab = case("node20")
+    lab.jitinject("--image", "/dev/null")
+    # The limit does not bind root, and no other user can enter the lab.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(shutil.copytree(lab.folder, name, dirs_exist_ok=True))
+        program = shutil.copy(JITINJECT, folder)
+        stranger = 50_000 + os.getpid() % 10_000
+        for path in [folder, *folder.iterdir()]:
+            os.chown(path, stranger, stranger)
+        line = [program, "--threads", "16", "--image", "/dev/null", "-o", "again"]
+        done = lab.run(*line, cwd=folder, user=stranger, **limited(resource.RLIMIT_NPROC, allowed))
+        assert done.said == "" and (folder / "again").read_bytes() == lab.output()
+
+
+@pytest.mark.parametrize(
+    "line", ["-b -o out", "export --format folded -o out", "export --format pprof -o out"]
+)
+def test_too_few_descriptors(ready, line):
+    ready.run("gzip", f"jit-{PID}.dump")
+    ready.jitinject(*line.split())
+    right = ready.contents()
+    codes = set()
+    for limit in range(4, 12):
+        done = ready.jitinject(*line.split(), code=None, **limited(resource.RLIMIT_NOFILE, limit))
+        error = f"jitinject: too many open files: the limit is {limit} (ulimit -n)\n"
+        assert (done.returncode, done.said) in [(0, ""), (1, error)]
+        assert ready.contents() == right
+        codes.add(done.returncode)
+    assert codes == {0, 1}
+
+
+def test_only_the_hard_limit_on_descriptors_counts(ready):
+    ready.jitinject(**limited(resource.RLIMIT_NOFILE, 4, 64))
+    assert ready.stacks() == [["f", "native"]]
+
+
+def test_more_dumps_than_mappings(lab):
+    limit = int(Path("/proc/sys/vm/max_map_count").read_text())
+    if limit > 100_000:
+        pytest.skip("this system allows more mappings than a test can use up")
+    recording, dump = jit_process().sample(20, CODE), bytes(Dump().load(10, CODE, "f"))
+    for number in range(limit):
+        recording.marker(f"/jit-{number}.dump")
+        (lab / f"jit-{number}.dump").write_bytes(dump)
+    assert lab.given(recording).jitinject(code=1).said == (
+        f"jitinject: too many memory mappings: the limit is {limit} (sysctl vm.max_map_count)\n"
+    )
+    assert not (lab / OUTPUT).exists()
+    shutil.rmtree(lab.folder)
+
+
+@pytest.mark.parametrize("name", [f"jit-{PID}.dump", "native.so"])
+def test_a_file_larger_than_the_address_space(ready, name):
+    os.truncate(ready / name, 2**30)
+    arguments = ["export", "-o", "p.folded", *tracing.ONE_THREAD]
+    said = ready.jitinject(*arguments, code=1, **limited(resource.RLIMIT_AS, 2**29)).said
+    assert said == "jitinject: out of address space: the limit is 524288 KiB (ulimit -v)\n"
