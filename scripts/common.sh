@@ -31,7 +31,7 @@ need_libraries() {
 
 need_test_tools() {
   need catch2 python3 python3-pytest python3-pytest-xdist linux-perf nodejs zstd xz-utils binutils \
-    elfutils llvm gdb strace zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
+    elfutils llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
     golang-go chromium libsysprof-4-dev
 }
 

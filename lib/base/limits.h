@@ -7,8 +7,10 @@ namespace jitinject::limits {
 
 constexpr u64 kNameSize = 1 * kMiB;
 constexpr u64 kFunctionSize = 256 * kMiB;
+constexpr u64 kCopiesOfMovedFunction = 64 * kKiB;
 constexpr u64 kImageCodeSize = 1536 * kMiB;
 constexpr u64 kLoads = u64{1} << 31;
+constexpr u64 kBirths = u64{1} << 25;  // forks and execs
 constexpr u64 kFeatureSize = 256 * kMiB;
 constexpr int kZstdWindowLog = 30;
 constexpr u64 kExpansionRatio = 10'000;

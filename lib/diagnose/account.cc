@@ -44,6 +44,47 @@ SourceAccount describe(const Source& source) {
   return account;
 }
 
+// For each process, the nearest that has dumps or maps of its own, or else itself. A child that
+// runs its parent's code loses names by its parent's faults, so it counts there.
+std::vector<ProcessId> providers_of(const model::Processes& processes,
+                                    const recording::Code& code) {
+  std::vector<bool> provides(processes.all().size());
+  for (const Source& source : code.sources()) {
+    if (!source.is_set_aside) provides[source.process] = true;
+  }
+  std::vector<ProcessId> providers(provides.size());
+  for (ProcessId id = 0; id < providers.size(); ++id) {
+    const std::optional<ProcessId> parent = processes[id].forked_from;
+    const bool inherits = parent && !provides[id] && provides[providers[*parent]];
+    providers[id] = inherits ? providers[*parent] : id;
+  }
+  return providers;
+}
+
+// The processes that have, or could have, JIT code.
+std::map<ProcessId, Suspect> suspects_of(const model::Processes& processes,
+                                         const recording::Code& code, const model::Tallies& tallies,
+                                         std::span<const ProcessId> providers) {
+  std::vector<const Runtime*> runtimes(providers.size());
+  for (ProcessId id = 0; id < runtimes.size(); ++id) {
+    runtimes[id] = recognise_runtime(processes, id);
+    if (const auto parent = processes[id].forked_from; parent && !runtimes[id])
+      runtimes[id] = runtimes[*parent];
+  }
+
+  std::map<ProcessId, Suspect> suspects;
+  const auto suspect = [&](ProcessId id) -> Suspect& {
+    return suspects.try_emplace(id, Suspect{id, runtimes[id]}).first->second;
+  };
+  for (const Source& source : code.sources()) suspect(source.process).sources.push_back(&source);
+  for (const auto& [id, tally] : tallies) {
+    const bool ran_jit_code = tally.jit_samples() + tally.named_frames + tally.unnamed_frames > 0;
+    if (ran_jit_code || (runtimes[id] && tally.samples > 0)) suspect(id);
+    if (suspects.contains(providers[id])) suspect(providers[id]).tally += tally;
+  }
+  return suspects;
+}
+
 }  // namespace
 
 double Account::named_percent() const {
@@ -65,39 +106,20 @@ std::vector<const Finding*> Account::warnings() const {
 }
 
 Account make_account(const recording::Recording& recording, const recording::Code& code,
-                     std::span<const model::Tally> tallies,
-                     const std::optional<unwind::Walks>& walks) {
+                     const model::Tallies& tallies, const std::optional<unwind::Walks>& walks) {
   const model::Processes& processes = recording.processes();
   Account account;
   account.input = recording.input().name;
-  for (const model::Tally& tally : tallies) account.total += tally;
+  for (const auto& [id, tally] : tallies) account.total += tally;
   account.findings = recording_findings(recording, code, account.total);
   account.walks = walks;
   if (walks) std::ranges::move(unwind_findings(*walks), std::back_inserter(account.findings));
 
-  // A child that runs its parent's code loses names by its parent's faults, so it counts there.
-  std::vector<Suspect> suspects(tallies.size());
-  std::vector<ProcessId> provider(tallies.size());
-  for (const Source& source : code.sources()) suspects[source.process].sources.push_back(&source);
-  for (ProcessId id = 0; id < tallies.size(); ++id) {
-    const std::optional<ProcessId> parent = processes[id].forked_from;
-    const bool inherits =
-        parent && suspects[id].sources.empty() && !suspects[provider[*parent]].sources.empty();
-    provider[id] = inherits ? provider[*parent] : id;
-    suspects[provider[id]].tally += tallies[id];
-    suspects[id].process = id;
-    suspects[id].was_unwound = walks.has_value();
-    suspects[id].runtime = recognise_runtime(processes, id);
-    if (!suspects[id].runtime && parent) suspects[id].runtime = suspects[*parent].runtime;
-  }
-
-  for (const Suspect& suspect : suspects) {
-    const model::Process& process = processes[suspect.process];
-    const model::Tally& tally = tallies[suspect.process];
-    const bool ran_jit_code = tally.jit_samples() + tally.named_frames + tally.unnamed_frames > 0;
-    const bool could_have = suspect.runtime && tally.samples > 0;
-    if (suspect.sources.empty() && !ran_jit_code && !could_have) continue;
-
+  const std::vector<ProcessId> providers = providers_of(processes, code);
+  for (const auto& [id, suspect] : suspects_of(processes, code, tallies, providers)) {
+    const model::Process& process = processes[id];
+    const auto own = tallies.find(id);
+    const model::Tally tally = own == tallies.end() ? model::Tally{} : own->second;
     ProcessAccount& entry = account.processes.emplace_back();
     entry.pid = process.pid;
     entry.name = process.name;
@@ -108,10 +130,11 @@ Account make_account(const recording::Recording& recording, const recording::Cod
       entry.mended.push_back(counted(tally.repaired_chains, "call chain") +
                              " had junk that perf would drop them for");
     }
-    if (provider[suspect.process] == suspect.process) {
-      entry.findings = process_findings(recording, code, suspect, account.total);
+    if (providers[id] == id) {
+      entry.findings = process_findings(recording, code, suspect, account);
     } else {
-      entry.inherits_from = processes[provider[suspect.process]].pid;
+      entry.inherits_from = processes[providers[id]].pid;
+      entry.findings = set_aside_findings(process, suspect, false);
     }
   }
   return account;

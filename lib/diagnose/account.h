@@ -50,10 +50,8 @@ struct Account {
   std::vector<const Finding*> warnings() const;
 };
 
-// `tallies` is by ProcessId.
 Account make_account(const recording::Recording& recording, const recording::Code& code,
-                     std::span<const model::Tally> tallies,
-                     const std::optional<unwind::Walks>& walks);
+                     const model::Tallies& tallies, const std::optional<unwind::Walks>& walks);
 
 std::string as_text(const Account& account);
 // One line that counts the walks by why they stopped.

@@ -11,7 +11,6 @@ struct Suspect {
   const Runtime* runtime = nullptr;
   std::vector<const recording::Source*> sources;
   model::Tally tally;  // with that of the children that use its sources
-  bool was_unwound = false;
 };
 
 std::vector<Finding> recording_findings(const recording::Recording& recording,
@@ -19,8 +18,13 @@ std::vector<Finding> recording_findings(const recording::Recording& recording,
 
 std::vector<Finding> unwind_findings(const unwind::Walks& walks);
 
+// Of `account`, only the totals are needed.
 std::vector<Finding> process_findings(const recording::Recording& recording,
                                       const recording::Code& code, const Suspect& suspect,
-                                      const model::Tally& total);
+                                      const Account& account);
+
+// For the files that were taken to be another process's.
+std::vector<Finding> set_aside_findings(const model::Process& process, const Suspect& suspect,
+                                        bool is_warning);
 
 }  // namespace jitinject::diagnose

@@ -29,10 +29,16 @@ class Examiner {
                         tally_.count(Verdict::kUnmapped) >
                     0) {}
 
-  std::vector<Finding> examine(const model::Tally& total) && {
-    for (const Source* source : suspect_.sources) {
+  std::vector<Finding> examine(const Account& account) && {
+    const std::vector<const Source*>& sources = suspect_.sources;
+    const bool has_file =
+        std::ranges::any_of(sources, [](const Source* source) { return source->file != nullptr; });
+    const bool absence_matters = tally_.samples > 0 && (has_losses_ || !has_file);
+    findings_ = set_aside_findings(process_, suspect_, absence_matters);
+    for (const Source* source : sources) {
+      if (source->is_set_aside) continue;
       if (!source->file) {
-        examine_absent(*source);
+        examine_absent(*source, absence_matters);
       } else if (const jitdump::Dump* dump = source->file->dump()) {
         examine_dump(*source, *dump);
       } else {
@@ -40,12 +46,12 @@ class Examiner {
       }
     }
     const bool was_injected = tally_.count(Verdict::kInjected) + tally_.named_frames > 0;
-    if (suspect_.sources.empty() && !was_injected) {
-      examine_silent_runtime(total);
+    if (std::ranges::all_of(sources, &Source::is_set_aside) && !was_injected) {
+      examine_silent_runtime(account.total);
     } else {
       examine_rest();
     }
-    examine_stacks();
+    if (!account.walks) examine_stacks();
     return std::move(findings_);
   }
 
@@ -63,11 +69,8 @@ class Examiner {
     findings_.push_back({code, is_warning, std::move(message), std::move(remedy), samples});
   }
 
-  void examine_absent(const Source& source) {
+  void examine_absent(const Source& source, bool matters) {
     const bool is_dump = source.kind == recording::SourceKind::kDump;
-    const bool has_other = std::ranges::any_of(
-        suspect_.sources, [](const Source* other) { return other->file != nullptr; });
-    const bool matters = tally_.samples > 0 && (has_losses_ || !has_other);
     if (!source.problem) {
       blame("dump-missing", matters,
             fmt::format("{} was not found in {}", source.recorded_path,
@@ -167,7 +170,7 @@ class Examiner {
   }
 
   void examine_stacks() {
-    if (suspect_.was_unwound || 2 * tally_.broken_chains <= tally_.chains) return;
+    if (2 * tally_.broken_chains <= tally_.chains) return;
     findings_.push_back(
         {"stacks-stop-early", false,
          fmt::format("{} of the stacks of {} stop after one frame, for want of frame pointers",
@@ -195,8 +198,24 @@ class Examiner {
 
 std::vector<Finding> process_findings(const recording::Recording& recording,
                                       const recording::Code& code, const Suspect& suspect,
-                                      const model::Tally& total) {
-  return Examiner(recording, code, suspect).examine(total);
+                                      const Account& account) {
+  return Examiner(recording, code, suspect).examine(account);
+}
+
+std::vector<Finding> set_aside_findings(const model::Process& process, const Suspect& suspect,
+                                        bool is_warning) {
+  std::vector<Finding> findings;
+  for (const Source* source : suspect.sources) {
+    if (!source->is_set_aside || !source->problem) continue;
+    const bool is_dump = source->kind == recording::SourceKind::kDump;
+    const std::string file = fmt::format("{}:{}", source->problem->file(), process.pid);
+    findings.push_back(
+        {is_dump ? "dump-set-aside" : "map-set-aside", is_warning, source->problem->what(),
+         fmt::format("It is probably left from an earlier process with that pid. If not, give "
+                     "`{} {}`.",
+                     is_dump ? "--dump" : "--map", shell_word(file))});
+  }
+  return findings;
 }
 
 }  // namespace jitinject::diagnose

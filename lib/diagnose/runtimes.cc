@@ -55,10 +55,10 @@ constexpr std::array kRuntimes{
             "put -X perf_jit before the script (3.12: -X perf)"},
 };
 
-bool is_file_of(const Runtime& runtime, const std::string& path) {
-  const char* file_name = path.c_str() + (path.rfind('/') + 1);
+bool is_file_of(const Runtime& runtime, std::string_view path) {
+  const std::string file_name(path.substr(path.rfind('/') + 1));
   return std::ranges::any_of(runtime.files, [&](const char* pattern) {
-    return pattern && fnmatch(pattern, file_name, 0) == 0;
+    return pattern && fnmatch(pattern, file_name.c_str(), 0) == 0;
   });
 }
 

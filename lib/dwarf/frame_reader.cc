@@ -78,12 +78,14 @@ u64 skip_operands(Cursor& cursor, u8 opcode) {
   return advance;
 }
 
-class FrameReader {
+u64 start_of(const FrameRules& frame) { return frame.code.begin; }
+
+class SectionParser {
  public:
-  FrameReader(Bytes section, Range code, size_t word_size)
-      : section_(section),
+  SectionParser(const EhFrame& section, Range code, size_t word_size)
+      : section_(section.bytes),
         code_(code),
-        section_address_(code.begin + align_up(code.size(), 8)),
+        section_address_(section.address),
         word_size_(word_size) {}
 
   std::vector<FrameRules> read() {
@@ -108,6 +110,9 @@ class FrameReader {
         frames.push_back(std::move(*frame));
       }
     }
+    std::ranges::stable_sort(frames, {}, start_of);
+    frames.erase(std::ranges::unique(frames, &Range::overlaps, &FrameRules::code).begin(),
+                 frames.end());
     return frames;
   }
 
@@ -228,13 +233,22 @@ class FrameReader {
 
 }  // namespace
 
-std::vector<FrameRules> read_frame_rules(Bytes eh_frame, Range code, size_t word_size) {
-  if (eh_frame.empty()) return {};
-  std::vector<FrameRules> frames = FrameReader(eh_frame, code, word_size).read();
-  std::ranges::stable_sort(frames, {}, [](const FrameRules& frame) { return frame.code.begin; });
-  frames.erase(std::ranges::unique(frames, &Range::overlaps, &FrameRules::code).begin(),
-               frames.end());
-  return frames;
+const std::vector<FrameRules>& FrameReader::all_in(const EhFrame& shared) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = shared_.try_emplace(shared.bytes.data());
+  if (is_new) entry->second = SectionParser(shared, Range::everything(), word_size_).read();
+  return entry->second;
+}
+
+std::vector<FrameRules> FrameReader::read(const EhFrame& section, Range code) {
+  if (section.bytes.empty()) return {};
+  if (!section.is_shared) return SectionParser(section, code, word_size_).read();
+
+  // Nothing marks the last function that it is for, so only an exact fit counts.
+  const std::vector<FrameRules>& all = all_in(section);
+  const auto found = std::ranges::lower_bound(all, code.begin, {}, start_of);
+  if (found == all.end() || found->code != code) return {};
+  return {{found->common, {0, code.size()}, found->instructions}};
 }
 
 }  // namespace jitinject::dwarf

@@ -2,8 +2,11 @@
 // that it can be written out again for the function's new place.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <vector>
 
+#include "base/eh_frame.h"
 #include "base/range.h"
 
 namespace jitinject::dwarf {
@@ -26,8 +29,21 @@ struct FrameRules {
   Buffer instructions;
 };
 
-// `eh_frame` was made to follow `code` at the next multiple of 8 bytes. Entries that are damaged,
-// overlap, or describe other code are left out. The result is in address order.
-std::vector<FrameRules> read_frame_rules(Bytes eh_frame, Range code, size_t word_size);
+// Any thread may use it. The sections' bytes must outlive it.
+class FrameReader {
+ public:
+  explicit FrameReader(size_t word_size) : word_size_(word_size) {}
+
+  // The FDEs of the function that was at `code`, in address order. Those that are damaged, overlap,
+  // or describe other code are left out.
+  std::vector<FrameRules> read(const EhFrame& section, Range code);
+
+ private:
+  const std::vector<FrameRules>& all_in(const EhFrame& shared);
+
+  size_t word_size_;
+  std::mutex mutex_;
+  std::map<const u8*, std::vector<FrameRules>> shared_;  // with addresses for offsets
+};
 
 }  // namespace jitinject::dwarf

@@ -4,13 +4,13 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
-#include "elf/reader.h"
 
 namespace jitinject::image {
 
 AddressTable read_address_table(const io::File& file) {
-  const std::optional<elf::Reader> elf = elf::Reader::open(file.descriptor());
-  if (!elf) throw Error(file.name(), "not an ELF file");
+  std::optional<elf::Reader> opened = elf::Reader::open(file.descriptor());
+  if (!opened) throw Error(file.name(), "not an ELF file");
+  const auto elf = std::make_shared<const elf::Reader>(std::move(*opened));
   Cursor cursor(elf->section(kAddressSection));
   const auto header = cursor.read<AddressTableHeader>();
   if (!cursor.ok())
@@ -21,7 +21,7 @@ AddressTable read_address_table(const io::File& file) {
                             header.version));
   }
 
-  AddressTable table{header.window, {}, {}};
+  AddressTable table{header.window, {}, {}, elf};
   for (const elf::Symbol& symbol : elf->code_symbols(SHT_SYMTAB)) {
     const auto row = Cursor(cursor.take(header.row_size)).read<AddressRow>();
     if (row.image_address != symbol.address) cursor.fail();

@@ -2,9 +2,10 @@
 // It is stored by users, so a change needs a new version; see docs/formats.md.
 #pragma once
 
-#include <string>
+#include <memory>
 #include <vector>
 
+#include "elf/reader.h"
 #include "io/file.h"
 
 namespace jitinject::image {
@@ -18,7 +19,7 @@ struct AddressTableHeader {
   u64 window = 0;  // where the output maps the image, or 0 if no address was moved
 };
 
-// One for each symbol, in the same order.
+// One for each defined symbol, in the same order.
 struct AddressRow {
   u64 image_address = 0;
   u64 runtime_address = 0;
@@ -31,7 +32,8 @@ static_assert(sizeof(AddressTableHeader) == 16 && sizeof(AddressRow) == 32);
 struct AddressTable {
   u64 window = 0;
   std::vector<AddressRow> rows;
-  std::vector<std::string> names;
+  std::vector<std::string_view> names;
+  std::shared_ptr<const elf::Reader> image;  // which holds the names
 };
 
 // Throws unless `file` is an image of ours.

@@ -29,6 +29,29 @@ enum Table : u8 {
 };
 using Offsets = std::array<u64, kTableCount>;
 
+// samply takes a jitted-*.so to hold one function, and labels all its frames with the first
+// function symbol. This undefined one comes first, and looks like no runtime's, so that samply
+// labels nothing and looks each address up.
+constexpr std::string_view kFirstSymbol = "jitinject_image";
+
+AddressRow row_of(const Placement& placement, const ImagePlan& plan, const model::CodeSet& set,
+                  const model::Span& span) {
+  return {placement.offset_of(set.id_of(span)) - plan.in_window.begin, span.range.begin, span.time,
+          static_cast<u32>(span.range.size()), set.pid_of(span)};
+}
+
+// In image order.
+std::vector<AddressRow> rows_of_aliases(const Placement& placement, const ImagePlan& plan,
+                                        const LoadMarks& marks) {
+  std::vector<AddressRow> rows;
+  for (const Alias& alias : placement.aliases()) {
+    if (marks[alias.load()] && alias.set->target == plan.target)
+      rows.push_back(row_of(placement, plan, *alias.set, *alias.span));
+  }
+  std::ranges::stable_sort(rows, {}, &AddressRow::image_address);
+  return rows;
+}
+
 std::vector<Shard> cut_into_shards(const Placement& placement, const ImagePlan& plan,
                                    const LoadMarks& marks) {
   struct Slice {
@@ -51,17 +74,22 @@ std::vector<Shard> cut_into_shards(const Placement& placement, const ImagePlan& 
     }
   }
 
+  const std::vector<AddressRow> aliases = rows_of_aliases(placement, plan, marks);
   std::vector<Shard> shards(slices.size());
   parallel_for(slices.size(), [&](size_t number) {
     const auto& [set, spans] = slices[number];
-    shards[number].rows.reserve(spans.size());
-    shards[number].functions.reserve(spans.size());
+    Shard& shard = shards[number];
+    shard.rows.reserve(spans.size());
+    shard.functions.reserve(spans.size());
     for (const u32 index : spans) {
       const model::Span& span = set->index.spans()[index];
-      shards[number].functions.push_back(span.item);
-      shards[number].rows.push_back(
-          {placement.offset_of(set->first_load + index) - plan.in_window.begin, span.range.begin,
-           span.time, static_cast<u32>(span.range.size()), set->pid});
+      const AddressRow row = row_of(placement, plan, *set, span);
+      shard.rows.push_back(row);
+      for (const AddressRow& alias :
+           std::ranges::equal_range(aliases, row.image_address, {}, &AddressRow::image_address)) {
+        shard.rows.push_back(alias);
+      }
+      shard.functions.resize(shard.rows.size(), span.item);
     }
   });
   return shards;
@@ -75,8 +103,8 @@ class TableWriter {
     if (!shards.empty())
       text_.end = shards.back().rows.back().image_address + shards.back().rows.back().size;
 
-    const Offsets lead{FrameTable::kHeaderSize, 0, elf::symbol_size(target), 1,
-                       sizeof(AddressTableHeader)};
+    const Offsets lead{FrameTable::kHeaderSize, 0, 2 * elf::symbol_size(target),
+                       kFirstSymbol.size() + 2, sizeof(AddressTableHeader)};
     // A byte apart, so that a return address at the end of the code is in no other section.
     u64 end = text_.end + 1;
     for (size_t table = 0; table < kTableCount; ++table) {
@@ -103,6 +131,7 @@ class TableWriter {
     file_.write_at(
         places_[kFrameIndex].begin,
         FrameTable::header(places_[kFrameIndex].begin, places_[kFrames].begin, frame_count));
+    write_first_symbol();
     const AddressTableHeader header{.row_size = sizeof(AddressRow), .window = window};
     file_.write_at(places_[kAddresses].begin, object_bytes(header));
 
@@ -131,6 +160,14 @@ class TableWriter {
   }
 
  private:
+  // Each of the two tables starts with an empty entry.
+  void write_first_symbol() const {
+    Buffer symbol;
+    elf::append_function_symbol(symbol, target_, 1, {}, SHN_UNDEF);
+    file_.write_at(places_[kSymbols].begin + symbol.size(), symbol);
+    file_.write_at(places_[kNames].begin + 1, text_bytes(kFirstSymbol));
+  }
+
   Offsets sizes_of(const Shard& shard) const {
     return {shard.frames.row_count() * FrameTable::kRowSize,
             shard.frames.size(),
@@ -146,11 +183,13 @@ class TableWriter {
     Buffer symbols;
     symbols.reserve(shard.rows.size() * elf::symbol_size(target_));
     size_t name = 0;
-    for (const AddressRow& row : shard.rows) {
+    for (size_t i = 0; i < shard.rows.size(); ++i) {
+      const AddressRow& row = shard.rows[i];
+      if (i > 0 && !shard.is_alias(i))
+        name += text_to_nul(Bytes(shard.names).subspan(name)).size() + 1;
       elf::append_function_symbol(symbols, target_, first_name + name,
                                   Range::sized(row.image_address, row.size),
                                   elf::kFirstSectionIndex);
-      name += text_to_nul(Bytes(shard.names).subspan(name)).size() + 1;
     }
     return symbols;
   }
@@ -182,6 +221,7 @@ BuildId build_id_of(const std::vector<Shard>& shards, Target target, u64 window)
   Hasher hasher;
   const std::array<u64, 4> facts{kAddressTableVersion, target.machine, target.word_size, window};
   hasher.add(object_bytes(facts));
+  hasher.add(text_bytes(kFirstSymbol));
   for (const Shard& shard : shards) hasher.add(shard.digest);
   BuildId id{};
   std::ranges::copy(model::kBuildIdSignature, std::ranges::copy(hasher.digest(), id.begin()).out);
@@ -193,9 +233,10 @@ BuildId build_id_of(const std::vector<Shard>& shards, Target target, u64 window)
 WrittenImage write_image(const io::File& file, const Placement& placement, const ImagePlan& plan,
                          const LoadMarks& marks, const model::Functions& functions, u64 window) {
   std::vector<Shard> shards = cut_into_shards(placement, plan, marks);
+  dwarf::FrameReader frames(plan.target.word_size);
   PerWorker<Buffer> scratch;
   parallel_for(shards.size(), [&](size_t shard) {
-    shards[shard].gather(functions, plan.target.word_size, file, scratch.local());
+    shards[shard].gather(functions, frames, plan.target.word_size, file, scratch.local());
   });
 
   const u64 own_window = window ? window + plan.in_window.begin : 0;

@@ -68,10 +68,46 @@ std::vector<u32> find_originals(const CodeSet& set, std::span<const u32> overlap
   return originals;
 }
 
+u64 size_in_image(const model::Function& function) {
+  return function.name.size() + function.code.size() + function.encoded_lines.size() +
+         (function.eh_frame.is_shared ? 0 : function.eh_frame.bytes.size());
+}
+
+// With a place of its own, a moved function's addresses can be translated back exactly. But a MOVE
+// is 64 bytes however large the function, so there is a limit on the copies of each.
+std::vector<Alias> find_aliases(Placement::Sets sets, const model::Functions& functions,
+                                const LoadMarks* marks) {
+  struct Copies {
+    u64 size = 0;
+    u64 count = 0;
+    model::LoadId last = 0;
+  };
+  // A load at the top of the address space is cut short, and cannot stand for the others.
+  std::map<std::tuple<model::FunctionId, u64, Target>, Copies> copies_of;
+  std::vector<Alias> aliases;
+  const std::unique_ptr<model::FunctionReader> reader = functions.reader();
+  for (const CodeSet* set : functions.has_moves() ? sets : Placement::Sets{}) {
+    for (const Span& span : set->index.spans()) {
+      const model::FunctionId origin = reader->origin_of(span.item);
+      if (origin == span.item || (marks && !(*marks)[set->id_of(span)])) continue;
+      Copies& copies = copies_of[{origin, span.range.size(), set->target}];
+      if (copies.count == 0) copies.size = size_in_image(reader->read(origin));
+      if (copies.count == 0 || (copies.count + 1) * copies.size <= limits::kCopiesOfMovedFunction) {
+        copies = {copies.size, copies.count + 1, set->id_of(span)};
+      } else {
+        aliases.push_back({set, &span, copies.last});
+      }
+    }
+  }
+  std::ranges::sort(aliases, {}, &Alias::load);
+  return aliases;
+}
+
 }  // namespace
 
 Placement::Placement(Sets sets, const model::Functions& functions, const LoadMarks* marks)
-    : unwind_room_(kPageSize + (4 * functions.unwind_bytes())) {
+    : aliases_(find_aliases(sets, functions, marks)),
+      unwind_room_(kPageSize + (4 * functions.unwind_bytes())) {
   std::vector<PlacedSet> placed(sets.size());
   std::vector<std::vector<Reload>> reloads(sets.size());
   parallel_for(sets.size(), [&](size_t number) {
@@ -82,7 +118,8 @@ Placement::Placement(Sets sets, const model::Functions& functions, const LoadMar
           spans.size(),
           [&](size_t i) {
             return (!marks || (*marks)[set.first_load + i]) &&
-                   set.index.overlaps_no_other(i) == alone;
+                   set.index.overlaps_no_other(i) == alone &&
+                   !std::ranges::binary_search(aliases_, set.id_of(spans[i]), {}, &Alias::load);
           },
           [](size_t i) { return static_cast<u32>(i); });
     };
@@ -177,6 +214,7 @@ bool Placement::lay_out(u64 max_hole, u64 limit) {
       offsets_[block.load(i)] += block.start;
   });
   for (const auto& [load, original] : reloads_) offsets_[load] = offsets_[original];
+  for (const Alias& alias : aliases_) offsets_[alias.load()] = offsets_[alias.host];
   return true;
 }
 
@@ -205,6 +243,7 @@ size_t Placement::image_of(model::LoadId load) const {
 }
 
 void Placement::mark_originals(LoadMarks& marks) const {
+  for (const Alias& alias : aliases_) marks[alias.host] |= marks[alias.load()];
   for (const auto& [load, original] : reloads_) marks[original] |= marks[load];
 }
 

@@ -24,6 +24,15 @@ struct ImagePlan {
   std::vector<PlacedSet> sets;
 };
 
+// A load of a function that has moved so often that it shares the place of another such load.
+struct Alias {
+  const model::CodeSet* set = nullptr;
+  const model::Span* span = nullptr;
+  model::LoadId host = 0;
+
+  model::LoadId load() const { return set->id_of(*span); }
+};
+
 class Placement {
  public:
   using Sets = std::span<const model::CodeSet* const>;
@@ -39,7 +48,9 @@ class Placement {
   u32 offset_of(model::LoadId load) const { return offsets_[load]; }
   size_t image_of(model::LoadId load) const;
 
-  // An identical reload shares the place of the first. This marks the first for it.
+  const std::vector<Alias>& aliases() const { return aliases_; }
+
+  // An identical reload shares the place of the first, and an alias its host's. This marks those.
   void mark_originals(LoadMarks& marks) const;
 
  private:
@@ -54,6 +65,7 @@ class Placement {
 
   std::vector<ImagePlan> images_;
   std::vector<Reload> reloads_;
+  std::vector<Alias> aliases_;
   BigArray<u32> offsets_;
   u64 unwind_room_;
 };

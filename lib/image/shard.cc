@@ -40,14 +40,15 @@ class CodeWriter {
 
 }  // namespace
 
-void Shard::gather(const model::Functions& source, size_t word_size, const io::File& file,
-                   Buffer& scratch) {
+void Shard::gather(const model::Functions& source, dwarf::FrameReader& frame_reader,
+                   size_t word_size, const io::File& file, Buffer& scratch) {
   const std::unique_ptr<model::FunctionReader> reader = source.reader();
   CodeWriter code(file, scratch);
   dwarf::LineUnit unit(word_size);
   Hasher hasher;
   std::vector<SourceLine> source_lines;
   for (size_t i = 0; i < rows.size(); ++i) {
+    if (is_alias(i)) continue;
     const AddressRow& row = rows[i];
     if (i + kReadAhead < rows.size()) reader->prefetch(functions[i + kReadAhead]);
     const model::Function function = reader->read(functions[i]);
@@ -59,10 +60,8 @@ void Shard::gather(const model::Functions& source, size_t word_size, const io::F
     hasher.add(function.code);
 
     const Range original = Range::sized(function.original_address, row.size);
-    for (const dwarf::FrameRules& frame :
-         dwarf::read_frame_rules(function.eh_frame, original, word_size)) {
+    for (const dwarf::FrameRules& frame : frame_reader.read(function.eh_frame, original))
       frames.add(frame, row.image_address);
-    }
     if (function.encoded_lines.empty()) continue;
     reader->read_lines(functions[i], source_lines);
     if (!source_lines.empty())

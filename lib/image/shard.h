@@ -18,10 +18,15 @@ struct Shard {
   dwarf::LineUnit::Sections lines;
   Digest digest{};
 
+  // An alias has the place, and so the contents, of the row before it.
+  bool is_alias(size_t row) const {
+    return row > 0 && rows[row].image_address == rows[row - 1].image_address;
+  }
+
   // Writes the functions' code to its place in `file`, and fills in all else from the first two.
   // `scratch` is for reuse.
-  void gather(const model::Functions& source, size_t word_size, const io::File& file,
-              Buffer& scratch);
+  void gather(const model::Functions& source, dwarf::FrameReader& frame_reader, size_t word_size,
+              const io::File& file, Buffer& scratch);
 };
 
 }  // namespace jitinject::image

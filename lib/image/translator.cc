@@ -19,14 +19,19 @@ Translator::Translator(AddressTable table) : table_(std::move(table)) {
 
 std::vector<Location> Translator::from_image(u64 address) const {
   if (address >= table_.window) address -= table_.window;
-  const size_t count =
-      std::ranges::upper_bound(table_.rows, address, {}, &AddressRow::image_address) -
-      table_.rows.begin();
-  if (count == 0) return {};
-  const AddressRow& row = table_.rows[count - 1];
-  // The address just past a function can be its return address.
-  if (address - row.image_address > row.size) return {};
-  return {{row, table_.names[count - 1], address - row.image_address}};
+  const std::vector<AddressRow>& rows = table_.rows;
+  const size_t end =
+      std::ranges::upper_bound(rows, address, {}, &AddressRow::image_address) - rows.begin();
+  size_t first = end;
+  while (first > 0 && rows[first - 1].image_address == rows[end - 1].image_address) --first;
+
+  std::vector<Location> locations;
+  for (size_t i = first; i < end; ++i) {
+    // The address just past a function can be its return address.
+    if (const u64 offset = address - rows[i].image_address; offset <= rows[i].size)
+      locations.push_back({rows[i], table_.names[i], offset});
+  }
+  return locations;
 }
 
 std::vector<Location> Translator::from_runtime(u64 address) const {

@@ -16,7 +16,8 @@ class Translator {
  public:
   explicit Translator(AddressTable table);
 
-  // Takes an address within the image, or within its mapping in the output. At most one result.
+  // Takes an address within the image, or within its mapping in the output. There is more than one
+  // result only for a function that moved often.
   std::vector<Location> from_image(u64 address) const;
   // Every function that was at this address in any process.
   std::vector<Location> from_runtime(u64 address) const;

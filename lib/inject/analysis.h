@@ -11,7 +11,7 @@ struct Analysis {
   std::shared_ptr<const recording::Recording> recording;
   std::unique_ptr<recording::Library> library;
   std::unique_ptr<recording::Code> code;
-  std::vector<model::Tally> tallies;  // by ProcessId
+  model::Tallies tallies;
   std::optional<unwind::Walks> walks;
 };
 

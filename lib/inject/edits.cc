@@ -1,7 +1,5 @@
 #include "inject/edits.h"
 
-#include <set>
-
 namespace jitinject::inject {
 
 EditList::EditList(const recording::Recording& recording, const recording::Code& code,
@@ -11,10 +9,11 @@ EditList::EditList(const recording::Recording& recording, const recording::Code&
 // perf forgets a process's maps at its FORK, even at one that --tail-synthesize puts last.
 std::vector<model::Anchor> EditList::anchors_of(model::ProcessId id) const {
   const model::Process& process = recording_.processes()[id];
-  if (process.forked_from || process.before_exec) return process.births;
+  std::vector<model::Anchor> births = recording_.processes().births_of(id);
+  if (process.forked_from || process.before_exec) return births;
   const u64 preamble_end = recording_.scan().preamble_end;
   std::vector<model::Anchor> anchors{{preamble_end, 0}};
-  std::ranges::copy_if(process.births, std::back_inserter(anchors),
+  std::ranges::copy_if(births, std::back_inserter(anchors),
                        [&](const model::Anchor& birth) { return birth.position > preamble_end; });
   return anchors;
 }
@@ -33,27 +32,35 @@ void EditList::add_map(u64 position, perfdata::Stamp stamp, Range addresses, siz
 
 void EditList::map_window(u64 window) {
   const model::Processes& processes = recording_.processes();
-  std::vector<std::set<Target>> targets(processes.all().size());
-  for (model::ProcessId id = 0; id < targets.size(); ++id) {
-    const model::Process& process = processes[id];
-    if (process.forked_from) targets[id] = targets[*process.forked_from];
-    for (const model::CodeSet* set : code_.index().own_sets(id)) targets[id].insert(set->target);
-    const bool has_pidless =
-        code_.sole_jit_process() == id && !processes.lives_of(perfdata::kNoPid).empty();
-
-    for (size_t image = 0; image < images_.size(); ++image) {
-      const image::ImagePlan& plan = placement_.images()[image];
-      if (!targets[id].contains(plan.target)) continue;
-      const Range addresses =
-          Range::sized(window + plan.in_window.begin, images_[image].written.mapped_size);
-      for (const model::Anchor& anchor :
-           process.sampled ? anchors_of(id) : std::vector<model::Anchor>{}) {
-        add_map(anchor.position, {process.pid, process.pid, anchor.recorded_time}, addresses, image,
-                0);
-      }
-      if (has_pidless) add_map(recording_.scan().preamble_end, {}, addresses, image, 0);
+  for (size_t image = 0; image < images_.size(); ++image) {
+    const image::ImagePlan& plan = placement_.images()[image];
+    const Range addresses =
+        Range::sized(window + plan.in_window.begin, images_[image].written.mapped_size);
+    std::vector<bool> has_code(processes.all().size());
+    for (model::ProcessId id = 0; id < has_code.size(); ++id) {
+      const model::Process& process = processes[id];
+      has_code[id] =
+          (process.forked_from && has_code[*process.forked_from]) ||
+          std::ranges::count(code_.index().own_sets(id), plan.target, &model::CodeSet::target) > 0;
+      if (!has_code[id] || !process.sampled) continue;
+      for (const auto& [position, time] : anchors_of(id))
+        add_map(position, {process.pid, process.pid, time}, addresses, image, 0);
     }
+    const std::optional<model::ProcessId> sole = code_.sole_jit_process();
+    if (sole && has_code[*sole] && !processes.lives_of(perfdata::kNoPid).empty())
+      add_map(recording_.scan().preamble_end, {}, addresses, image, 0);
   }
+}
+
+std::vector<Range> EditList::code_extents() const {
+  std::vector<Range> extents(recording_.processes().all().size());
+  for (model::ProcessId id = 0; id < extents.size(); ++id) {
+    if (const std::optional<model::ProcessId> parent = recording_.processes()[id].forked_from)
+      extents[id] = extents[*parent];
+    for (const model::CodeSet* set : code_.index().own_sets(id))
+      extents[id].include(set->index.extent());
+  }
+  return extents;
 }
 
 std::vector<Edit> EditList::finish() && {

@@ -43,8 +43,10 @@ class EditList {
   void add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image, u64 file_offset);
   void add_load_map(u64 position, perfdata::Stamp stamp, Range addresses, model::LoadId load,
                     u64 offset);
+  // For each process, from the lowest of its own and inherited code to the highest.
+  std::vector<Range> code_extents() const;
   void erase_at_execs();
-  void remove_burying_mappings(model::ProcessId process);
+  void remove_burying_mappings(model::ProcessId process, Range inherited_code);
 
   const recording::Recording& recording_;
   const recording::Code& code_;

@@ -39,10 +39,10 @@ using Uses = std::map<UseKey, Use>;
 // What a pass over the samples learnt. It does not depend on how the work was shared out.
 struct Findings {
   image::LoadMarks seen;
-  std::vector<u8> sampled_mappings;   // by MappingId
-  std::vector<model::Tally> tallies;  // by ProcessId
-  AddressSpace space;                 // with every address that was left alone
-  Uses uses;                          // only if asked for
+  std::vector<u8> sampled_mappings;  // by MappingId
+  model::Tallies tallies;
+  AddressSpace space;  // with every address that was left alone
+  Uses uses;           // only if asked for
 
   bool saw_jit_code() const { return std::ranges::find(seen, 1) != seen.end(); }
 };

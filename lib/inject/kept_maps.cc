@@ -60,14 +60,12 @@ void EditList::map_uses(const Uses& uses) {
 
 // perf keeps a process's maps across an exec, so cover ours with a mapping that has no symbols.
 void EditList::erase_at_execs() {
+  const std::vector<Range> extents = code_extents();
   for (const model::Process& process : recording_.processes().all()) {
     if (!process.before_exec || !process.sampled) continue;
-    Range stale;
-    for (const model::CodeSet* set : code_.index().visible_sets(*process.before_exec)) {
-      stale.include(set->index.extent());
-    }
+    const Range stale = extents[*process.before_exec];
     if (stale.empty()) continue;
-    const model::Anchor& anchor = process.births.front();
+    const model::Anchor& anchor = process.birth;
     const perfdata::MapRecord map{.pid = process.pid,
                                   .tid = process.pid,
                                   .range = stale,

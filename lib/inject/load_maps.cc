@@ -1,4 +1,6 @@
 // An AUX trace is decoded later, by perf, so any function may be needed from its load on.
+#include <numeric>
+
 #include "inject/edits.h"
 
 namespace jitinject::inject {
@@ -56,14 +58,41 @@ struct LoadRun {
   u64 time;
 };
 
+// Finds the loads of a lifetime in a set that may hold those of many.
+class LoadsByTime {
+ public:
+  explicit LoadsByTime(const model::CodeSet& set)
+      : spans_(set.index.spans()), order_(spans_.size()) {
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, {}, [&](u32 index) { return spans_[index].time; });
+  }
+
+  // As indexes of the set's spans, ascending. A load whose time is not known is in every lifetime.
+  std::vector<u32> within(Range lifetime) const {
+    const auto from = [&](u64 time) {
+      return std::ranges::lower_bound(order_, std::max<u64>(time, 1), {},
+                                      [&](u32 index) { return spans_[index].time; });
+    };
+    std::vector<u32> indexes(order_.begin(), from(0));
+    indexes.insert(indexes.end(), from(lifetime.begin), from(lifetime.end));
+    std::ranges::sort(indexes);
+    return indexes;
+  }
+
+ private:
+  std::span<const model::Span> spans_;
+  std::vector<u32> order_;
+};
+
 // Loads that follow one another closely, in the process and in the image, share a map.
-void add_runs(model::ProcessId process, const model::CodeSet& set,
+void add_runs(model::ProcessId process, const model::CodeSet& set, std::span<const u32> indexes,
               const image::Placement& placement, std::vector<LoadRun>& runs) {
   constexpr u64 kMaxPadding = 64;
   const std::span<const model::Span> spans = set.index.spans();
-  for (size_t i = 0; i < spans.size(); ++i) {
+  std::optional<u32> last;
+  for (const u32 i : indexes) {
     const model::LoadId load = set.first_load + i;
-    const bool continues = i > 0 && set.index.overlaps_no_other(i) &&
+    const bool continues = std::exchange(last, i) == i - 1 && set.index.overlaps_no_other(i) &&
                            set.index.overlaps_no_other(i - 1) &&
                            spans[i].range.begin - spans[i - 1].range.end <= kMaxPadding &&
                            spans[i].time >= runs.back().time &&
@@ -81,15 +110,19 @@ void add_runs(model::ProcessId process, const model::CodeSet& set,
 
 void EditList::map_all_loads() {
   std::vector<LoadRun> runs;
-  for (model::ProcessId id = 0; id < recording_.processes().all().size(); ++id) {
+  std::map<const model::CodeSet*, LoadsByTime> by_time;
+  const std::vector<Range> extents = code_extents();
+  for (model::ProcessId id = 0; id < extents.size(); ++id) {
+    const model::Process& process = recording_.processes()[id];
     for (const model::CodeSet* set : code_.index().own_sets(id)) {
       const auto first = static_cast<ptrdiff_t>(runs.size());
-      add_runs(id, *set, placement_, runs);
+      const LoadsByTime& loads = by_time.try_emplace(set, *set).first->second;
+      add_runs(id, *set, loads.within(process.lifetime), placement_, runs);
       std::sort(runs.begin() + first, runs.end(), [](const LoadRun& a, const LoadRun& b) {
         return a.first->is_older_than(*b.first);
       });
     }
-    remove_burying_mappings(id);
+    remove_burying_mappings(id, process.forked_from ? extents[*process.forked_from] : Range{});
   }
   std::ranges::stable_sort(runs, {}, &LoadRun::time);
 
@@ -107,16 +140,16 @@ void EditList::map_all_loads() {
 }
 
 // The kernel reports a whole region again whenever part of it changes, which would bury our maps.
-void EditList::remove_burying_mappings(model::ProcessId process) {
-  const std::vector<const model::CodeSet*> sets = code_.index().visible_sets(process);
-  for (const model::MappingId id : recording_.processes()[process].mappings) {
+void EditList::remove_burying_mappings(model::ProcessId process, Range inherited_code) {
+  const std::span<const model::CodeSet* const> sets = code_.index().own_sets(process);
+  for (const model::MappingId id : recording_.processes().mappings_of(process)) {
     const model::Mapping& mapping = recording_.processes().mappings()[id];
     const auto is_buried = [&](const model::CodeSet* set) {
       return set->index.overlaps(mapping.range);
     };
     const bool is_preamble = mapping.record.end <= recording_.scan().preamble_end;
     if (mapping.kind == model::Mapping::Kind::kAnonymous && !is_preamble &&
-        std::ranges::any_of(sets, is_buried)) {
+        (inherited_code.overlaps(mapping.range) || std::ranges::any_of(sets, is_buried))) {
       edits_.push_back({mapping.record, {}});
     }
   }

@@ -12,7 +12,7 @@ namespace {
 
 Buffer build_id_of(const model::Mapping& mapping, const recording::Recording& recording,
                    const Options& options) {
-  if (!mapping.build_id.empty()) return mapping.build_id;
+  if (!mapping.build_id.empty()) return {mapping.build_id.begin(), mapping.build_id.end()};
   if (!options.sources.use_recorded_paths || !mapping.path.starts_with('/')) return {};
   try {
     const auto file =
@@ -67,10 +67,10 @@ void add_build_ids(perfdata::Header& header, const recording::Recording& recordi
     const bool is_wanted =
         options.native_build_ids == NativeBuildIds::kAll || findings.sampled_mappings[id];
     if (!is_wanted || mapping.kind == model::Mapping::Kind::kAnonymous ||
-        !listed.insert(mapping.path).second)
+        !listed.emplace(mapping.path).second)
       continue;
     if (Buffer build_id = build_id_of(mapping, recording, options); !build_id.empty()) {
-      perfdata::append_build_id(table, {mapping.path, std::move(build_id)});
+      perfdata::append_build_id(table, {std::string(mapping.path), std::move(build_id)});
     }
   }
 }

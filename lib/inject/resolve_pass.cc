@@ -24,24 +24,29 @@ ResolvePass::ResolvePass(const recording::Recording& input, const recording::Cod
       options(how),
       target(code.target()),
       pointer_mask(code.pointer_mask()),
-      code_ranges(recording.processes().all().size()),
       findings{image::LoadMarks(code.index().load_count()),
                std::vector<u8>(recording.processes().mappings().size()),
-               std::vector<model::Tally>(code_ranges.size()),
+               {},
                std::move(space),
-               {}} {
+               {}},
+      range_numbers_(recording.processes().all().size()) {
   const bool has_stacks = recording.decoder().any_event_has(PERF_SAMPLE_STACK_USER);
-  // A parent's id is below its children's.
-  for (model::ProcessId id = 0; id < code_ranges.size(); ++id) {
-    std::vector<Range>& ranges = code_ranges[id];
+  std::map<const model::CodeSet*, std::vector<Range>> by_set;
+  for (const model::CodeSet& set : code.index().sets()) {
+    by_set[&set] = has_stacks ? ranges_of(set) : std::vector{set.index.extent()};
+    coarsen(by_set[&set], WordFilter::kRanges - 1);
+  }
+
+  for (model::ProcessId id = 0; id < range_numbers_.size(); ++id) {
     if (const std::optional<model::ProcessId> parent = recording.processes()[id].forked_from)
-      ranges = code_ranges[*parent];
-    for (const model::CodeSet* set : code.index().own_sets(id)) {
-      const std::vector<Range> own =
-          has_stacks ? ranges_of(*set) : std::vector{set->index.extent()};
-      ranges.insert(ranges.end(), own.begin(), own.end());
-    }
+      range_numbers_[id] = range_numbers_[*parent];
+    if (code.index().own_sets(id).empty()) continue;
+    std::vector<Range> ranges = code_ranges(id);
+    for (const model::CodeSet* set : code.index().own_sets(id))
+      std::ranges::copy(by_set[set], std::back_inserter(ranges));
     coarsen(ranges, WordFilter::kRanges - 1);
+    range_numbers_[id] = ranges_.size();
+    ranges_.push_back(std::move(ranges));
   }
 }
 

@@ -9,6 +9,7 @@ using model::Verdict;
 using perfdata::Sample;
 
 constexpr size_t kCacheBudget = 12 * kMiB;
+constexpr size_t kMostStates = 16384;
 
 // Most samples hit the same few functions, so read before writing to a line that all cores share.
 void set_flag(u8& flag) {
@@ -38,13 +39,22 @@ Resolver::Resolver(ResolvePass& pass)
       space_(pass.findings.space) {}
 
 void Resolver::merge_into(Findings& findings) {
-  for (const auto& [process, state] : states_) findings.tallies[process] += state.tally;
+  drop_states();
+  findings.tallies.merge(tallies_);
+  for (const auto& [process, tally] : tallies_) findings.tallies[process] += tally;
   findings.space.merge(space_);
   findings.uses.merge(uses_);
   for (const auto& [key, use] : uses_) keep_earlier(findings.uses, key, use);
 }
 
+void Resolver::drop_states() {
+  for (const auto& [process, state] : states_) tallies_[process] += state.tally;
+  states_.clear();
+  cached_bytes_ = 0;
+}
+
 void Resolver::switch_process() {
+  if (states_.size() == kMostStates) drop_states();
   process_ = pass_.code.process_of(stamp_.pid, time_);
   state_pid_ = stamp_.pid;
   memo_.ticks = {};
@@ -53,7 +63,7 @@ void Resolver::switch_process() {
   const auto [entry, is_new] = states_.try_emplace(process_);
   state_ = &entry->second;
   if (!is_new) return;
-  std::vector<Range> ranges = pass_.code_ranges[process_];
+  std::vector<Range> ranges = pass_.code_ranges(process_);
   state_->has_code = !ranges.empty();
   if (!pass_.options.window.empty()) ranges.push_back(pass_.options.window);
   state_->filter = WordFilter(std::move(ranges), pass_.pointer_mask);

@@ -23,13 +23,21 @@ struct ResolvePass {
   ResolvePass(const recording::Recording& input, const recording::Code& its_code,
               AddressSpace space, const ResolveOptions& how);
 
+  // A few ranges that cover a process's code, inherited code included.
+  const std::vector<Range>& code_ranges(model::ProcessId id) const {
+    return ranges_[range_numbers_[id]];
+  }
+
   const recording::Recording& recording;
   const recording::Code& code;
   ResolveOptions options;
   Target target;
   u64 pointer_mask;
-  std::vector<std::vector<Range>> code_ranges;  // by ProcessId, inherited code included
   Findings findings;
+
+ private:
+  std::vector<std::vector<Range>> ranges_{1};  // The first is for processes without code.
+  std::vector<u32> range_numbers_;             // by ProcessId
 };
 
 // One worker's part of a pass. It allocates only for a process or an address that is new to it.
@@ -54,6 +62,7 @@ class Resolver {
   };
 
   void switch_process();
+  void drop_states();
   Learnt ask_index(u64 address, Range limits);
   void note_use(const model::Resolution& found);
   Answer look_up_leaf(u64 address);
@@ -72,6 +81,7 @@ class Resolver {
   Ticks ticks_;
   std::vector<u32> hits_;
   std::unordered_map<model::ProcessId, ProcessState> states_;
+  model::Tallies tallies_;  // from states that were dropped
   LeafCache leaves_;
   ChainMemo memo_;
   size_t cached_bytes_ = 0;

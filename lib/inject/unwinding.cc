@@ -75,6 +75,7 @@ unwind::Walks unwind_all(const Analysis& analysis, const Options& options, Passe
     keep(slots[slot]);
     passes.advance(chunks[index].positions.size());
   });
+  files.require_unchanged();
   analysis.library->require_unchanged();
   return unwinder.walks();
 }

@@ -10,6 +10,7 @@
 #include "io/spool.h"
 #include "recording/code.h"
 #include "recording/find_sources.h"
+#include "recording/loads.h"
 
 namespace jitinject::inject {
 namespace {
@@ -72,7 +73,7 @@ class Collection {
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
       std::ranges::copy(set.index.spans(), spans.begin());
-      sets_.push_back({set.pid, set.target, model::SpanIndex(std::move(spans)), 0});
+      sets_.push_back({set.writers, set.target, model::SpanIndex(std::move(spans))});
       target_ = set.target;
     }
     for (const recording::Source& source : code.sources()) {
@@ -93,10 +94,11 @@ class Collection {
     const model::FunctionId first =
         library_.add(file, dump ? options_.line_bias.value_or(dump->detected_line_bias()) : 0);
     if (dump) target_ = recording::target_of(*file, std::nullopt);
-    sets_.push_back(
-        {dump ? dump->header().pid : recording::pid_in_map_name(file->path()).value_or(0),
-         dump ? recording::target_of(*file, std::nullopt) : Target{},
-         recording::index_alone(*file, first), 0});
+    const u32 pid =
+        dump ? dump->header().pid : recording::pid_in_map_name(file->path()).value_or(0);
+    sets_.push_back({{{0, pid}},
+                     dump ? recording::target_of(*file, std::nullopt) : Target{},
+                     recording::index_alone(*file, first)});
   }
 
   void note_damage(const SourceFile& file) {

@@ -34,6 +34,11 @@ File checked(int descriptor, const std::string& name) {
 
 }  // namespace
 
+FileVersion FileVersion::now_at(const std::string& path) const {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && FileId::of(status) == id ? of(status) : *this;
+}
+
 File& File::operator=(File other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(name_, other.name_);

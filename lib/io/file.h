@@ -18,6 +18,22 @@ struct FileId {
   auto operator<=>(const FileId&) const = default;
 };
 
+// Tells whether a file has been written to.
+struct FileVersion {
+  FileId id;
+  u64 size = 0;
+  std::pair<i64, i64> modified;
+
+  static FileVersion of(const struct stat& status) {
+    return {FileId::of(status),
+            static_cast<u64>(status.st_size),
+            {status.st_mtim.tv_sec, status.st_mtim.tv_nsec}};
+  }
+  // The same file's version now. If `path` no longer leads to it, nobody writes to it by that way.
+  FileVersion now_at(const std::string& path) const;
+  bool operator==(const FileVersion&) const = default;
+};
+
 // An open file, and the name that messages give it. Every failure throws Error.
 class File {
  public:

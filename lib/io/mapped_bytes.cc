@@ -16,12 +16,13 @@ std::atomic<u64> lost_pages = 0;
 
 u64 host_page_size() { return getpagesize(); }
 
+// This serves the mappings of libelf too, which are writable.
 void replace_lost_page(int signal_number, siginfo_t* info, void* /*context*/) {
   auto* address = static_cast<u8*>(info->si_addr);
   u8* page = address - (reinterpret_cast<uintptr_t>(address) % host_page_size());
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
   if (info->si_code == BUS_ADRERR &&
-      mmap(page, host_page_size(), PROT_READ, kFlags, -1, 0) == page) {
+      mmap(page, host_page_size(), PROT_READ | PROT_WRITE, kFlags, -1, 0) == page) {
     ++lost_pages;
     return;
   }

@@ -19,7 +19,8 @@ class MappedBytes {
   // Takes the pages of `range` out of the resident set. They can still be read.
   void release(Range range) const;
 
-  // How many pages, of all mappings, have been replaced by zeros so far.
+  // How many pages, of all mappings, have been replaced by zeros so far. Whoever has read from a
+  // mapping must check that this has not changed before trusting what it read.
   static u64 pages_lost();
 
  private:

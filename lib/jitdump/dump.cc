@@ -32,6 +32,7 @@ struct Dump::Part {
   std::vector<u64> unwinds;
   bool unwind_is_pending = false;  // The last of `unwinds` awaits its load.
   u64 unwind_bytes = 0;
+  bool has_shared_unwinds = false;
   bool has_moves = false;
   Health health;
   Range times;
@@ -44,9 +45,11 @@ struct Dump::Part {
           {record.offset, record.described_address(), record.fields.u64_at(kDebugInfoSize)});
     } else if (record.id == kUnwindingInfo) {
       // V8 writes one for every function, nearly all without frames.
-      unwind_is_pending = !record.eh_frame().empty();
-      if (unwind_is_pending) unwinds.push_back(record.offset);
-      unwind_bytes += record.eh_frame().size();
+      unwind_is_pending = record.eh_frame_size() > 0;
+      if (!unwind_is_pending) return;
+      unwinds.push_back(record.offset);
+      unwind_bytes += record.eh_frame_size();
+      has_shared_unwinds |= record.eh_frame({}).is_shared;
     }
   }
 
@@ -108,10 +111,10 @@ Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& 
         return part;
       });
 
-  const bool has_moves = std::ranges::any_of(parts, &Part::has_moves);
   join(parts);
   attach_lines(parts);
-  if (has_moves) follow_moves();
+  if (std::ranges::any_of(parts, &Part::has_shared_unwinds)) share_unwind_records();
+  if (std::ranges::any_of(parts, &Part::has_moves)) follow_moves();
 }
 
 Dump::Part Dump::frame(u64 start, u64 zone_end) const {
@@ -204,31 +207,53 @@ void Dump::attach_lines(const std::vector<Part>& parts) {
   line_bias_ = detector.bias();
 }
 
+// LLVM writes one unwind record for a module, and then a load for each of its functions.
+void Dump::share_unwind_records() {
+  constexpr u64 kUsualFdeSize = 32;  // A function with two names needs its FDE twice.
+  u32 shared = 0;
+  for (CodeLoad& load : loads_) {
+    if (const std::optional<Record> own = annex(unwind_records_, load.unwind, kUnwindingInfo)) {
+      shared = own->eh_frame({}).is_shared ? load.unwind : 0;
+    } else if (shared) {
+      load.unwind = shared;
+      unwind_bytes_ += kUsualFdeSize;
+    }
+  }
+}
+
 // A MOVE names its code twice. The address is the surer, since indexes repeat in a reused file.
 void Dump::follow_moves() {
-  std::unordered_map<u64, const CodeLoad*> by_address;
-  std::unordered_map<u64, const CodeLoad*> by_index;
-  const auto index_of = [&](const CodeLoad* load) {
-    const std::optional<Record> record = load ? record_at(fields_, load->record) : std::nullopt;
-    return record && record->id == kLoad ? std::optional(record->code_index()) : std::nullopt;
+  struct Origin {
+    u32 load;
+    u64 code_index;
   };
-  for (CodeLoad& load : loads_) {
+  std::unordered_map<u64, std::optional<Origin>> by_address;
+  std::unordered_map<u64, std::optional<Origin>> by_index;
+  origins_.resize(loads_.size());
+  for (u32 number = 0; number < loads_.size(); ++number) {
+    CodeLoad& load = loads_[number];
+    origins_[number] = number;
     const std::optional<Record> record = record_at(fields_, load.record);
-    if (record && record->id == kLoad) by_index[record->code_index()] = &load;
-    if (record && record->id == kMove) {
-      const CodeLoad* at_address = by_address[record->moved_from()];
-      const CodeLoad* with_index = by_index[record->code_index()];
-      const bool agree = index_of(at_address) == record->code_index();
-      const CodeLoad* origin = agree || !with_index ? at_address : with_index;
-      if (!origin) {
-        load.size = 0;  // Its LOAD was lost, and with it the name.
-        continue;
-      }
-      load = {load.address, load.time,     origin->record, origin->size,
-              load.pid,     origin->lines, origin->unwind};
-      unwind_bytes_ += contents(load).value_or(Contents{}).eh_frame.size();
+    if (!record || (record->id != kLoad && record->id != kMove)) continue;
+    const u64 index = record->code_index();
+    if (record->id == kLoad) {
+      by_address[load.address] = by_index[index] = Origin{number, index};
+      continue;
     }
-    by_address[load.address] = &load;
+
+    std::optional<Origin> origin = by_address[record->moved_from()];
+    if ((!origin || origin->code_index != index) && by_index[index]) origin = by_index[index];
+    if (!origin) {
+      load.size = 0;  // Its LOAD was lost, and with it the name.
+      continue;
+    }
+    by_address[load.address] = origin;
+    origins_[number] = origin->load;
+    const CodeLoad& loaded = loads_[origin->load];
+    load = {load.address, load.time,    loaded.record, loaded.size,
+            load.pid,     loaded.lines, loaded.unwind};
+    if (const std::optional<Record> unwind = annex(unwind_records_, load.unwind, kUnwindingInfo))
+      unwind_bytes_ += std::min(unwind->eh_frame_size(), limits::kCopiesOfMovedFunction);
   }
 }
 
@@ -243,7 +268,7 @@ std::optional<Contents> Dump::contents(const CodeLoad& load) const {
   if (!record || record->id != kLoad || record->code_size() != load.size) return std::nullopt;
   Contents contents{record->name(), record->code(), record->code_address(), {}, {}};
   if (const std::optional<Record> unwind = annex(unwind_records_, load.unwind, kUnwindingInfo)) {
-    contents.eh_frame = unwind->eh_frame();
+    contents.eh_frame = unwind->eh_frame(Range::sized(contents.original_address, load.size));
   }
   if (const std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo)) {
     contents.line_entries = lines->fields.bytes.subspan(kDebugInfoSize);
@@ -257,6 +282,18 @@ void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& r
   const std::optional<Contents> code = lines ? contents(load) : std::nullopt;
   if (!lines || !code) return;
   read_line_table(*lines, code->name, Range::sized(code->original_address + bias, load.size), rows);
+
+  // Most rows have the view of the row before.
+  std::string_view written;
+  std::string_view path;
+  for (SourceLine& row : rows) {
+    if (row.file.data() != written.data() || row.file.size() != written.size()) {
+      path = written = row.file;
+      if (const std::optional<std::string> named = path_in_file_url(written))
+        path = paths_.keep(*named);
+    }
+    row.file = path;
+  }
 }
 
 }  // namespace jitinject::jitdump

@@ -8,6 +8,7 @@
 #include "base/big_array.h"
 #include "base/range.h"
 #include "base/source_line.h"
+#include "base/string_pool.h"
 #include "jitdump/records.h"
 
 namespace jitinject::jitdump {
@@ -48,7 +49,7 @@ struct Contents {
   std::string_view name;
   Bytes code;
   u64 original_address = 0;  // what its lines and unwind data are relative to
-  Bytes eh_frame;
+  EhFrame eh_frame;
   Bytes line_entries;
 };
 
@@ -61,10 +62,13 @@ class Dump {
   const Header& header() const { return header_; }
   const Health& health() const { return health_; }
   std::span<const CodeLoad> loads() const { return loads_; }
+  bool has_moves() const { return !origins_.empty(); }
+  // For a MOVE, the index of its LOAD. Otherwise `load`.
+  u32 origin_of(u32 load) const { return has_moves() ? origins_[load] : load; }
   // From the earliest load's time to the latest's.
   Range times() const { return times_; }
 
-  // The size of all loads' unwind records together.
+  // About the size of the unwind data that an image of all loads needs.
   u64 unwind_bytes() const { return unwind_bytes_; }
 
   // What the runtime seems to have added to the addresses of its lines.
@@ -80,12 +84,15 @@ class Dump {
   Part frame(u64 start, u64 zone_end) const;
   void join(std::vector<Part>& parts);
   void attach_lines(const std::vector<Part>& parts);
+  void share_unwind_records();
   void follow_moves();
   std::optional<Record> annex(const std::vector<u64>& offsets, u32 number, u32 id) const;
 
   Header header_;
   Fields fields_;
   BigArray<CodeLoad> loads_;
+  std::vector<u32> origins_;
+  mutable StringPool paths_;  // of source files, where the dump has them in another form
   std::vector<u64> line_records_;
   std::vector<u64> unwind_records_;
   Health health_;

@@ -21,8 +21,8 @@ constexpr u32 kDebugInfo = 2;
 constexpr u64 kDebugInfoSize = 32;
 constexpr u64 kLineEntrySize = 16;
 constexpr u32 kClose = 3;
-// u64 size, size of .eh_frame_hdr, mapped size; then .eh_frame and .eh_frame_hdr, in that order
-// (the specification has them the other way round, but perf and every runtime do this)
+// u64 size, size of .eh_frame_hdr, mapped size; then the two sections. perf, V8 and CPython put
+// .eh_frame first. The specification and LLVM put .eh_frame_hdr first.
 constexpr u32 kUnwindingInfo = 4;
 constexpr u64 kUnwindingInfoSize = 40;
 

@@ -1,5 +1,7 @@
 #include "jitdump/records.h"
 
+#include <dwarf.h>
+
 #include <algorithm>
 
 namespace jitinject::jitdump {
@@ -63,6 +65,23 @@ Bytes Record::code() const {
   const Bytes between = rest.first(rest.size() - code_size());
   const bool is_padding = std::ranges::all_of(between, [](u8 byte) { return byte == 0; });
   return is_padding ? rest.last(code_size()) : rest.first(code_size());
+}
+
+EhFrame Record::eh_frame(Range code) const {
+  const Bytes both = fields.bytes.subspan(kUnwindingInfoSize, fields.u64_at(16));
+  const u64 header_size = fields.u64_at(24);
+  const u64 after_code = code.begin + align_up(code.size(), 8);
+  // .eh_frame_hdr starts with its version, 1, and three encodings. As a CIE's length, those bytes
+  // would be far too large.
+  const bool header_is_first =
+      header_size >= sizeof(u32) && both[0] == 1 && load<u32>(both.data()) > both.size();
+  if (!header_is_first) return {both.first(eh_frame_size()), after_code};
+
+  // LLVM's header says where .eh_frame was, which there describes all of a module's functions.
+  const bool is_absolute = both[1] == DW_EH_PE_sdata8 || both[1] == DW_EH_PE_udata8;
+  if (is_absolute && header_size >= sizeof(u32) + sizeof(u64))
+    return {both.last(eh_frame_size()), fields.u64_at(kUnwindingInfoSize + sizeof(u32)), true};
+  return {both.last(eh_frame_size()), after_code + header_size};
 }
 
 std::optional<Record> record_at(const Fields& dump, u64 offset) {

@@ -3,6 +3,8 @@
 
 #include <optional>
 
+#include "base/eh_frame.h"
+#include "base/range.h"
 #include "jitdump/format.h"
 
 namespace jitinject::jitdump {
@@ -33,9 +35,9 @@ struct Record {
   u64 line_count() const { return fields.u64_at(24); }
 
   // Of an UNWINDING_INFO
-  Bytes eh_frame() const {
-    return fields.bytes.subspan(kUnwindingInfoSize, fields.u64_at(16) - fields.u64_at(24));
-  }
+  u64 eh_frame_size() const { return fields.u64_at(16) - fields.u64_at(24); }
+  // `code` is the function that the record comes with.
+  EhFrame eh_frame(Range code) const;
 };
 
 // The record at `offset`, if one whose sizes add up is there.

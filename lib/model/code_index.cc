@@ -17,51 +17,74 @@ Verdict verdict_without_load(const Mapping* mapping, bool is_loaded_later) {
 
 }  // namespace
 
+u32 CodeSet::pid_of(const Span& span) const {
+  return std::ranges::upper_bound(writers.begin() + 1, writers.end(), span.time, {},
+                                  &Writer::from_time)[-1]
+      .pid;
+}
+
 CodeIndex::CodeIndex(const Processes& processes, u64 grace)
-    : processes_(&processes), grace_(grace), own_(processes.all().size()) {}
+    : processes_(&processes), grace_(grace), own_numbers_(processes.all().size()) {}
 
-void CodeIndex::add(ProcessId process, Origin origin, Target target, SpanIndex loads) {
-  if (loads.empty()) return;
-  const auto first_load = static_cast<LoadId>(load_count_);
-  load_count_ += loads.spans().size();
-  sets_.push_back({(*processes_)[process].pid, target, std::move(loads), first_load});
-  (origin == Origin::kDump ? own_[process].dump : own_[process].map) = &sets_.back();
-}
-
-std::vector<const CodeSet*> CodeIndex::own_sets(ProcessId process) const {
-  std::vector sets{own_[process].map, own_[process].dump};
-  std::erase(sets, nullptr);
-  return sets;
-}
-
-std::vector<const CodeSet*> CodeIndex::visible_sets(ProcessId process) const {
-  std::vector<const CodeSet*> sets;
-  for (std::optional<ProcessId> at = process; at; at = (*processes_)[*at].forked_from) {
-    for (const CodeSet* set : own_sets(*at)) sets.push_back(set);
+void CodeIndex::add(std::span<const ProcessId> owners, Origin origin, CodeSet set) {
+  if (set.index.empty()) return;
+  set.first_load = std::exchange(load_count_, load_count_ + set.index.spans().size());
+  set.is_shared = owners.size() > 1;
+  const CodeSet* added = &sets_.emplace_back(std::move(set));
+  for (const ProcessId owner : owners) {
+    if (own_numbers_[owner] == 0) {
+      own_numbers_[owner] = owns_.size();
+      owns_.emplace_back();
+    }
+    auto& [sets, map_count] = owns_[own_numbers_[owner]];
+    const size_t position = origin == Origin::kMap ? map_count++ : sets.size();
+    sets.insert(sets.begin() + static_cast<ptrdiff_t>(position), added);
   }
-  return sets;
+}
+
+void CodeIndex::freeze() {
+  const auto holdings_from = [&](Origin origin, ForkTree::When when) {
+    return processes_->forks().index(when, [&](ProcessId id, std::vector<Span>& spans) {
+      for (const CodeSet* set : own(id).from(origin)) {
+        if (set->is_shared) {
+          spans.push_back({set->index.extent()});  // Each owner would add all of it again.
+        } else {
+          std::ranges::copy(set->index.spans(), std::back_inserter(spans));
+        }
+      }
+    });
+  };
+  dumps_at_forks_ = holdings_from(Origin::kDump, ForkTree::When::kAtFork);
+  dumps_ever_ = holdings_from(Origin::kDump, ForkTree::When::kEver);
+  maps_ = holdings_from(Origin::kMap, ForkTree::When::kEver);
+}
+
+const ForkTree::Holdings& CodeIndex::holdings(Origin origin, bool is_shared_memory) const {
+  if (origin == Origin::kMap) return maps_;
+  return is_shared_memory ? dumps_ever_ : dumps_at_forks_;
 }
 
 // A child sees its parent's loads up to the fork, and later ones too where they share the memory.
-CodeIndex::Candidates CodeIndex::search(const CodeSet* Own::* kind, ProcessId process, u64 address,
-                                        u64 time, Resolution& resolution) const {
+CodeIndex::Candidates CodeIndex::search(Origin origin, ProcessId process, u64 address, u64 time,
+                                        Resolution& resolution) const {
+  const Processes& processes = *processes_;
   const bool is_shared = resolution.memory.mapping && resolution.memory.mapping->shared;
+  const ForkTree::Holdings& held = holdings(origin, is_shared);
   Candidates best;
-  u64 horizon = time;
-  for (std::optional<ProcessId> at = process; at; at = (*processes_)[*at].forked_from) {
-    const bool is_live = *at == process || is_shared;
-    if (const CodeSet* set = own_[*at].*kind) {
-      const Cover cover = set->index.find(address, is_live ? time : horizon);
+  for (std::optional at = ForkTree::Ancestor{process}; at;
+       at = processes.forks().next_holder(at->id, held, address, resolution.addresses)) {
+    const bool is_live = at->id == process || is_shared;
+    for (const CodeSet* set : own(at->id).from(origin)) {
+      const Cover cover = set->index.find(address, is_live ? time : at->fork_time);
       resolution.addresses.intersect(cover.addresses);
       if (is_live) resolution.times.intersect(cover.times);
-      if (cover.current && (!best.current.span || best.current.span->time < cover.current->time)) {
-        best.current = {set, cover.current};
-      }
-      if (is_live && cover.next && (!best.next.span || cover.next->time < best.next.span->time)) {
-        best.next = {set, cover.next};
-      }
+      // A dump can hold the loads of earlier and later processes too.
+      if (cover.current && processes[at->id].can_have_loaded_at(cover.current->time))
+        best.offer_current({set, cover.current});
+      if (is_live && cover.next && cover.next->time < processes[process].lifetime.end)
+        best.offer_next({set, cover.next});
     }
-    horizon = std::min(horizon, (*processes_)[*at].lifetime.begin);
+    if (best.current.span && (!is_shared || origin == Origin::kMap)) break;
   }
   return best;
 }
@@ -97,7 +120,7 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
     return true;
   };
 
-  const auto [current, next] = search(&Own::dump, process, address, time, resolution);
+  const auto [current, next] = search(Origin::kDump, process, address, time, resolution);
   if (accept(current, Verdict::kFromDump)) return resolution;
   if (next.span) {
     const u64 grace_begins = next.span->time - std::min(grace_, next.span->time);
@@ -107,7 +130,7 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
   // A perf map has no times, so it must not bring back code that a file is known to have replaced.
   const bool is_replaced = current.span && is_file(resolution.memory.mapping);
   if (!is_replaced &&
-      accept(search(&Own::map, process, address, time, resolution).current, Verdict::kFromMap)) {
+      accept(search(Origin::kMap, process, address, time, resolution).current, Verdict::kFromMap)) {
     return resolution;
   }
   resolution.verdict = verdict_without_load(resolution.memory.mapping, next.span != nullptr);

@@ -12,15 +12,22 @@ namespace jitinject::model {
 // Numbers a function's presence at an address of a process, across all processes.
 using LoadId = u32;
 
-// A process's loads from its dumps, or those from its perf maps. Each span's item is a FunctionId,
-// and its time is 0 if that is not known.
+// Loads from dumps, or from perf maps: all of one process's own, or those of one file that several
+// processes share. Each span's item is a FunctionId, and its time is 0 if that is not known.
 struct CodeSet {
-  u32 pid = 0;
+  struct Writer {
+    u64 from_time = 0;
+    u32 pid = 0;
+  };
+
+  std::vector<Writer> writers;  // in time order; the first stands for all earlier times too
   Target target;
   SpanIndex index;
   LoadId first_load = 0;
+  bool is_shared = false;
 
   LoadId id_of(const Span& span) const { return first_load + (&span - index.spans().data()); }
+  u32 pid_of(const Span& span) const;
 };
 
 enum class Verdict : u8 {
@@ -57,16 +64,15 @@ class CodeIndex {
   // only after it has begun to run.
   CodeIndex(const Processes& processes, u64 grace);
 
-  // At most one set of each origin for a process.
-  void add(ProcessId process, Origin origin, Target target, SpanIndex loads);
+  // Each owner sees the loads of its own lifetime. After the last set, freeze().
+  void add(std::span<const ProcessId> owners, Origin origin, CodeSet set);
+  void freeze();
 
   u64 grace() const { return grace_; }
   const std::deque<CodeSet>& sets() const { return sets_; }
   size_t load_count() const { return load_count_; }
   // A process's own sets, the perf maps' first.
-  std::vector<const CodeSet*> own_sets(ProcessId process) const;
-  // Those and the ones it inherits.
-  std::vector<const CodeSet*> visible_sets(ProcessId process) const;
+  std::span<const CodeSet* const> own_sets(ProcessId process) const { return own(process).sets; }
 
   Resolution resolve(ProcessId process, u64 address, u64 time) const {
     return resolve(process, address, time, processes_->mapping_at(process, address, time));
@@ -76,8 +82,13 @@ class CodeIndex {
 
  private:
   struct Own {
-    const CodeSet* dump = nullptr;
-    const CodeSet* map = nullptr;
+    std::vector<const CodeSet*> sets;
+    size_t map_count = 0;
+
+    std::span<const CodeSet* const> from(Origin origin) const {
+      return origin == Origin::kMap ? std::span(sets).first(map_count)
+                                    : std::span(sets).subspan(map_count);
+    }
   };
   struct Found {
     const CodeSet* set = nullptr;
@@ -86,9 +97,18 @@ class CodeIndex {
   struct Candidates {
     Found current;
     Found next;
+
+    void offer_current(Found found) {
+      if (!current.span || current.span->is_older_than(*found.span)) current = found;
+    }
+    void offer_next(Found found) {
+      if (!next.span || found.span->is_older_than(*next.span)) next = found;
+    }
   };
 
-  Candidates search(const CodeSet* Own::* kind, ProcessId process, u64 address, u64 time,
+  const Own& own(ProcessId process) const { return owns_[own_numbers_[process]]; }
+  const ForkTree::Holdings& holdings(Origin origin, bool is_shared_memory) const;
+  Candidates search(Origin origin, ProcessId process, u64 address, u64 time,
                     Resolution& resolution) const;
   bool is_displaced(const Span& load, ProcessId process, u64 address, u64 time,
                     Resolution& resolution) const;
@@ -96,7 +116,11 @@ class CodeIndex {
   const Processes* processes_;
   u64 grace_;
   std::deque<CodeSet> sets_;
-  std::vector<Own> own_;
+  std::vector<Own> owns_{1};      // The first is empty.
+  std::vector<u32> own_numbers_;  // by ProcessId
+  ForkTree::Holdings dumps_at_forks_;
+  ForkTree::Holdings dumps_ever_;
+  ForkTree::Holdings maps_;
   size_t load_count_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/eh_frame.h"
 #include "base/source_line.h"
 
 namespace jitinject::model {
@@ -14,10 +15,9 @@ using FunctionId = u32;
 struct Function {
   std::string_view name;
   Bytes code;  // empty if only a perf map tells of it
-  // Its pointers assume that it follows the code at `original_address`, at a multiple of 8.
-  Bytes eh_frame;
-  u64 original_address = 0;
-  Bytes encoded_lines;  // only good for comparing
+  EhFrame eh_frame;
+  u64 original_address = 0;  // where `eh_frame` has the code
+  Bytes encoded_lines;       // only good for comparing
 };
 
 // One thread's way to functions' contents. The views outlive it.
@@ -27,6 +27,8 @@ class FunctionReader {
   // Says that a function will be read soon.
   virtual void prefetch(FunctionId id) = 0;
   virtual Function read(FunctionId id) = 0;
+  // For a MOVE, the LOAD whose contents it has. Otherwise `id`.
+  virtual FunctionId origin_of(FunctionId id) = 0;
   virtual void read_lines(FunctionId id, std::vector<SourceLine>& rows) = 0;
 };
 
@@ -36,6 +38,7 @@ class Functions {
   virtual std::unique_ptr<FunctionReader> reader() const = 0;
   // No less than the size of all functions' eh_frame together.
   virtual u64 unwind_bytes() const = 0;
+  virtual bool has_moves() const = 0;
 };
 
 }  // namespace jitinject::model

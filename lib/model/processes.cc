@@ -1,151 +1,186 @@
 #include "model/processes.h"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 #include "base/parallel.h"
 
 namespace jitinject::model {
 namespace {
 
-// The kernel's names for memory that no file on disk backs.
-constexpr std::array<std::string_view, 9> kAnonymousPrefixes{
-    "//anon", "[anon",  "/memfd:", "/dev/zero",  "/anon_hugepage",
-    "/SYSV",  "[heap]", "[stack",  "/dev/ashmem"};
-
-SpanIndex index_mappings(const Process& process, std::span<const Mapping> mappings,
+SpanIndex index_mappings(std::span<const MappingId> ids, std::span<const Mapping> mappings,
                          bool anonymous) {
   return SpanIndex(parallel_select(
-      process.mappings.size(),
+      ids.size(),
       [&](size_t index) {
-        const Mapping& mapping = mappings[process.mappings[index]];
+        const Mapping& mapping = mappings[ids[index]];
         return !mapping.range.empty() && (mapping.kind == Mapping::Kind::kAnonymous) == anonymous;
       },
       [&](size_t index) {
-        const MappingId id = process.mappings[index];
-        return Span{mappings[id].range, mappings[id].time, id};
+        return Span{mappings[ids[index]].range, mappings[ids[index]].time, ids[index]};
       }));
 }
 
 }  // namespace
 
-Mapping::Kind Mapping::kind_of(std::string_view path, Bytes build_id) {
-  const std::string_view file_name = path.substr(path.rfind('/') + 1);
-  if (as_text(build_id).ends_with(kBuildIdSignature) ||
-      (file_name.starts_with("jitted-") && file_name.ends_with(".so"))) {
-    return Kind::kJitImage;
-  }
-  const auto starts_path = [&](std::string_view prefix) { return path.starts_with(prefix); };
-  return path.empty() || std::ranges::any_of(kAnonymousPrefixes, starts_path) ? Kind::kAnonymous
-                                                                              : Kind::kFile;
-}
-
-bool Mapping::repeats(const Mapping& earlier) const {
-  return path == earlier.path &&
-         range.begin - file_offset == earlier.range.begin - earlier.file_offset;
+Processes::Processes(std::vector<Mapping> mappings, size_t births)
+    : mappings_(std::move(mappings)) {
+  // With room for some that were there before, so that millions are not copied for the last few.
+  processes_.reserve(births + (births / 4));
 }
 
 ProcessId Processes::begin_life(u32 pid, u64 time) {
-  std::vector<ProcessId>& lives = lives_[pid];
-  if (!lives.empty()) processes_[lives.back()].lifetime.end = time;
-  lives.push_back(processes_.size());
-  Process& process = processes_.emplace_back();
-  process.pid = pid;
-  process.lifetime.begin = time;
-  return lives.back();
+  const auto id = static_cast<ProcessId>(processes_.size());
+  if (const auto [life, is_first] = current_lives_.try_emplace(pid, id); !is_first)
+    processes_[std::exchange(life->second, id)].lifetime.end = time;
+  processes_.push_back({.pid = pid, .lifetime = {time, UINT64_MAX}});
+  return id;
 }
 
 ProcessId Processes::current(u32 pid) {
-  const std::span<const ProcessId> lives = lives_of(pid);
-  return lives.empty() ? begin_life(pid, 0) : lives.back();
+  const auto life = current_lives_.find(pid);
+  return life == current_lives_.end() ? begin_life(pid, 0) : life->second;
 }
 
 void Processes::fork(u32 pid, u32 parent_pid, u64 time, Anchor anchor) {
   const ProcessId parent = current(parent_pid);
   processes_[parent].has_children = true;
-  Process& child = processes_[begin_life(pid, time)];
-  child.forked_from = parent;
-  child.name = processes_[parent].name;
-  child.births.push_back(anchor);
+  const ProcessId id = begin_life(pid, time);
+  processes_[id].forked_from = parent;
+  processes_[id].name = processes_[parent].name;
+  processes_[id].birth = anchor;
 }
 
 void Processes::exec(u32 pid, u64 time, Anchor anchor) {
   const ProcessId before = current(pid);
-  Process& process = processes_[begin_life(pid, time)];
-  process.before_exec = before;
-  process.births.push_back(anchor);
+  const ProcessId id = begin_life(pid, time);
+  processes_[id].before_exec = before;
+  processes_[id].birth = anchor;
 }
 
 void Processes::note_existing(u32 pid, Anchor anchor) {
-  const ProcessId id = current(pid);
-  processes_[id].births.push_back(anchor);
+  notes_of_existing_.emplace(current(pid), anchor);
 }
 
-void Processes::rename(u32 pid, std::string name) {
+void Processes::rename(u32 pid, std::string_view name) {
   const ProcessId id = current(pid);
-  processes_[id].name = std::move(name);
+  processes_[id].name = name;
 }
 
-void Processes::map(u32 pid, Mapping mapping) {
+void Processes::map(u32 pid, MappingId mapping) {
   const ProcessId id = current(pid);
-  processes_[id].mappings.push_back(mappings_.size());
-  mappings_.push_back(std::move(mapping));
+  if (id >= memories_.size()) memories_.resize(id + 1);
+  if (!memories_[id]) memories_[id] = std::make_unique<Memory>();
+  memories_[id]->mappings.push_back(mapping);
 }
 
-void Processes::note_samples(u32 pid, Range times) {
-  current(pid);
-  std::vector<ProcessId>& lives = lives_[pid];
-  if (const u64 first_birth = processes_[lives.front()].lifetime.begin; times.begin < first_birth) {
+void Processes::note_samples(const std::map<u32, Range>& sample_times) {
+  for (const auto& [pid, times] : sample_times) current(pid);
+  const size_t count = processes_.size();
+  for (ProcessId id = 0; id < count; ++id) {
+    const u32 pid = processes_[id].pid;
+    const u64 birth = processes_[id].lifetime.begin;
+    const bool is_first = current_lives_.erase(pid) > 0;
+    const auto sampled = sample_times.find(pid);
+    if (sampled == sample_times.end()) continue;
+    processes_[id].sampled = processes_[id].lifetime.overlaps(sampled->second);
     // Samples of an earlier life, which left no other trace.
-    lives.insert(lives.begin(), processes_.size());
-    Process& earlier = processes_.emplace_back();
-    earlier.pid = pid;
-    earlier.lifetime.end = first_birth;
+    if (is_first && sampled->second.begin < birth)
+      processes_.push_back({.pid = pid, .sampled = true, .lifetime = {0, birth}});
   }
-  for (const ProcessId id : lives) processes_[id].sampled = processes_[id].lifetime.overlaps(times);
+  current_lives_ = decltype(current_lives_)();
 }
 
-void Processes::freeze() {
-  parallel_for(processes_.size(), [&](size_t id) {
-    processes_[id].files = index_mappings(processes_[id], mappings_, false);
-    processes_[id].anonymous = index_mappings(processes_[id], mappings_, true);
+void Processes::freeze(const std::map<u32, Range>& sample_times) {
+  note_samples(sample_times);
+  by_pid_.resize(processes_.size());
+  std::iota(by_pid_.begin(), by_pid_.end(), 0);
+  parallel_sort(std::span(by_pid_), [&](ProcessId a, ProcessId b) {
+    return std::pair(processes_[a].pid, processes_[a].lifetime.begin) <
+           std::pair(processes_[b].pid, processes_[b].lifetime.begin);
   });
+
+  memories_.resize(processes_.size());
+  std::vector<Memory*> in_use;
+  for (const std::unique_ptr<Memory>& memory : memories_) {
+    if (memory) in_use.push_back(memory.get());
+  }
+  parallel_for(in_use.size(), [&](size_t index) {
+    Memory& memory = *in_use[index];
+    memory.files = index_mappings(memory.mappings, mappings_, false);
+    memory.anonymous = index_mappings(memory.mappings, mappings_, true);
+  });
+
+  forks_ = ForkTree(processes_);
+  const auto holdings = [&](SpanIndex Memory::* kind, ForkTree::When when) {
+    return forks_.index(when, [&](ProcessId id, std::vector<Span>& spans) {
+      std::ranges::copy((memory_of(id).*kind).spans(), std::back_inserter(spans));
+    });
+  };
+  files_at_forks_ = holdings(&Memory::files, ForkTree::When::kAtFork);
+  anonymous_at_forks_ = holdings(&Memory::anonymous, ForkTree::When::kAtFork);
+  anonymous_ever_ = holdings(&Memory::anonymous, ForkTree::When::kEver);
 }
 
 std::span<const ProcessId> Processes::lives_of(u32 pid) const {
-  const auto found = lives_.find(pid);
-  return found == lives_.end() ? std::span<const ProcessId>{} : found->second;
+  return std::ranges::equal_range(by_pid_, pid, {},
+                                  [&](ProcessId id) { return processes_[id].pid; });
 }
 
 std::optional<ProcessId> Processes::find(u32 pid, u64 time) const {
-  const std::span<const ProcessId> lives = lives_of(pid);
-  const auto later = std::ranges::upper_bound(
-      lives, time, {}, [&](ProcessId id) { return processes_[id].lifetime.begin; });
-  return later == lives.begin() ? std::nullopt : std::optional(later[-1]);
+  const auto later = std::ranges::upper_bound(by_pid_, std::pair(pid, time), {}, [&](ProcessId id) {
+    return std::pair(processes_[id].pid, processes_[id].lifetime.begin);
+  });
+  if (later == by_pid_.begin() || processes_[later[-1]].pid != pid) return std::nullopt;
+  return later[-1];
+}
+
+std::vector<Anchor> Processes::births_of(ProcessId id) const {
+  std::vector<Anchor> births;
+  if (const Process& process = processes_[id]; process.forked_from || process.before_exec)
+    births.push_back(process.birth);
+  for (auto [note, end] = notes_of_existing_.equal_range(id); note != end; ++note)
+    births.push_back(note->second);
+  return births;
+}
+
+// Narrows the addresses and times of `result`.
+Processes::Held Processes::newest(SpanIndex Memory::* kind, const ForkTree::Holdings& holdings,
+                                  ProcessId id, u64 address, u64 time, MappingCover& result) const {
+  for (std::optional at = ForkTree::Ancestor{id, time}; at;
+       at = forks_.next_holder(at->id, holdings, address, result.addresses)) {
+    const Cover cover = (memory_of(at->id).*kind).find(address, at->fork_time);
+    result.addresses.intersect(cover.addresses);
+    if (at->id == id) result.times.intersect(cover.times);
+    if (cover.current) return {cover.current, at->id};
+  }
+  return {};
+}
+
+// In `id`, or in its ancestors up to `highest`.
+bool Processes::was_ever_anonymous(ProcessId id, ProcessId highest, u64 address,
+                                   Range& addresses) const {
+  for (std::optional at = ForkTree::Ancestor{id}; at && at->id >= highest;
+       at = forks_.next_holder(at->id, anonymous_ever_, address, addresses)) {
+    const Cover cover = memory_of(at->id).anonymous.find(address, 0);
+    addresses.intersect(cover.addresses);
+    if (cover.current || cover.next) return true;
+  }
+  return false;
 }
 
 MappingCover Processes::mapping_at(ProcessId id, u64 address, u64 time) const {
   MappingCover result;
-  u64 horizon = time;
-  for (std::optional<ProcessId> at = id; at; at = processes_[*at].forked_from) {
-    const Process& process = processes_[*at];
-    const Cover file = process.files.find(address, horizon);
-    const Cover anonymous = process.anonymous.find(address, horizon);
-    for (const Cover& cover : {file, anonymous}) {
-      result.addresses.intersect(cover.addresses);
-      if (*at == id) result.times.intersect(cover.times);
-    }
-    result.ever_anonymous |= anonymous.current || anonymous.next;
+  const Held file = newest(&Memory::files, files_at_forks_, id, address, time, result);
+  const Held anonymous = newest(&Memory::anonymous, anonymous_at_forks_, id, address, time, result);
+  if (anonymous.span) result.mapping = &mappings_[anonymous.span->item];
+  if (!file.span) return result;
 
-    const bool file_wins =
-        file.current && (!anonymous.current || anonymous.current->is_older_than(*file.current));
-    const Span* newest = file_wins ? file.current : anonymous.current;
-    if (newest && !result.mapping) result.mapping = &mappings_[newest->item];
-    if (file.current) {
-      result.newest_file = &mappings_[file.current->item];
-      break;
-    }
-    horizon = std::min(horizon, process.lifetime.begin);
+  result.newest_file = &mappings_[file.span->item];
+  result.ever_anonymous = was_ever_anonymous(id, file.by, address, result.addresses);
+  if (!anonymous.span || anonymous.by < file.by ||
+      (anonymous.by == file.by && anonymous.span->is_older_than(*file.span))) {
+    result.mapping = result.newest_file;
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "model/code_index.h"
 
@@ -36,5 +37,8 @@ struct Tally {
     return *this;
   }
 };
+
+// Of the processes that have samples.
+using Tallies = std::map<ProcessId, Tally>;
 
 }  // namespace jitinject::model

@@ -4,26 +4,35 @@
 
 namespace jitinject::model {
 
-void Threads::rename(u32 tid, u64 time, std::string name) {
-  namings_[tid].push_back({time, static_cast<NameId>(names_.size())});
-  names_.push_back(std::move(name));
+void Threads::add(u32 tid, u64 time, NameId name) {
+  if (std::exchange(current_names_[tid], name) != name) namings_.push_back({tid, name, time});
+}
+
+void Threads::rename(u32 tid, u64 time, std::string_view name) {
+  add(tid, time, names_.size());
+  names_.push_back(name);
 }
 
 void Threads::fork(u32 tid, u32 parent_tid, u64 time) {
-  if (const NameId name = name_at(parent_tid, time); name != kNameless)
-    namings_[tid].push_back({time, name});
+  if (const auto parent = current_names_.find(parent_tid); parent != current_names_.end())
+    add(tid, time, parent->second);
+}
+
+void Threads::freeze() {
+  current_names_ = decltype(current_names_)();
+  std::ranges::stable_sort(namings_, {}, &Naming::tid);
 }
 
 Threads::NameId Threads::name_at(u32 tid, u64 time) const {
-  const auto found = namings_.find(tid);
-  if (found == namings_.end()) return kNameless;
-  const std::vector<Naming>& namings = found->second;
-  const auto later = std::ranges::upper_bound(namings, time, {}, &Naming::time);
-  return (later == namings.begin() ? later : later - 1)->name;
+  const auto later = std::ranges::upper_bound(
+      namings_, std::pair(tid, time), {},
+      [](const Naming& naming) { return std::pair(naming.tid, naming.time); });
+  if (later != namings_.begin() && later[-1].tid == tid) return later[-1].name;
+  return later != namings_.end() && later->tid == tid ? later->name : kNameless;
 }
 
 std::string Threads::text(NameId name, u32 tid) const {
-  if (name != kNameless) return names_[name];
+  if (name != kNameless) return std::string(names_[name]);
   return tid == 0 ? "swapper" : ":" + std::to_string(static_cast<i32>(tid));
 }
 

@@ -14,9 +14,10 @@ class Threads {
   using NameId = u32;
   static constexpr NameId kNameless = 0;
 
-  // Events come in time order.
-  void rename(u32 tid, u64 time, std::string name);
+  // Events come in time order, then freeze(). Names must outlive this object.
+  void rename(u32 tid, u64 time, std::string_view name);
   void fork(u32 tid, u32 parent_tid, u64 time);
+  void freeze();
 
   // As in perf, a thread's first name also stands for the time before it.
   NameId name_at(u32 tid, u64 time) const;
@@ -25,12 +26,16 @@ class Threads {
 
  private:
   struct Naming {
-    u64 time;
+    u32 tid;
     NameId name;
+    u64 time;
   };
 
-  std::vector<std::string> names_{""};
-  std::unordered_map<u32, std::vector<Naming>> namings_;
+  void add(u32 tid, u64 time, NameId name);
+
+  std::vector<std::string_view> names_{""};
+  std::vector<Naming> namings_;                    // by tid and time, once frozen
+  std::unordered_map<u32, NameId> current_names_;  // until then
 };
 
 }  // namespace jitinject::model

@@ -18,7 +18,12 @@ const elf::Reader* File::binary() {
 const elf::Reader* File::debug_file() {
   if (!std::exchange(sought_debug_file_, true) && binary())
     debug_file_ = find_debug_file(wanted_, *binary(), found_.path, *places_);
-  return debug_file_ ? &*debug_file_ : nullptr;
+  return debug_file_.elf ? &*debug_file_.elf : nullptr;
+}
+
+void File::require_unchanged() const {
+  native::require_unchanged(found_);
+  native::require_unchanged(debug_file_);
 }
 
 std::optional<u64> File::address_at(u64 offset) {

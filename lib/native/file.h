@@ -32,6 +32,9 @@ class File {
   // The address by which the file's own tables know the byte at this offset.
   std::optional<u64> address_at(u64 offset);
 
+  // Once all has been read. Throws SourceChanged.
+  void require_unchanged() const;
+
  private:
   Wanted wanted_;
   std::shared_ptr<const Places> places_;
@@ -42,7 +45,7 @@ class File {
   bool sought_debug_file_ = false;
   Found found_;
   std::vector<elf::Segment> segments_;
-  std::optional<elf::Reader> debug_file_;
+  Found debug_file_;
 };
 
 }  // namespace jitinject::native

@@ -21,7 +21,9 @@ IdsByPath recorded_ids(const perfdata::Header& header) {
 }
 
 Wanted wanted_for(const model::Mapping& mapping, Target target, const IdsByPath& ids) {
-  Wanted wanted{mapping.path, mapping.build_id, target.machine,
+  Wanted wanted{std::string(mapping.path),
+                {mapping.build_id.begin(), mapping.build_id.end()},
+                target.machine,
                 Range::sized(mapping.file_offset, mapping.range.size())};
   // A 32-bit process has a vDSO of its own, which perf files under this name.
   if (wanted.path == "[vdso]" && target.word_size == 8 && mapping.range.end <= 4 * kGiB)
@@ -61,6 +63,10 @@ MappedFiles Files::add(const recording::Recording& recording, Target target, con
     file->note_mapping(mapping.range, mapping.file_offset);
   }
   return mapped;
+}
+
+void Files::require_unchanged() const {
+  for (const auto& [key, file] : files_) file.require_unchanged();
 }
 
 }  // namespace jitinject::native

@@ -19,6 +19,7 @@ Places places_for(const recording::Recording& recording, const recording::Source
 class Files {
  public:
   MappedFiles add(const recording::Recording& recording, Target target, const Places& places);
+  void require_unchanged() const;
 
  private:
   // A path, a build id, and for want of one the recording's folder.

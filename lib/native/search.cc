@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "recording/source_file.h"
 
 namespace jitinject::native {
 namespace {
@@ -23,12 +24,14 @@ fs::path build_id_path(Bytes build_id) {
   return fs::path(".build-id") / id.substr(0, 2) / id.substr(2);
 }
 
-std::optional<elf::Reader> open_elf(const fs::path& path, const Places& places) {
+Found open_elf(const fs::path& path, const Places& places) {
   try {
     const std::optional<io::File> file = io::open_untrusted(path, places.trust);
-    return file ? elf::Reader::open(file->descriptor()) : std::nullopt;
+    if (!file) return {};
+    const auto version = io::FileVersion::of(file->status());
+    return {elf::Reader::open(file->descriptor()), path, version};
   } catch (const Error&) {
-    return std::nullopt;  // Another place may have it.
+    return {};  // Another place may have it.
   }
 }
 
@@ -135,9 +138,10 @@ Found find_binary(const Wanted& wanted, const Places& places) {
   Found found{.saw_other_build = wanted.is_ambiguous};
   if (wanted.is_ambiguous) return found;
   for (const fs::path& path : binary_paths(wanted, places)) {
-    std::optional<elf::Reader> elf = open_elf(path, places);
-    if (elf && fits(*elf, wanted)) return {std::move(elf), path};
-    found.saw_other_build |= elf.has_value();
+    Found candidate = open_elf(path, places);
+    if (candidate.elf && fits(*candidate.elf, wanted)) return candidate;
+    require_unchanged(candidate);
+    found.saw_other_build |= candidate.elf.has_value();
   }
   if (wanted.path == "[vdso]" && (places.ran_this_kernel || !wanted.build_id.empty())) {
     if (std::optional<elf::Reader> elf = own_vdso(); elf && fits(*elf, wanted))
@@ -146,13 +150,19 @@ Found find_binary(const Wanted& wanted, const Places& places) {
   return found;
 }
 
-std::optional<elf::Reader> find_debug_file(const Wanted& wanted, const elf::Reader& binary,
-                                           const fs::path& binary_path, const Places& places) {
+Found find_debug_file(const Wanted& wanted, const elf::Reader& binary, const fs::path& binary_path,
+                      const Places& places) {
   for (const fs::path& path : debug_paths(wanted, binary, binary_path, places)) {
-    std::optional<elf::Reader> debug = open_elf(path, places);
-    if (debug && describes(*debug, binary)) return debug;
+    Found debug = open_elf(path, places);
+    if (debug.elf && describes(*debug.elf, binary)) return debug;
+    require_unchanged(debug);
   }
-  return std::nullopt;
+  return {};
+}
+
+void require_unchanged(const Found& found) {
+  if (found.version.now_at(found.path) != found.version)
+    throw recording::SourceChanged(found.path.string());
 }
 
 }  // namespace jitinject::native

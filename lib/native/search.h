@@ -36,13 +36,17 @@ struct Wanted {
 struct Found {
   std::optional<elf::Reader> elf;
   std::filesystem::path path;
+  io::FileVersion version;
   bool saw_other_build = false;
 };
 
 Found find_binary(const Wanted& wanted, const Places& places);
-std::optional<elf::Reader> find_debug_file(const Wanted& wanted, const elf::Reader& binary,
-                                           const std::filesystem::path& binary_path,
-                                           const Places& places);
+Found find_debug_file(const Wanted& wanted, const elf::Reader& binary,
+                      const std::filesystem::path& binary_path, const Places& places);
+
+// A mapped file that is written to shows its new bytes, or zeros, where the old ones were read.
+// Throws SourceChanged if that may have happened.
+void require_unchanged(const Found& found);
 
 // The folders in which the build-id caches would keep the files with this id.
 std::vector<std::filesystem::path> cache_entries(Bytes build_id, const Places& places);

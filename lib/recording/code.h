@@ -39,10 +39,4 @@ class Code {
   std::optional<model::ProcessId> sole_jit_process_;
 };
 
-// The loads of a dump or map taken by itself, with its own times. Its first function is `first`.
-model::SpanIndex index_alone(const SourceFile& file, model::FunctionId first);
-
-// The machine that code was made for. `recorded` is the recording's, if there is one that says.
-Target target_of(const SourceFile& file, std::optional<Target> recorded);
-
 }  // namespace jitinject::recording

@@ -21,7 +21,7 @@ std::optional<std::vector<u32>> numbers_in(const fs::path& path) {
 void add_announced(const model::Processes& processes, ProcessId id, std::vector<Source>& sources) {
   constexpr std::string_view kDeleted = " (deleted)";
   std::map<std::string_view, size_t> by_path;
-  for (const model::MappingId mapping : processes[id].mappings) {
+  for (const model::MappingId mapping : processes.mappings_of(id)) {
     std::string_view path = processes.mappings()[mapping].path;
     if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
     if (!jitdump::numbers_in_dump_name(path.substr(path.rfind('/') + 1))) continue;
@@ -169,8 +169,12 @@ void add_unannounced(const Recording& recording, Shelves& shelves, std::vector<S
     if (source.file) {
       source.file->parse();
       // With no marker to vouch for it, a dump from some other time is some other process's.
-      if (relate_clock(recording, source) == Clock::kFarOff) continue;
+      const Clock clock = relate_clock(recording, source);
+      if (clock == Clock::kFarOff) continue;
       names_in_use.insert(plain_name(path));
+      // Where times cannot tell, addresses must.
+      if (!times_are_used(clock) && source.file->function_count() > 0)
+        give_to_life_described(processes, source);
     }
     sources.push_back(std::move(source));
   }

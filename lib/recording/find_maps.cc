@@ -19,17 +19,24 @@ class MapFinder {
   MapFinder(const SourceOptions& options, Shelves& shelves)
       : options_(options), shelves_(shelves) {}
 
+  // Adds the first map that describes the process, after any that were set aside.
   // `dump` is one of the process's dumps, if it has any.
-  Source find(u32 pid, model::ProcessId process, const Source* dump) {
-    Source source;
-    source.kind = SourceKind::kMap;
-    source.process = process;
+  void find(const model::Processes& processes, u32 pid, const Source* dump,
+            std::vector<Source>& maps) {
+    Source search{.kind = SourceKind::kMap,
+                  .process = dump ? dump->process : likeliest_jit_life(processes, pid)};
+    std::set<const SourceFile*> tried;
     for (const fs::path& path : places(pid, dump)) {
-      source.searched.push_back(path.parent_path());
-      source.file = shelves_.try_path(path, source);
-      if (source.file) break;
+      search.searched.push_back(path.parent_path());
+      const std::shared_ptr<SourceFile> file = shelves_.try_path(path, search);
+      if (!file || !tried.insert(file.get()).second) continue;
+      Source& map = maps.emplace_back(search);
+      map.file = file;
+      file->parse();
+      if (file->function_count() > 0) give_to_life_described(processes, map);
+      if (map.file) return;
     }
-    return source;
+    if (search.problem) maps.push_back(std::move(search));
   }
 
  private:
@@ -115,14 +122,14 @@ void find_maps(const Recording& recording, const SourceOptions& options, Shelves
   }
 
   std::map<u32, const Source*> dump_of_pid;
-  for (const Source& dump : sources) dump_of_pid[processes[dump.process].pid] = &dump;
+  for (const Source& dump : sources) {
+    if (!dump.is_set_aside) dump_of_pid[processes[dump.process].pid] = &dump;
+  }
   MapFinder finder(options, shelves);
   for (const u32 pid : pids) {
     if (was_injected(processes, pid)) continue;
-    const Source* dump = dump_of_pid[pid];
-    Source source =
-        finder.find(pid, dump ? dump->process : likeliest_jit_life(processes, pid), dump);
-    if (source.file || source.problem) maps.push_back(std::move(source));
+    const auto dump = dump_of_pid.find(pid);
+    finder.find(processes, pid, dump == dump_of_pid.end() ? nullptr : dump->second, maps);
   }
   sources.insert(sources.end(), maps.begin(), maps.end());
 }

@@ -19,7 +19,12 @@ std::optional<u32> pid_in_map_name(const std::filesystem::path& path);
 model::ProcessId owner_of_named(const Recording& recording, const NamedSource& named,
                                 std::optional<u32> pid_in_file, const std::vector<Source>& sources);
 
-// Of a pid's lives, the last that had executable anonymous memory, or else the last.
+// For a file that only its name ties to a pid: pids come round again, and old files stay. Gives the
+// source to the last life of its pid that had JIT memory under any of its functions. If none had,
+// sets it aside.
+void give_to_life_described(const model::Processes& processes, Source& source);
+
+// Of a pid's lives, the last that had JIT memory, or else the last.
 model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid);
 
 // Whether an earlier injection has already given this pid an image.

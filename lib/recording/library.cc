@@ -40,6 +40,12 @@ class Library::Reader final : public model::FunctionReader {
             contents->line_entries};
   }
 
+  model::FunctionId origin_of(model::FunctionId id) override {
+    const Volume& volume = volume_of(id);
+    const jitdump::Dump* dump = volume.file->dump();
+    return dump ? volume.first + dump->origin_of(id - volume.first) : id;
+  }
+
   void read_lines(model::FunctionId id, std::vector<SourceLine>& rows) override {
     const Volume& volume = volume_of(id);
     rows.clear();
@@ -81,7 +87,10 @@ model::FunctionId Library::add(std::shared_ptr<const SourceFile> file, u64 line_
   if (count_ > limits::kLoads) {
     throw Error(file->path(), fmt::format("more functions than the limit of {}", limits::kLoads));
   }
-  if (file->dump()) unwind_bytes_ += file->dump()->unwind_bytes();
+  if (const jitdump::Dump* dump = file->dump()) {
+    unwind_bytes_ += dump->unwind_bytes();
+    has_moves_ |= dump->has_moves();
+  }
   volumes_.push_back({first, std::move(file), line_bias});
   return first;
 }
@@ -92,9 +101,8 @@ std::unique_ptr<model::FunctionReader> Library::reader() const {
 
 void Library::require_unchanged() const {
   for (const Volume& volume : volumes_) volume.file->require_unshrunk();
-  if (!volumes_.empty() && io::MappedBytes::pages_lost() != pages_lost_before_) {
-    throw SourceChanged(volumes_.size() == 1 ? volumes_.front().file->path() : "a dump or map");
-  }
+  if (io::MappedBytes::pages_lost() != pages_lost_before_)
+    throw SourceChanged("a dump, map or library");
 }
 
 }  // namespace jitinject::recording

@@ -15,6 +15,7 @@ class Library final : public model::Functions {
 
   std::unique_ptr<model::FunctionReader> reader() const override;
   u64 unwind_bytes() const override { return unwind_bytes_; }
+  bool has_moves() const override { return has_moves_; }
 
   // Throws SourceChanged if what was read may not be what was framed.
   void require_unchanged() const;
@@ -30,6 +31,7 @@ class Library final : public model::Functions {
   std::vector<Volume> volumes_;
   u64 count_ = 0;
   u64 unwind_bytes_ = 0;
+  bool has_moves_ = false;
   u64 pages_lost_before_ = io::MappedBytes::pages_lost();
 };
 

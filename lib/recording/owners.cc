@@ -1,6 +1,7 @@
 // Which process a file belongs to, where no marker says.
 #include <fmt/core.h>
 
+#include <functional>
 #include <ranges>
 #include <set>
 
@@ -10,12 +11,43 @@ namespace jitinject::recording {
 namespace {
 
 bool has_jit_memory(const model::Processes& processes, model::ProcessId id) {
-  return processes.has_mapping(id, [](const model::Mapping& mapping) {
-    return mapping.kind == model::Mapping::Kind::kAnonymous && mapping.executable;
-  });
+  return processes.has_mapping(id, std::mem_fn(&model::Mapping::is_jit_memory));
+}
+
+// `starts` is sorted.
+bool has_jit_memory_at_any(const model::Processes& processes, model::ProcessId id,
+                           std::span<const u64> starts) {
+  const auto has_start = [&](const model::Mapping& mapping) {
+    const auto first = std::ranges::lower_bound(starts, mapping.range.begin);
+    return mapping.is_jit_memory() && first != starts.end() && *first < mapping.range.end;
+  };
+  if (processes.has_mapping(id, has_start)) return true;
+  if (!processes[id].forked_from) return false;
+
+  for (auto start = starts.begin(); start != starts.end();) {
+    const model::MappingCover inherited =
+        processes.mapping_at(id, *start, processes[id].lifetime.begin);
+    if (inherited.mapping && inherited.mapping->is_jit_memory()) return true;
+    start = std::lower_bound(start + 1, starts.end(), inherited.addresses.end);
+  }
+  return false;
 }
 
 }  // namespace
+
+void give_to_life_described(const model::Processes& processes, Source& source) {
+  const u32 pid = processes[source.process].pid;
+  const std::span<const model::ProcessId> lives = processes.lives_of(pid);
+  for (const model::ProcessId id : std::views::reverse(lives)) {
+    if (!has_jit_memory_at_any(processes, id, source.file->sorted_starts())) continue;
+    source.process = id;
+    return;
+  }
+  source.is_set_aside = true;
+  source.problem = Error(
+      std::exchange(source.file, nullptr)->path(),
+      fmt::format("set aside, because none of its functions is in JIT memory of process {}", pid));
+}
 
 model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid) {
   const std::span<const model::ProcessId> lives = processes.lives_of(pid);

@@ -12,19 +12,17 @@ std::filesystem::path folder_beside(std::string path) {
   return io::folder_of(path);
 }
 
-void apply(TaskEvent& event, model::Processes& processes) {
-  if (auto* mapped = std::get_if<Mapped>(&event.what)) {
-    processes.map(event.pid, std::move(mapped->mapping));
+void apply(const TaskEvent& event, model::Processes& processes) {
+  if (const auto* mapped = std::get_if<Mapped>(&event.what)) {
+    processes.map(event.pid, mapped->mapping);
   } else if (const auto* named = std::get_if<Named>(&event.what)) {
     if (named->is_exec) processes.exec(event.pid, event.time, event.after);
     if (named->is_exec || event.pid == event.tid) processes.rename(event.pid, named->name);
-  } else if (const perfdata::ForkRecord& fork = std::get<Forked>(event.what).fork;
-             fork.pid == fork.tid && fork.pid != fork.parent_pid) {
-    // Older releases of perf mark what they synthesize only by its time.
-    if (fork.is_synthesized || event.time == 0) {
-      processes.note_existing(fork.pid, event.after);
+  } else if (const auto& forked = std::get<Forked>(event.what); forked.starts_process) {
+    if (forked.is_synthesized) {
+      processes.note_existing(event.pid, event.after);
     } else {
-      processes.fork(fork.pid, fork.parent_pid, event.time, event.after);
+      processes.fork(event.pid, forked.parent_pid, event.time, event.after);
     }
   }
 }
@@ -33,7 +31,7 @@ void apply(const TaskEvent& event, model::Threads& threads) {
   if (const auto* named = std::get_if<Named>(&event.what)) {
     threads.rename(event.tid, event.time, named->name);
   } else if (const auto* forked = std::get_if<Forked>(&event.what)) {
-    threads.fork(event.tid, forked->fork.parent_tid, event.time);
+    threads.fork(event.tid, forked->parent_tid, event.time);
   }
 }
 
@@ -42,17 +40,15 @@ void apply(const TaskEvent& event, model::Threads& threads) {
 Recording::Recording(const std::string& path, perfdata::Input input, Passes& passes)
     : input_(std::move(input)),
       decoder_(input_.header.events, input_.name),
-      scan_(recording::scan(input_, decoder_, passes)),
+      scan_(recording::scan(input_, decoder_, texts_, passes)),
+      processes_(std::move(scan_.mappings), scan_.births),
       folder_(folder_beside(path)),
       is_timed_(recording::is_timed(decoder_)) {
   input_.damage.cut_short |= scan_.cut_short;
-  for (TaskEvent& event : scan_.events) {
-    apply(event, threads_);
-    apply(event, processes_);
-  }
-  scan_.events = {};
-  for (const auto& [pid, times] : scan_.sample_times) processes_.note_samples(pid, times);
-  processes_.freeze();
+  for (const TaskEvent& event : scan_.events) apply(event, threads_);
+  threads_.freeze();
+  for (const TaskEvent& event : std::exchange(scan_.events, {})) apply(event, processes_);
+  processes_.freeze(scan_.sample_times);
 }
 
 void Recording::reject(const Chunk& chunk, size_t offset_in_chunk) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/processes.h"
 #include "model/threads.h"
 #include "recording/scan.h"
 
@@ -17,7 +18,7 @@ class Recording {
   const perfdata::Input& input() const { return input_; }
   const perfdata::Header& header() const { return input_.header; }
   const perfdata::Decoder& decoder() const { return decoder_; }
-  // Its events have gone into processes() and threads().
+  // Its events and mappings have gone into processes() and threads().
   const Scan& scan() const { return scan_; }
   const model::Processes& processes() const { return processes_; }
   const model::Threads& threads() const { return threads_; }
@@ -41,6 +42,7 @@ class Recording {
 
   perfdata::Input input_;
   perfdata::Decoder decoder_;
+  StringPool texts_;
   Scan scan_;
   model::Processes processes_;
   model::Threads threads_;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/read_ahead.h"
+#include "base/text.h"
 #include "base/zone_walk.h"
 #include "io/mapped_bytes.h"
 
@@ -28,10 +30,11 @@ struct Zone {
 class ZoneScanner {
  public:
   ZoneScanner(const perfdata::Input& input, const perfdata::Decoder& decoder,
-              const perfdata::Segment& segment, u64 first_position)
+              const perfdata::Segment& segment, u64 first_position, StringPool& texts)
       : input_(input),
         decoder_(decoder),
         segment_(segment),
+        texts_(texts),
         position_bias_(first_position - segment.range.begin),
         is_timed_(is_timed(decoder)) {
     scan_.samples_by_event.resize(decoder.layouts().size());
@@ -130,12 +133,13 @@ class ZoneScanner {
         const auto comm = perfdata::parse_comm(record, body);
         if (!comm) return false;
         scan_.events.push_back(
-            {comm->pid, comm->tid, time, after, Named{std::string(comm->name), comm->is_exec}});
+            {comm->pid, comm->tid, time, after, Named{kept(comm->name), comm->is_exec}});
+        scan_.births += comm->is_exec ? 1 : 0;
         return true;
       }
       case PERF_RECORD_FORK: {
         const auto fork = perfdata::parse_fork(record, body);
-        if (fork) scan_.events.push_back({fork->pid, fork->tid, time, after, Forked{*fork}});
+        if (fork) add_fork(*fork, time, after);
         return fork.has_value();
       }
       case PERF_RECORD_LOST:
@@ -149,23 +153,41 @@ class ZoneScanner {
     }
   }
 
+  // Most records repeat the text before, which spares them the pool's lock.
+  std::string_view kept(std::string_view text) {
+    if (text.empty()) return "";
+    if (text != last_text_) last_text_ = texts_.keep(text);
+    return last_text_;
+  }
+
+  void add_fork(const perfdata::ForkRecord& fork, u64 time, model::Anchor after) {
+    // Older releases of perf mark what they synthesize only by its time.
+    const Forked forked{fork.parent_pid, fork.parent_tid,
+                        fork.pid == fork.tid && fork.pid != fork.parent_pid,
+                        fork.is_synthesized || time == 0};
+    scan_.events.push_back({fork.pid, fork.tid, time, after, forked});
+    scan_.births += forked.starts_process ? 1 : 0;
+  }
+
   void add_mapping(const Record& record, const perfdata::MapRecord& map, u64 time,
                    model::Anchor after) {
-    model::Mapping mapping{.range = map.range,
-                           .file_offset = map.file_offset,
-                           .time = time,
-                           .path = std::string(map.path),
-                           .build_id = {map.build_id.begin(), map.build_id.end()},
-                           .device = map.device,
-                           .inode = map.inode,
-                           .kind = model::Mapping::kind_of(map.path, map.build_id),
-                           .executable = map.executable,
-                           .shared = map.shared,
-                           .record = {after.position - record.bytes.size(), after.position}};
+    const model::Mapping mapping{.range = map.range,
+                                 .file_offset = map.file_offset,
+                                 .time = time,
+                                 .path = kept(map.path),
+                                 .build_id = text_bytes(kept(as_text(map.build_id))),
+                                 .device = map.device,
+                                 .inode = map.inode,
+                                 .kind = model::Mapping::kind_of(map.path, map.build_id),
+                                 .executable = map.executable,
+                                 .shared = map.shared,
+                                 .record = {after.position - record.bytes.size(), after.position}};
     if (record.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
-      scan_.kernel_mappings.push_back(std::move(mapping));
+      scan_.kernel_mappings.push_back(mapping);
     } else {
-      scan_.events.push_back({map.pid, map.tid, time, after, Mapped{std::move(mapping)}});
+      const auto id = static_cast<model::MappingId>(scan_.mappings.size());
+      scan_.events.push_back({map.pid, map.tid, time, after, Mapped{id}});
+      scan_.mappings.push_back(mapping);
     }
   }
 
@@ -185,6 +207,8 @@ class ZoneScanner {
   const perfdata::Input& input_;
   const perfdata::Decoder& decoder_;
   const perfdata::Segment& segment_;
+  StringPool& texts_;
+  std::string_view last_text_;
   u64 position_bias_;
   bool is_timed_;
   Scan scan_;
@@ -203,7 +227,12 @@ void move_to_end(std::vector<T>& from, std::vector<T>& to) {
 
 void merge(Scan part, Scan& whole) {
   move_to_end(part.chunks, whole.chunks);
+  for (TaskEvent& event : part.events) {
+    if (auto* mapped = std::get_if<Mapped>(&event.what)) mapped->mapping += whole.mappings.size();
+  }
   move_to_end(part.events, whole.events);
+  move_to_end(part.mappings, whole.mappings);
+  whole.births += part.births;
   move_to_end(part.kernel_mappings, whole.kernel_mappings);
   for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
   for (size_t event = 0; event < part.samples_by_event.size(); ++event) {
@@ -217,6 +246,21 @@ void merge(Scan part, Scan& whole) {
   if (part.time_conversion) whole.time_conversion = part.time_conversion;
   whole.has_aux_trace |= part.has_aux_trace;
   whole.cut_short |= part.cut_short;
+}
+
+// Each zone is freed as it goes in, so that nothing is held twice.
+void merge_all(std::vector<Zone>& zones, Scan& whole) {
+  size_t events = 0;
+  size_t mappings = 0;
+  for (const Zone& zone : zones) {
+    events += zone.scan.events.size();
+    mappings += zone.scan.mappings.size();
+  }
+  if (whole.events.empty()) {
+    whole.events.reserve(events);
+    whole.mappings.reserve(mappings);
+  }
+  for (Zone& zone : zones) merge(std::move(zone.scan), whole);
 }
 
 std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
@@ -243,10 +287,18 @@ bool is_timed(const perfdata::Decoder& decoder) {
   });
 }
 
-Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes& passes) {
+Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
+          Passes& passes) {
   u64 total = 0;
   for (const perfdata::Segment& segment : input.segments) total += segment.range.size();
   passes.begin("scan", total);
+
+  std::atomic<u64> births = 0;
+  const auto require_few_births = [&] {
+    if (births <= limits::kBirths) return;
+    throw Error(input.name,
+                fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
+  };
 
   Scan whole;
   whole.samples_by_event.resize(decoder.layouts().size());
@@ -257,15 +309,21 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes
         segment.range, kZoneSize, [&](Range zone) { return guess_start(segment, zone); },
         [&](u64 start, u64 zone_end) {
           passes.advance(zone_end - start);
-          return ZoneScanner(input, decoder, segment, first_position).run(start, zone_end);
+          require_few_births();
+          Zone zone =
+              ZoneScanner(input, decoder, segment, first_position, texts).run(start, zone_end);
+          births += zone.scan.births;
+          return zone;
         });
     if (io::MappedBytes::pages_lost() != pages_lost) {
       throw Error(segment.file->name(), "the file shrank while being read");
     }
-    for (Zone& zone : zones) merge(std::move(zone.scan), whole);
+    merge_all(zones, whole);
   }
   whole.preamble_end = std::min(whole.preamble_end, whole.size());
-  std::ranges::stable_sort(whole.events, {}, &TaskEvent::time);
+  require_few_births();
+  parallel_sort(std::span(whole.events),
+                [](const TaskEvent& a, const TaskEvent& b) { return a.time < b.time; });
   return whole;
 }
 

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "base/error.h"
-#include "model/processes.h"
+#include "base/string_pool.h"
+#include "model/process.h"
 #include "perfdata/input.h"
 #include "perfdata/sideband.h"
 
@@ -34,13 +35,16 @@ struct Chunk {
 };
 
 struct Mapped {
-  model::Mapping mapping;
+  model::MappingId mapping = 0;
 };
 struct Forked {
-  perfdata::ForkRecord fork;
+  u32 parent_pid = 0;
+  u32 parent_tid = 0;
+  bool starts_process = false;  // and not just a thread
+  bool is_synthesized = false;
 };
 struct Named {
-  std::string name;
+  std::string_view name;
   bool is_exec = false;
 };
 
@@ -55,6 +59,8 @@ struct TaskEvent {
 struct Scan {
   std::vector<Chunk> chunks;
   std::vector<TaskEvent> events;  // in time order
+  u64 births = 0;                 // the forks and execs of processes among them
+  std::vector<model::Mapping> mappings;
   std::vector<model::Mapping> kernel_mappings;
   std::map<u32, Range> sample_times;  // by pid
   u64 samples = 0;
@@ -75,6 +81,8 @@ struct Scan {
 // record's position serves as its time throughout the model.
 bool is_timed(const perfdata::Decoder& decoder);
 
-Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, Passes& passes);
+// Names, paths and build ids go into `texts`.
+Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
+          Passes& passes);
 
 }  // namespace jitinject::recording

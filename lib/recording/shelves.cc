@@ -87,10 +87,7 @@ std::vector<std::shared_ptr<SourceFile>> Shelves::find(const fs::path& recorded,
   };
   std::ranges::for_each(places_for(recorded), consider);
   if (files.empty()) {
-    const std::string wanted = plain_name(recorded);
-    for (const fs::path& path : listing()) {
-      if (plain_name(path) == wanted) consider(path);
-    }
+    for (const fs::path& path : listed_as(plain_name(recorded))) consider(path);
   }
   return files;
 }
@@ -116,6 +113,13 @@ std::shared_ptr<SourceFile> Shelves::adopt(io::File file, SourceKind kind) {
   std::shared_ptr<SourceFile>& known = opened_[{io::FileId::of(file.status()), kind}];
   if (!known) known = std::make_shared<SourceFile>(std::move(file), kind);
   return known;
+}
+
+const std::vector<fs::path>& Shelves::listed_as(const std::string& name) {
+  if (by_plain_name_.empty()) {
+    for (const fs::path& path : listing()) by_plain_name_[plain_name(path)].push_back(path);
+  }
+  return by_plain_name_[name];
 }
 
 const std::vector<fs::path>& Shelves::listing() {

@@ -30,6 +30,7 @@ class Shelves {
 
  private:
   std::shared_ptr<SourceFile> adopt(io::File file, SourceKind kind);
+  const std::vector<std::filesystem::path>& listed_as(const std::string& name);
   std::vector<std::filesystem::path> places_for(const std::filesystem::path& recorded) const;
 
   std::vector<std::filesystem::path> folders_;
@@ -37,6 +38,7 @@ class Shelves {
   io::Trust trust_;
   std::map<std::pair<io::FileId, SourceKind>, std::shared_ptr<SourceFile>> opened_;
   std::optional<std::vector<std::filesystem::path>> listing_;
+  std::map<std::string, std::vector<std::filesystem::path>> by_plain_name_;
 };
 
 // A file's name in lower case, without the ending that compressing it added.

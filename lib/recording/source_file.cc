@@ -1,14 +1,12 @@
 #include "recording/source_file.h"
 
+#include "base/parallel.h"
 #include "io/spool.h"
 
 namespace jitinject::recording {
 
 SourceFile::SourceFile(io::File file, SourceKind kind)
-    : path_(file.name()),
-      kind_(kind),
-      id_(io::FileId::of(file.status())),
-      stored_size_(file.size()) {
+    : path_(file.name()), kind_(kind), version_(io::FileVersion::of(file.status())) {
   const io::File plain = io::as_plain_file(std::move(file), [&](Bytes start) {
     if (kind == SourceKind::kDump) {
       header_ = jitdump::read_header(start, path_);
@@ -32,12 +30,17 @@ void SourceFile::parse() {
                                           [&](Range framed) { mapped_->release(framed); });
 }
 
-void SourceFile::require_unshrunk() const {
-  struct stat status{};
-  if (stat(path_.c_str(), &status) == 0 && io::FileId::of(status) == id_ &&
-      std::cmp_less(status.st_size, stored_size_)) {
-    throw SourceChanged(path_);
+std::span<const u64> SourceFile::sorted_starts() {
+  if (starts_.empty()) {
+    for (size_t i = 0; i < function_count(); ++i)
+      starts_.push_back(dump_ ? dump_->loads()[i].address : map_->entries[i].address);
+    parallel_sort(std::span(starts_), std::less{});
   }
+  return starts_;
+}
+
+void SourceFile::require_unshrunk() const {
+  if (version_.now_at(path_).size < version_.size) throw SourceChanged(path_);
 }
 
 }  // namespace jitinject::recording

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/processes.h"
+#include "model/process.h"
 #include "recording/source_file.h"
 
 namespace jitinject::recording {
@@ -50,6 +50,7 @@ struct Source {
 
   std::shared_ptr<SourceFile> file;  // null if missing or unusable
   std::optional<Error> problem;      // why a file that is there is unusable
+  bool is_set_aside = false;         // The problem is that it seems to be another process's.
 
   Clock clock = Clock::kSame;
   u64 line_bias = 0;

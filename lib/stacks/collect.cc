@@ -91,20 +91,21 @@ class Collector {
     profile::Timeline* timeline =
         options_.keep_timeline ? &profile.timelines.emplace_back() : nullptr;
     StackCounter counter(reading, profile.total.weight, omissions_, timeline);
-    const std::vector<model::Tally> tallies = count_stacks(reading, counter);
+    const model::Tallies tallies = count_stacks(reading, counter);
 
     passes_.begin("name");
     Merger merger(reading, namer_.name({recording, library, files, places}, reading.sites.all()),
                   profile);
-    library.require_unchanged();
     passes_.begin("merge");
     std::vector<u32> numbers = merger.merge(counter, omissions_, lacks_);
+    files_.require_unchanged();
+    library.require_unchanged();
     if (timeline) timeline->close(std::move(numbers));
     result_.accounts.push_back(diagnose::make_account(
         recording, code, tallies, unwinder ? std::optional(unwinder->walks()) : std::nullopt));
   }
 
-  std::vector<model::Tally> count_stacks(Reading& reading, StackCounter& counter) {
+  model::Tallies count_stacks(Reading& reading, StackCounter& counter) {
     const recording::Scan& scan = reading.recording.scan();
     passes_.begin("count", scan.size());
     PerWorker<SampleReader> readers;
@@ -120,7 +121,7 @@ class Collector {
         });
     counter.finish();
 
-    std::vector<model::Tally> tallies(reading.recording.processes().all().size());
+    model::Tallies tallies;
     readers.for_each([&](const SampleReader& reader) {
       for (const auto& [process, tally] : reader.tallies()) tallies[process] += tally;
     });

@@ -71,7 +71,7 @@ void Namer::name_anonymous_sites(const Job& job) {
           .module = unknown, .places = {dwarf::SourcePlace{}}, .stand_in = unknown->path};
       continue;
     }
-    const std::string& path = job.origin.recording.processes().mappings()[site.within].path;
+    const std::string_view path = job.origin.recording.processes().mappings()[site.within].path;
     job.named[id] = {.module = jit, .kind = CodeKind::kJit};
     set_name(job.named[id], {}, path == "//anon" || path.empty() ? "[anon]" : path, site.offset);
   }

@@ -28,8 +28,9 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
     resolution = code_.index().resolve(process, address, time);
     const model::Mapping* mapping = resolution.memory.mapping;
     if (const model::Span* load = resolution.span) {
-      const Site exact{Site::kJit, is_return, load->item, address - load->range.begin};
-      site = {Site::kJit, false, load->item, start_of_line(load->item, exact.instruction())};
+      const model::FunctionId function = functions_->origin_of(load->item);
+      const Site exact{Site::kJit, is_return, function, address - load->range.begin};
+      site = {Site::kJit, false, function, start_of_line(function, exact.instruction())};
     } else if (mapping && resolution.verdict != model::Verdict::kUnmapped) {
       // The kernel gives anonymous memory its address for an offset.
       const bool is_file = mapping->kind != model::Mapping::Kind::kAnonymous;

@@ -52,12 +52,11 @@ std::shared_ptr<const Kallsyms> read_kallsyms(const std::string& path) {
 KernelNames::KernelNames(const recording::Recording& recording, const native::Places& places,
                          std::shared_ptr<const Kallsyms> given)
     : mappings_(recording.scan().kernel_mappings), symbols_(std::move(given)) {
-  std::map<std::string, Buffer> ids;
   if (auto entries =
           perfdata::read_build_ids(recording.header().feature(perfdata::feature::kBuildId))) {
-    for (auto& [path, id] : *entries) ids.emplace(path, std::move(id));
+    for (auto& [path, id] : *entries) listed_ids_.emplace(path, std::move(id));
   }
-  build_id_ = ids[std::string(kKernel)];
+  build_id_ = listed_ids_[std::string(kKernel)];
   for (model::Mapping& mapping : mappings_) {
     // perf appends the name of a symbol, and gives its address as the offset.
     if (mapping.path.starts_with(kKernel)) {
@@ -66,7 +65,7 @@ KernelNames::KernelNames(const recording::Recording& recording, const native::Pl
       mapping.path = kKernel;
       if (!mapping.build_id.empty()) build_id_ = mapping.build_id;
     }
-    if (mapping.build_id.empty()) mapping.build_id = ids[mapping.path];
+    if (mapping.build_id.empty()) mapping.build_id = listed_ids_[std::string(mapping.path)];
   }
   std::ranges::stable_sort(mappings_, {}, [](const model::Mapping& m) { return m.range.begin; });
 

@@ -27,8 +27,9 @@ class KernelNames {
                                                const native::Places& places) const;
   std::optional<u64> shift_from(const Kallsyms& symbols) const;
 
-  std::vector<model::Mapping> mappings_;  // by address
-  Buffer build_id_;
+  std::vector<model::Mapping> mappings_;      // by address
+  std::map<std::string, Buffer> listed_ids_;  // by path
+  Bytes build_id_;
   std::string anchor_;
   u64 anchor_address_ = 0;
   std::shared_ptr<const Kallsyms> symbols_;

@@ -12,11 +12,11 @@ Bytes from_offset(Bytes bytes, u64 offset) {
 }
 
 // libdw reads rows only from ELF files, so a function gets one, with its code at address 0.
-std::optional<elf::Reader> as_elf(const model::Function& function, const Machine& machine) {
+std::optional<elf::Reader> as_elf(const model::Function& function, dwarf::FrameReader& frames,
+                                  const Machine& machine) {
   dwarf::FrameTable table;
   const Range code = Range::sized(function.original_address, function.code.size());
-  for (const dwarf::FrameRules& frame : dwarf::read_frame_rules(function.eh_frame, code, 8))
-    table.add(frame, 0);
+  for (const dwarf::FrameRules& frame : frames.read(function.eh_frame, code)) table.add(frame, 0);
   Buffer entries = table.entries_at(elf::kFrontSize);
   append<u32>(entries, 0);
 
@@ -83,12 +83,12 @@ FoundRow NativeRows::find(CodeAddress offset) {
 std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
   constexpr size_t kMostTables = 8192;
   if (tables_.size() == kMostTables) tables_.clear();
-  const auto [entry, is_new] = tables_.try_emplace(id);
+  const auto [entry, is_new] = tables_.try_emplace(reader_->origin_of(id));
   Table& table = entry->second;
   if (is_new) {
     const model::Function function = reader_->read(id);
     table.code = function.code;
-    if (!function.eh_frame.empty()) table.elf = as_elf(function, machine_);
+    if (!function.eh_frame.bytes.empty()) table.elf = as_elf(function, frames_, machine_);
     if (table.elf) table.rows = dwarf::RowTable::of_eh_frame(table.elf->handle());
   }
   if (auto row = table.rows.row_at(offset.instruction(), machine_.ip)) return row;

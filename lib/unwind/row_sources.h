@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "dwarf/frame_reader.h"
 #include "model/functions.h"
 #include "native/file.h"
 #include "unwind/rule.h"
@@ -34,8 +35,8 @@ class NativeRows {
 // For one thread.
 class JitRows {
  public:
-  JitRows(const model::Functions& functions, const Machine& machine)
-      : reader_(functions.reader()), machine_(machine) {}
+  JitRows(const model::Functions& functions, dwarf::FrameReader& frames, const Machine& machine)
+      : reader_(functions.reader()), frames_(frames), machine_(machine) {}
 
   // `offset.ip` is an offset into the function.
   std::optional<dwarf::Row> find(model::FunctionId id, CodeAddress offset);
@@ -48,6 +49,7 @@ class JitRows {
   };
 
   std::unique_ptr<model::FunctionReader> reader_;
+  dwarf::FrameReader& frames_;
   const Machine& machine_;
   std::unordered_map<model::FunctionId, Table> tables_;
 };

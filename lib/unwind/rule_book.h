@@ -14,6 +14,7 @@ struct Context {
   const Machine& machine;
   u64 pointer_mask = 0;
   std::vector<std::shared_ptr<NativeRows>> native_rows;  // by MappingId
+  mutable dwarf::FrameReader jit_frames{sizeof(u64)};
 };
 
 // Finds the rule for an address of a process at a time, and remembers it. For one thread.
@@ -29,7 +30,7 @@ class RuleBook {
   };
 
   explicit RuleBook(const Context& context)
-      : context_(context), jit_rows_(context.functions, context.machine) {}
+      : context_(context), jit_rows_(context.functions, context.jit_frames, context.machine) {}
 
   // The entry lasts until the next call.
   const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time) {

@@ -60,11 +60,12 @@ Walks Unwinder::walks() {
   walkers_.for_each([&](const Walker& walker) {
     for (const auto& [ending, count] : walker.endings()) {
       const auto [stop, mapping] = ending;
+      const std::string path(mapping ? mapping->path : "");
       walks.stops[static_cast<size_t>(stop)] += count;
-      if (stop == Stop::kNoUnwindData) walks.without_data[mapping ? mapping->path : ""] += count;
+      if (stop == Stop::kNoUnwindData) walks.without_data[path] += count;
       if (stop != Stop::kFileMissing) continue;
       const bool saw_other = files_[mapping - mappings]->saw_other_build();
-      (saw_other ? walks.other_build : walks.missing)[mapping->path] += count;
+      (saw_other ? walks.other_build : walks.missing)[path] += count;
     }
   });
   return walks;

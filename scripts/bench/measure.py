@@ -1,6 +1,7 @@
 """Times whole processes, and prints tables."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -13,6 +14,7 @@ JITINJECT = Path(__file__).resolve().parents[2] / "build" / "jitinject"
 @dataclass(order=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
 
 
@@ -30,22 +32,35 @@ def remove_outputs(folder: Path) -> None:
     shell("rm -rf out .debug; find . -name 'jitted-*.so' -delete", folder)
 
 
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def timed(command: str, folder: Path) -> Run:
     """`{time}` in the command goes before the program whose memory is wanted."""
     with tempfile.NamedTemporaryFile("r") as peak:
-        start = time.perf_counter()
+        cpu_start, start = cpu_seconds_of_children(), time.perf_counter()
         shell(command.replace("{time}", f"/usr/bin/time -f %M -o {peak.name}"), folder)
-        return Run(time.perf_counter() - start, int(peak.read() or 0) / 1024)
+        seconds, cpu_seconds = time.perf_counter() - start, cpu_seconds_of_children() - cpu_start
+        return Run(seconds, cpu_seconds, int(peak.read() or 0) / 1024)
 
 
 def fastest(commands: list[str], folder: Path, runs: int) -> list[Run]:
-    """Runs the commands in turn. Gives each one's least time and greatest memory."""
+    """Runs the commands in turn. Gives each one's least times and greatest memory."""
     results: list[list[Run]] = [[] for _ in commands]
     for _ in range(runs):
         for command, result in zip(commands, results, strict=True):
             remove_outputs(folder)
             result.append(timed(command, folder))
-    return [Run(min(result).seconds, max(run.peak_mb for run in result)) for result in results]
+    return [
+        Run(
+            min(run.seconds for run in result),
+            min(run.cpu_seconds for run in result),
+            max(run.peak_mb for run in result),
+        )
+        for result in results
+    ]
 
 
 def print_row(*cells: object) -> None:

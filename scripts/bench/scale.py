@@ -1,9 +1,10 @@
-"""Shows how time and memory grow, on generated inputs of one size and of ten times that."""
+"""Shows how CPU time and memory grow, on generated inputs of one size and of ten times that."""
 
 import argparse
 import json
 import tempfile
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 
 from measure import JITINJECT, Run, fastest, print_heading, print_row, shell
@@ -76,6 +77,65 @@ def children(folder: Path, scale: int) -> None:
     )
 
 
+def lives(folder: Path, scale: int) -> None:
+    """Each life of one pid appends to the same dump."""
+    recording, loads, samples = Recording(), [], []
+    for birth in range(1000, 1000 + 2_000_000 * scale, 1000):
+        recording.fork(birth, PID, parent=1).exec(birth + 1).marker(time=birth + 2, inode=7)
+        loads += [(birth + time, address) for time, address in ascending(50)]
+        samples.append((PID, birth + 900, CODE))
+    write_dump(folder, loads)
+    write_recording(folder, recording, samples)
+
+
+def workers(folder: Path, scale: int) -> None:
+    """As when perf attaches to a server whose workers have all inherited one dump."""
+    recording, pids, loads = Recording(), range(PID, PID + 2000 * scale), ascending(50_000 * scale)
+    for pid in pids:
+        recording.marker(f"/gone/jit-{PID}.dump", pid=pid, inode=7)
+    write_dump(folder, loads)
+    write_recording(folder, recording, ((pid, LATE, loads[pid][1]) for pid in pids))
+
+
+def missing_dumps(folder: Path, scale: int) -> None:
+    recording = Recording().marker()
+    for pid in range(10_000, 10_000 + 2000 * scale):
+        recording.marker(pid=pid)
+        write_dump(folder, [], pid + 500_000)
+    write_dump(folder, ascending(1))
+    write_recording(folder, recording, [(PID, LATE, CODE)])
+
+
+def fork_chain(folder: Path, scale: int) -> None:
+    """Each process maps memory, adds a function to the first one's dump, and runs the first's."""
+    recording, loads, samples = Recording().marker(), Dump().load(10, CODE, "function_0"), []
+    for depth in range(1, 20_000 * scale):
+        pid, time, address = PID + depth, 100 * depth, CODE + 4096 * depth
+        recording.fork(time, pid, pid - 1).map(time + 1, address, 4096, pid=pid)
+        loads.load(time + 2, address, f"function_{depth}", pid=pid)
+        samples.append((pid, time + 3, CODE))
+    (folder / "dumps" / f"jit-{PID}.dump").write_bytes(bytes(loads))
+    write_recording(folder, recording, samples)
+
+
+def moves(folder: Path, scale: int) -> None:
+    """The function's name and code grow along with the number of its moves."""
+    size, places = 100_000 * scale, ascending(20_000 * scale, 4096)
+    dump = Dump().load(1, CODE, "function_".ljust(size, "x"), b"\x90" * size)
+    for (_, old), (time, new) in pairwise(places):
+        dump.move(time, old, new, 1, size)
+    (folder / "dumps" / f"jit-{PID}.dump").write_bytes(bytes(dump))
+    write_recording(folder, Recording().marker(), ((PID, time + 1, at) for time, at in places))
+
+
+def forks(folder: Path, scale: int) -> None:
+    recording = Recording().comm("make", pid=1).marker()
+    for number in range(300_000 * scale):
+        recording.fork(number, 10_000 + number, parent=1)
+    write_dump(folder, ascending(1))
+    write_recording(folder, recording, [(PID, LATE, CODE)])
+
+
 INPUTS: dict[str, Callable[[Path, int], None]] = {
     "2 million functions": lambda folder, scale: one_process(
         folder, ascending(200_000 * scale), 10
@@ -93,6 +153,13 @@ INPUTS: dict[str, Callable[[Path, int], None]] = {
     "3 GB dump, 1% sampled": lambda folder, scale: one_process(
         folder, ascending(20_000 * scale, 16384), 100, size=15_000
     ),
+    "20,000 lives of one pid, one dump": lives,
+    "20,000 processes, one dump": workers,
+    "20,000 missing dumps beside as many others": missing_dumps,
+    "A chain of 200,000 forks": fork_chain,
+    "A chain of 200,000 forks, exported": fork_chain,
+    "200,000 moves of a 2 MB function": moves,
+    "3 million forks": forks,
 }
 INJECT = f"{{time}} {JITINJECT} --jit-dir dumps -o out --report report.json"
 EXPORT = f"{{time}} {JITINJECT} export --jit-dir dumps -o out --format folded"
@@ -131,7 +198,7 @@ def main() -> None:
     for name in (name for name in INPUTS if args.only in name):
         tenths, wholes = (measure(name, scale, args.folder, args.runs) for scale in (1, 10))
         cells = (
-            f"{whole.seconds:.2f} s ({whole.seconds / tenth.seconds:.1f}x), "
+            f"{whole.cpu_seconds:.2f} s ({whole.cpu_seconds / tenth.cpu_seconds:.1f}x), "
             f"{whole.peak_mb:.0f} MB ({tenth.peak_mb:.0f})"
             for tenth, whole in zip(tenths, wholes, strict=True)
         )

@@ -2,11 +2,13 @@
 
 import random
 import re
+import shutil
 import struct
 
 import pytest
 from support import recordings as r
-from support.dumps import AARCH64, ARM, I386, NOP, X86_64, Dump, eh_frame
+from support import samply
+from support.dumps import AARCH64, ARM, I386, NOP, X86_64, Dump, eh_frame, eh_frame_at
 from support.lab import OUTPUT
 from support.recordings import CODE, PID, Event, Recording, jit_process
 
@@ -102,6 +104,76 @@ def test_perf_unwinds_through_functions_without_frame_pointers(lab):
         recording.sample(20, CODE + 8, chain=[], registers=registers, stack=stack), dump
     ).jitinject()
     assert lab.stacks()[0][:3] == ["leaf", "middle", "outer"]
+
+
+def test_one_unwind_record_serves_all_of_an_llvm_module(lab):
+    section = CODE - 0x5000
+    # Their frames are 16, 32 and 48 bytes, and their loads come in another order.
+    functions = [(CODE + 128 * n, 64, bytes([0x0E, 16 * (n + 1)])) for n in range(3)]
+    dump = Dump().unwind_as_llvm(section, eh_frame_at(section, functions) + bytes(4))
+    for name, number in [("outer", 2), ("leaf", 0), ("old name", 1), ("middle", 1)]:
+        dump.load(10, CODE + 128 * number, name)
+    dump.load(11, CODE + 512, "of a module without").load(40, CODE, "in the old place", NOP * 32)
+    registers = [0] * 20
+    registers[7:9] = 0x7FFC_0000_0000, CODE + 8
+    stack = r.words(1, CODE + 128 + 8, 1, 1, 1, CODE + 256 + 8, *[0] * 8)
+    recording = jit_process(
+        events=[Event(r.USUAL | r.REGS_USER | r.STACK_USER, user_registers=X86_REGISTERS)]
+    )
+    lab.given(recording.sample(20, CODE + 8, chain=[], registers=registers, stack=stack), dump)
+    for options in ([], ["--unwind"]):
+        lab.jitinject(*options)
+        assert lab.stacks()[0][:3] == ["leaf", "middle", "outer"]
+
+    lab.jitinject("image", "perf.data", "-o", "all.so")
+    starts = re.findall(r"FDE .* pc=(\w+)", lab.run("readelf", "-wF", "all.so").text)
+    described = {name for name, at, _ in lab.symbols("all.so") if f"{at:016x}" in starts}
+    assert described == {"leaf", "old name", "middle", "outer"}
+
+
+def test_an_unwind_record_may_start_with_its_header(lab):
+    data = b"\x01\x1b\x03\x3b".ljust(20, b"\0") + eh_frame_at(64 + 20, [(0, 64, b"\x0e\x20")])
+    dump = Dump().add(4, 0, r.words(len(data), 20, len(data)) + data).load(10, CODE, "f")
+    lab.jitinject("image", lab.write("d", dump), "-o", "f.so")
+    ((_, address, _),) = lab.symbols("f.so")
+    assert f"{address:016x} rsp+32" in lab.run("readelf", "-wF", "f.so").text
+
+
+@pytest.mark.parametrize(
+    ("written", "path"),
+    [
+        ("file:///app/m.mjs", "/app/m.mjs"),
+        ("file:///my%20app/caf%C3%A9%231.mjs?v=2#top", "/my app/café#1.mjs"),
+        ("FILE://localhost/100%/m%2.mjs%00", "/100%/m%2.mjs%00"),
+        ("file:/m.mj%73", "/m.mjs"),
+        ("file://server/m.mjs", "file://server/m.mjs"),
+        ("/app/a%20b?.js", "/app/a%20b?.js"),
+    ],
+)
+def test_a_file_url_becomes_a_path(lab, written, path):
+    dump = Dump().lines(CODE, (0, 7, written)).load(10, CODE, "f")
+    lab.given(jit_process().sample(20, CODE), dump).jitinject()
+    ((_, address, _),) = lab.symbols()
+    assert lab.run("llvm-addr2line", "-e", lab.image(), hex(address)).text == f"{path}:7\n"
+
+
+@pytest.mark.unsanitized
+def test_perf_shows_the_lines_of_an_es_module(lab):
+    lab.write("a b/m.mjs", "let sum = 0;\nfor (let i = 0; i < 2e8; i++) sum = (sum + i) % 1001;\n")
+    lab.record("-F", "499", "node", "--perf-prof", "a b/m.mjs")
+    lab.jitinject()
+    lines = lab.script("-F", "ip,srcline", "--dsos", lab.image().name, "--full-source-path").text
+    assert f"{lab / 'a b/m.mjs'}:2" in lines
+
+
+@pytest.mark.skipif(not shutil.which("samply"), reason="samply is not installed")
+def test_samply_shows_each_frame_under_its_own_name(either):
+    names = [f"py::{name}:/app/a.py" for name in ("startup", "outer", "inner")]
+    dump = Dump()
+    for number, name in enumerate(names):
+        dump.load(10, CODE + 64 * number, name)
+    either.given(jit_process().sample(20, CODE).sample(30, CODE + 129, CODE + 73), dump).jitinject()
+    assert samply.jit_stacks(either, OUTPUT) == [[names[0]], [names[2], names[1]]]
 
 
 def test_set_loc_is_relocated(lab):

@@ -51,8 +51,11 @@ CALLERS = {
         "out",
     ),
     "negated": (
-        "inject --no-jit -bsj --no-sched --no-build-ids -v --no-verbose --no-itrace --no-force "
-        "-o gone --no-output -i perf.data -o out",
+        "inject --no-jit -bsvj --no-sched --no-build-ids --no-verbose -i perf.data -o out",
+        "out",
+    ),
+    "negated values": (
+        "inject -j --itrace=i --no-itrace -k v --no-vmlinux -iperf.data -oout",
         "out",
     ),
     "harmless": (

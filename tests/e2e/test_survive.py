@@ -7,12 +7,10 @@ import signal
 import stat
 import struct
 import subprocess
-import threading
-import time
 
 import pytest
 from support import recordings as r
-from support import seeds
+from support import seeds, tracing
 from support.dumps import NOP, Dump
 from support.lab import JITINJECT, OUTPUT, UNKNOWN
 from support.recordings import CODE, PID, Recording, jit_process
@@ -294,23 +292,30 @@ def test_a_signal(earlier, number):
 @pytest.mark.parametrize("change", ["grows", "shrinks"])
 def test_a_dump_that_changes_during_the_run(lab, change):
     dump, recording = Dump(), jit_process()
-    for number in range(3000):
+    for number in range(100):
         dump.load(10, CODE + number * 4096, f"f{number}", NOP * 3000)
         recording.sample(20 + number, CODE + number * 4096)
-    whole = bytes(dump)
-    for delay in range(0, 40, 5):
-        lab.given(recording, whole if change == "shrinks" else whole[:100_000])
-        path = lab / f"jit-{PID}.dump"
+    whole, start = bytes(dump), b"".join(dump.parts[:31])
+    path = lab.given(recording, whole if change == "shrinks" else start) / f"jit-{PID}.dump"
+    with tracing.stopped_once_open(lab, path) as run:
+        path.write_bytes(start if change == "shrinks" else whole)
+    assert run.returncode == 0
+    assert lab.leaves() == [f"f{number}" for number in range(30)] + [UNKNOWN] * 70
+    # Without a second attempt, the pages that it lost would have been read as damage.
+    assert "some generated code is in no dump" in run.said
 
-        def meddle(path=path, delay=delay):
-            time.sleep(delay / 1000)
-            with path.open("r+b", buffering=0) as file:
-                file.seek(100_000)
-                file.truncate() if change == "shrinks" else file.write(whole[100_000:])
 
-        meddler = threading.Thread(target=meddle)
-        meddler.start()
-        names = lab.names()
-        meddler.join()
-        assert len(names) == 3000 and names[30] == "f30"
-        assert all(name in (f"f{number}", UNKNOWN) for number, name in enumerate(names))
+@pytest.mark.parametrize("change", ["cut", "rewritten"])
+def test_a_library_that_changes_during_an_export_gives_no_wrong_name(lab, change):
+    library, address = lab.native_library()
+    os.truncate(library, 1 << 20)  # Small files are read, and not mapped.
+    lab.given(Recording().map(3, CODE, 0x10000, library).sample(20, CODE + address))
+    data = library.read_bytes()
+    os.utime(library, (0, 0))
+    with tracing.stopped_once_open(lab, library, "export", "-o", "p.folded") as run:
+        library.write_bytes(data[:4096] if change == "cut" else data.replace(b"native", b"wrong!"))
+    assert (run.returncode, run.said) == (
+        1,
+        "jitinject: ./native.so: the file changed while being read\n",
+    )
+    assert not (lab / "p.folded").exists()

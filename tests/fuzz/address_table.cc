@@ -5,7 +5,8 @@ void jitinject::fuzz::try_input(Bytes input) {
   const image::AddressTable table = image::read_address_table(io::File::open(path_to(input)));
   const image::Translator translator(table);
   for (const image::AddressRow& row : table.rows) {
-    require(translator.from_image(row.image_address).size() <= 1);
+    for (const image::Location& location : translator.from_image(row.image_address))
+      require(location.offset <= location.row.size);
     require(Range::sized(row.runtime_address, row.size).empty() ||
             !translator.from_runtime(row.runtime_address).empty());
   }

@@ -123,7 +123,7 @@ class Lab:
 
     def symbols(self, image=None):
         """Each (name, address, size), in address order."""
-        lines = self.run("nm", "-nS", image or self.image()).text.splitlines()
+        lines = self.run("nm", "-nS", "--defined-only", image or self.image()).text.splitlines()
         rows = (line.split(None, 3) for line in lines)
         return [(name, int(address, 16), int(size, 16)) for address, size, _, name in rows]
 

@@ -21,6 +21,11 @@ SpanIndex index_of(const std::vector<Span>& spans) {
   return SpanIndex(std::move(copy));
 }
 
+void add(CodeIndex& index, ProcessId owner, CodeIndex::Origin origin,
+         const std::vector<Span>& spans) {
+  index.add({&owner, 1}, origin, {.index = index_of(spans)});
+}
+
 // The items of the newest span up to `time`, and of the first after it.
 std::pair<u32, u32> brute_force(const std::vector<Span>& spans, u64 address, u64 time) {
   u32 current = kNone;
@@ -76,16 +81,17 @@ TEST_CASE("a child's code agrees with brute force across dumps, grace and maps")
     Dice dice(seed);
     Processes processes;
     processes.fork(2, 1, kFork, {});
-    processes.freeze();
+    processes.freeze({});
     const std::vector<Span> parent = random_spans(dice, kSpace);
     std::vector<Span> child = random_spans(dice, kSpace);
     std::vector<Span> map = random_spans(dice, kSpace);
     for (Span& span : child) span.time += kFork;
     for (Span& span : map) span.time = 0;
     CodeIndex index(processes, kGrace);
-    index.add(0, CodeIndex::Origin::kDump, {}, index_of(parent));
-    index.add(1, CodeIndex::Origin::kDump, {}, index_of(child));
-    index.add(0, CodeIndex::Origin::kMap, {}, index_of(map));
+    add(index, 0, CodeIndex::Origin::kDump, parent);
+    add(index, 1, CodeIndex::Origin::kDump, child);
+    add(index, 0, CodeIndex::Origin::kMap, map);
+    index.freeze();
 
     // The number of the set, and the item.
     const auto expected = [&](u64 address, u64 time) -> std::pair<size_t, u32> {

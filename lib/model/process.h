@@ -1,0 +1,60 @@
+// A build server's day has millions of these, so they are small, and only refer to their texts.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/range.h"
+
+namespace jitinject::model {
+
+using ProcessId = u32;
+using MappingId = u32;
+
+// A place between two records, and the time that a record put there should have.
+struct Anchor {
+  u64 position = 0;
+  u64 recorded_time = 0;
+};
+
+struct Mapping {
+  enum class Kind : u8 { kFile, kAnonymous, kJitImage };
+
+  Range range;
+  u64 file_offset = 0;
+  u64 time = 0;
+  std::string_view path;
+  Bytes build_id;
+  u64 device = 0;
+  u64 inode = 0;
+  Kind kind = Kind::kFile;
+  bool executable = true;
+  bool shared = false;
+  Range record;  // its position in the recording
+
+  static Kind kind_of(std::string_view path, Bytes build_id);
+  // The kernel reports a mapping again whenever its protection changes.
+  bool repeats(const Mapping& earlier) const;
+  // Some JITs write code through a second mapping of a file. No program is loaded that way.
+  bool is_jit_memory() const { return executable && (kind == Kind::kAnonymous || shared); }
+};
+
+// The last bytes of every build id that we make, by which we know our images under any name.
+constexpr std::string_view kBuildIdSignature = "JITi";
+
+// One life of a pid: from a fork or an exec, up to the next. Its id is above its parent's.
+struct Process {
+  u32 pid = 0;
+  bool has_children = false;
+  bool sampled = false;
+  Range lifetime = Range::everything();
+  std::optional<ProcessId> forked_from;
+  std::optional<ProcessId> before_exec;
+  Anchor birth;  // right after the fork or exec, if it began with one
+  std::string_view name;
+
+  // A time of 0 is not known. Children that share its memory can load code after its end.
+  bool can_have_loaded_at(u64 time) const { return time == 0 || time >= lifetime.begin; }
+};
+
+}  // namespace jitinject::model
