@@ -1,6 +1,6 @@
 #include "messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <condition_variable>

@@ -1,6 +1,6 @@
 #include "shared_flags.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "image/cache.h"

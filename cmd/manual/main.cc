@@ -1,6 +1,7 @@
 // Prints the man page or a shell's completion, from the flags that the program parses.
 // The build runs it; it is not installed.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <ranges>

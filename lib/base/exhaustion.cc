@@ -68,6 +68,11 @@ void throw_if_exhausted(int error_number) {
   if (error_number == ENOMEM) throw OutOfMemory();
 }
 
+size_t affordable_threads() {
+  // glibc sets aside 72 MiB for each: its stack, and a heap of its own.
+  return std::max<size_t>(limit_on(RLIMIT_AS).rlim_cur / (128 * kMiB), 1);
+}
+
 void prepare_for_exhaustion() {
   rlimit descriptors = limit_on(RLIMIT_NOFILE);
   descriptors.rlim_cur = descriptors.rlim_max;

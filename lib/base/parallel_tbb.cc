@@ -8,6 +8,7 @@
 #include <future>
 #include <thread>
 
+#include "base/exhaustion.h"
 #include "base/parallel.h"
 
 namespace jitinject {
@@ -46,7 +47,8 @@ class Helper {
 }  // namespace
 
 void with_threads(unsigned threads, const std::function<void()>& body) {
-  const size_t wanted = threads ? threads : tbb::info::default_concurrency();
+  const size_t wanted =
+      std::min<size_t>(threads ? threads : tbb::info::default_concurrency(), affordable_threads());
   tbb::task_arena arena;
   std::deque<Helper> helpers;
   try {

@@ -1,6 +1,6 @@
 #include "diagnose/account.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "diagnose/findings.h"

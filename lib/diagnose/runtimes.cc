@@ -1,6 +1,6 @@
 #include "diagnose/runtimes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

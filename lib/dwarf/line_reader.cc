@@ -5,8 +5,10 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "base/range.h"
+#include "dwarf/open.h"
 
 namespace jitinject::dwarf {
 
@@ -78,7 +80,7 @@ struct LineReader::Index {
     std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
   };
 
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf;
+  std::shared_ptr<Dwarf> dwarf;
   EntryMap units;
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
   std::map<const char*, std::string> paths;
@@ -104,8 +106,7 @@ struct LineReader::Index {
   }
 };
 
-LineReader::LineReader(Elf* elf)
-    : index_(new Index{{dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end}}) {
+LineReader::LineReader(Elf* elf) : index_(new Index{open_debug_sections(elf)}) {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die entry{};
   while (dwarf_get_units(index_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) ==

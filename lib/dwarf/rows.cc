@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "dwarf/open.h"
+
 namespace jitinject::dwarf {
 namespace {
 
@@ -47,7 +49,7 @@ RowTable RowTable::of_eh_frame(Elf* elf) {
 
 RowTable RowTable::of_debug_frame(Elf* elf) {
   RowTable rows;
-  const std::shared_ptr<Dwarf> owner(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end);
+  const std::shared_ptr<Dwarf> owner = open_debug_sections(elf);
   rows.table_ = {owner, dwarf_getcfi(owner.get())};
   return rows;
 }

@@ -1,5 +1,5 @@
 // One HTML file: the page under flame_graph/, with the profile in it as JSON.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,5 @@
 // A line for each stack: its frames, outermost first and joined by ';', a space, and its weight.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exporters/buffered_file.h"
 #include "exporters/formats.h"

@@ -1,6 +1,6 @@
 #include "image/address_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/cursor.h"
 #include "base/error.h"

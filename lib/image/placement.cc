@@ -1,6 +1,6 @@
 #include "image/placement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -48,12 +48,17 @@ std::vector<u32> find_originals(const CodeSet& set, std::span<const u32> overlap
     return a < overlapping.size() && b < overlapping.size() &&
            spans[overlapping[a]].range.begin == spans[overlapping[b]].range.begin;
   };
+  // In the dump's order, since its pages are let go as the reader leaves them.
+  BigArray<std::array<u32, 2>> items_and_positions = parallel_select(
+      overlapping.size(), [&](size_t i) { return same_start(i, i - 1) || same_start(i, i + 1); },
+      [&](size_t i) { return std::array{spans[overlapping[i]].item, static_cast<u32>(i)}; });
+  parallel_sort(std::span<std::array<u32, 2>>(items_and_positions), std::less{});
   std::vector<Digest> digests(overlapping.size());
-  parallel_blocks(overlapping.size(), [&](size_t begin, size_t end) {
+  parallel_blocks(items_and_positions.size(), [&](size_t begin, size_t end) {
     const std::unique_ptr<model::FunctionReader> reader = functions.reader();
     for (size_t i = begin; i < end; ++i) {
-      if (same_start(i, i - 1) || same_start(i, i + 1))
-        digests[i] = fingerprint(reader->read(spans[overlapping[i]].item));
+      const auto [item, position] = items_and_positions[i];
+      digests[position] = fingerprint(reader->read(item));
     }
   });
 

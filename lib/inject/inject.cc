@@ -1,6 +1,6 @@
 #include "inject/inject.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "image/cache.h"

@@ -1,6 +1,6 @@
 #include "inject/whole_image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 

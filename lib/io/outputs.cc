@@ -1,5 +1,6 @@
 #include "io/outputs.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -23,6 +24,9 @@ std::optional<int> descriptor_of(const std::string& path) {
 File open_stream(const std::string& path) {
   const std::optional<int> descriptor = descriptor_of(path);
   if (!descriptor) return File::open_stream(path);
+  // One that we opened ourselves is some other file of this run.
+  if (descriptor > STDERR_FILENO && fcntl(*descriptor, F_GETFD) != 0)
+    throw Error(path, "no such descriptor was passed");
   return File::duplicate(*descriptor, descriptor == STDOUT_FILENO ? "standard output" : path);
 }
 

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <list>
+#include <memory>
+#include <optional>
 
 #include "io/renames.h"
 

@@ -10,7 +10,9 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_descriptor_link(const fs::path& path) {
-  return is_same_file(folder_of(path), "/proc/self/fd");
+  // By name too, for a root without /proc.
+  const fs::path folder = folder_of(path);
+  return folder == "/proc/self/fd" || folder == "/dev/fd" || is_same_file(folder, "/proc/self/fd");
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace jitinject::io {
 namespace {
 
 // A handler may not lock or allocate, hence the fixed table.
-std::array<std::atomic<const char*>, 64> temporaries;
+std::array<std::atomic<const char*>, 1024> temporaries;
 std::atomic<int> holds = 0;
 std::atomic<int> waiting_signal = 0;
 

@@ -1,6 +1,6 @@
 #include "perfdata/event_descriptions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

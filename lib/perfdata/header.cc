@@ -21,7 +21,7 @@ constexpr std::array kArchNames{
     ArchName{"arm64", {EM_AARCH64, 8}}, ArchName{"arm", {EM_ARM, 4}},
     ArchName{"riscv64", {EM_RISCV, 8}}, ArchName{"riscv32", {EM_RISCV, 4}},
     ArchName{"ppc64", {EM_PPC64, 8}},   ArchName{"mips64", {EM_MIPS, 8}},
-    ArchName{"mips", {EM_MIPS, 4}},     ArchName{"loongarch64", {EM_LOONGARCH, 8}},
+    ArchName{"mips", {EM_MIPS, 4}},     ArchName{"loongarch64", {kLoongArchMachine, 8}},
 };
 
 // Each of these sets of bits has room to grow, but is far from its top. perf can crash on junk

@@ -1,6 +1,6 @@
 #include "perfdata/read_header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/append.h"
 #include "base/error.h"

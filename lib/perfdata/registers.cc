@@ -1,5 +1,7 @@
 #include "perfdata/registers.h"
 
+#include "base/target.h"
+
 namespace jitinject::perfdata {
 
 std::optional<RegisterNumbers> register_numbers(u16 machine) {
@@ -13,7 +15,7 @@ std::optional<RegisterNumbers> register_numbers(u16 machine) {
       return RegisterNumbers{.ip = 15, .sp = 13, .link = 14};
     case EM_RISCV:
       return RegisterNumbers{.ip = 0, .sp = 2, .link = 1};
-    case EM_LOONGARCH:
+    case kLoongArchMachine:
       return RegisterNumbers{.ip = 0, .sp = 3, .link = 1};
     case EM_PPC64:
       return RegisterNumbers{.ip = 32, .sp = 1, .link = 36};

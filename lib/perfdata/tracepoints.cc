@@ -1,6 +1,6 @@
 #include "perfdata/tracepoints.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Nothing in a recording announces a perf map. It is found by the pid in its name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

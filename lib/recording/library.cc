@@ -1,6 +1,6 @@
 #include "recording/library.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

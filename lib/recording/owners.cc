@@ -1,5 +1,5 @@
 // Which process a file belongs to, where no marker says.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <ranges>

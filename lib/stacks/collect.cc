@@ -1,6 +1,7 @@
 #include "stacks/collect.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "stacks/event_choice.h"

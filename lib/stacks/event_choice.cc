@@ -1,6 +1,7 @@
 #include "stacks/event_choice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "perfdata/event_descriptions.h"

@@ -1,6 +1,7 @@
 #include "stacks/event_fields.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "perfdata/event_descriptions.h"
 

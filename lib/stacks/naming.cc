@@ -1,6 +1,6 @@
 #include "stacks/naming.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/parallel.h"
 #include "base/text.h"

@@ -1,6 +1,7 @@
 #include "stacks/remarks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "diagnose/account.h"

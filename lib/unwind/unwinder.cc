@@ -1,6 +1,6 @@
 #include "unwind/unwinder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jitinject::unwind {
 namespace {
@@ -63,7 +63,7 @@ Walks Unwinder::walks() {
       const std::string path(mapping ? mapping->path : "");
       walks.stops[static_cast<size_t>(stop)] += count;
       if (stop == Stop::kNoUnwindData) walks.without_data[path] += count;
-      if (stop != Stop::kFileMissing) continue;
+      if (stop != Stop::kFileMissing || !mapping) continue;
       const bool saw_other = files_[mapping - mappings]->saw_other_build();
       (saw_other ? walks.other_build : walks.missing)[path] += count;
     }

@@ -88,6 +88,7 @@ def test_no_output_replaces_standard_input(ready, writer):
 @pytest.mark.parametrize("writer", ["recording", "image", "report", "check", "export"])
 def test_no_output_replaces_a_member_of_a_folder(kcore, corpus, writer):
     shutil.copytree(corpus / "node20-directory" / "perf.data", kcore / "threads")
+    kcore.options.append("--no-recorded-paths")
     for member in ("threads/data", "threads/data.0", "kept/kcore_dir/kcore"):
         said = refusal(kcore, *WRITERS[writer], member, member.split("/")[0])
         assert "this is an input" in said
@@ -140,6 +141,10 @@ def test_a_redirection_is_an_output(ready):
     assert "two outputs" in shell(ready, "jitinject check --report r >r", code=1).said
     shell(ready, "jitinject -o /dev/null --report /dev/stderr 2>r")
     assert json.loads((ready / "r").read_text())["counts"]["named"] == 2
+
+
+def test_a_descriptor_of_our_own_is_no_output(ready):
+    assert "no such descriptor" in refusal(ready, "--report", "r", "-o", "/dev/fd/3")
 
 
 def test_the_backup_replaces_no_dump(ready):

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -31,17 +30,20 @@ def ready(lab):
 @pytest.mark.parametrize("allowed", [1, 2, 5])
 def test_it_runs_on_the_threads_that_can_be_had(case, allowed):
     lab = case("node20")
-    lab.jitinject("--image", "/dev/null")
-    # The limit does not bind root, and no other user can enter the lab.
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(shutil.copytree(lab.folder, name, dirs_exist_ok=True))
-        program = shutil.copy(JITINJECT, folder)
-        stranger = 50_000 + os.getpid() % 10_000
-        for path in [folder, *folder.iterdir()]:
-            os.chown(path, stranger, stranger)
-        line = [program, "--threads", "16", "--image", "/dev/null", "-o", "again"]
-        done = lab.run(*line, cwd=folder, user=stranger, **limited(resource.RLIMIT_NPROC, allowed))
-        assert done.said == "" and (folder / "again").read_bytes() == lab.output()
+    lab.jitinject()
+    # The limit does not bind root, so this is a stranger who may use root's files.
+    stranger = ["setpriv", "--reuid", str(50_000 + os.getpid() % 10_000)]
+    stranger += ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    line = ["prlimit", f"--nproc={allowed}", JITINJECT, "--threads", "16", "-o", "again"]
+    assert lab.run(*stranger, *line).said == ""
+    assert (lab / "again").read_bytes() == lab.output()
+
+
+def test_threads_leave_address_space_for_the_work(case):
+    lab = case("node20")
+    lab.jitinject()
+    lab.jitinject("--threads", "200", "-o", "again", **limited(resource.RLIMIT_AS, 2**29))
+    assert (lab / "again").read_bytes() == lab.output()
 
 
 @pytest.mark.parametrize(
@@ -71,14 +73,16 @@ def test_more_dumps_than_mappings(lab):
     if limit > 100_000:
         pytest.skip("this system allows more mappings than a test can use up")
     recording, dump = jit_process().sample(20, CODE), bytes(Dump().load(10, CODE, "f"))
-    for number in range(limit):
-        recording.marker(f"/jit-{number}.dump")
-        (lab / f"jit-{number}.dump").write_bytes(dump)
-    assert lab.given(recording).jitinject(code=1).said == (
+    # So many files are made far sooner in memory.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        for number in range(limit):
+            recording.marker(f"/jit-{number}.dump")
+            Path(folder, f"jit-{number}.dump").write_bytes(dump)
+        said = lab.given(recording).jitinject("--jit-dir", folder, code=1).said
+    assert said == (
         f"jitinject: too many memory mappings: the limit is {limit} (sysctl vm.max_map_count)\n"
     )
     assert not (lab / OUTPUT).exists()
-    shutil.rmtree(lab.folder)
 
 
 @pytest.mark.parametrize("name", [f"jit-{PID}.dump", "native.so"])

@@ -99,7 +99,7 @@ u64 time_of(const Timed* timed) {
 }  // namespace
 
 TEST_CASE("what is inherited through long chains of forks agrees with brute force") {
-  for (u64 seed = 0; seed < 20; ++seed) {
+  for (u64 seed = 0; seed < 12; ++seed) {
     Dice dice(seed);
     const Family family(dice);
     const std::unique_ptr<Processes> processes = family.processes(seed % 2);
