@@ -9,6 +9,8 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # One translation unit for each folder more than halves the time of a full build.
 option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# With two cores, that halves again. A change then takes longer to rebuild.
+option(JITINJECT_TWO_UNITS "Compile all of lib/ as two files" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -18,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(BUILD_TESTING "Build the tests" ON)
 set(JITINJECT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+set(JITINJECT_STATIC_LIBRARIES "" CACHE PATH "For a static program, what scripts/static-libraries made")
 option(JITINJECT_WERROR "Treat warnings as errors" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers

@@ -4,7 +4,7 @@ add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_diagnose Threads::Threads
-                      PRIVATE jitinject_stacks jitinject_exporters CLI11::CLI11)
+                      PRIVATE jitinject_stacks jitinject_exporters dependency::cli11)
 
 set_source_files_properties(jitinject/flags.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS -O0)  # It runs once, and CLI11 is slow to optimise.

@@ -15,11 +15,16 @@ file(RELATIVE_PATH link_target ${CMAKE_INSTALL_FULL_LIBEXECDIR}/jitinject
 file(CREATE_LINK ${link_target} ${generated}/perf SYMBOLIC)
 install(FILES ${generated}/perf DESTINATION ${link_folder})
 
+if(JITINJECT_STATIC_LIBRARIES)
+  install(DIRECTORY ${JITINJECT_STATIC_LIBRARIES}/licenses TYPE DOC)
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+
 set(CPACK_PACKAGE_CONTACT "The jitinject maintainers")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS linux-perf)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A fast replacement for perf inject --jit.")
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)

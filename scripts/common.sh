@@ -2,37 +2,119 @@
 # What the other scripts share: installing packages, and building.
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# Downloaded tools, which are the same for every checkout.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/jitinject
 # The release of clang, clang-tidy and clang-format. Others format and warn differently.
-# shellcheck disable=SC2034
 llvm=22
 
-# Installs those of the Debian packages that are missing. Without apt, it can only list them.
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+is_offered() {
+  [[ $(LC_ALL=C apt-cache policy "$1") =~ Candidate:\ [0-9] ]]
+}
+
+# first_that TEST 'A|B' prints the first of the names that passes the test.
+first_that() {
+  local name
+  for name in ${2//|/ }; do
+    "$1" "$name" && echo "$name" && return
+  done
+  return 1
+}
+
+# Installs those of the packages that are missing. Releases differ in their names for some, so each
+# may be 'A|B', of which it takes the first that apt offers. Without apt, it can only list them.
 need() {
-  local package missing=() as_root=()
+  local package missing=() chosen=()
   if ! command -v apt-get >/dev/null; then
     echo "No apt here. If the next step fails, install the equivalents of: $*" >&2
     return
   fi
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    first_that is_installed "$package" >/dev/null || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  echo "Installing: ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+  # One unreachable source of packages need not be the one that has ours.
+  [[ ${apt_is_current:-} ]] || as_root apt-get update -qq >&2 || true
+  apt_is_current=yes
+  for package in "${missing[@]}"; do
+    chosen+=("$(first_that is_offered "$package")") || { echo "apt does not offer $package" >&2 && return 1; }
+  done
+  echo "Installing: ${chosen[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${chosen[@]}" >/dev/null
 }
 
 need_libraries() {
-  need g++ cmake ninja-build pkg-config libelf-dev libdw-dev libtbb-dev libcli11-dev libzstd-dev \
-    zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev
+  need g++ cmake ninja-build 'pkgconf|pkg-config' libelf-dev libdw-dev libtbb-dev libcli11-dev \
+    libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev
+}
+
+need_perf() {
+  need "linux-perf|linux-tools-$(uname -r)|linux-tools-generic"
+}
+
+sysprof_reader='libsysprof-capture-4-dev|libsysprof-4-dev'
+catch2='libcatch2-dev|catch2'
+
+# from_conda NAME PACKAGE... installs conda-forge's newest packages into $tools/NAME.
+from_conda() {
+  command -v micromamba >/dev/null || { echo "Installing $1 needs micromamba." >&2 && return 1; }
+  micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}" >&2
+}
+
+need_samply() {
+  PATH=$PATH:$tools/samply/bin
+  command -v samply >/dev/null || from_conda samply samply
 }
 
 need_test_tools() {
-  need catch2 python3 python3-pytest python3-pytest-xdist linux-perf nodejs zstd xz-utils binutils \
-    elfutils llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
-    golang-go chromium libsysprof-4-dev
+  need_perf
+  need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
+    llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu
+  local judge
+  for judge in golang-go chromium "$sysprof_reader"; do
+    need "$judge" || echo "The tests that need $judge will be skipped." >&2
+  done
+  need_samply || echo "The tests that need samply will be skipped." >&2
+}
+
+need_linters() {
+  need "clang-format-$llvm" "clang-tidy-$llvm" "$catch2" eslint git "$sysprof_reader" python3-venv shellcheck
+}
+
+debian_architecture() {
+  case $1 in
+    x86_64) echo amd64 ;;
+    aarch64) echo arm64 ;;
+    *) echo "There is no package for $1." >&2 && return 1 ;;
+  esac
+}
+
+debian_mirror() {
+  # shellcheck disable=SC2016  # apt expands it
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$' ||
+    { echo "This needs a Debian mirror among apt's sources." >&2 && return 1; }
+}
+
+# private_apt FOLDER deb|deb-src SUITE ARCHITECTURE sets $apt to an apt-get that knows only that part
+# of Debian, and keeps its lists and downloads in FOLDER. It changes nothing in the system.
+private_apt() {
+  local folder=$1 mirror
+  mirror=$(debian_mirror)
+  mkdir -p "$folder"/{lists,debs}/partial
+  echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $3 main" >"$folder/sources.list"
+  apt=(apt-get -qq -oDir::Etc::SourceList="$folder/sources.list" -oDir::Etc::SourceParts=/nonexistent
+    -oDir::State::Lists="$folder/lists" -oDir::State::status=/dev/null -oDir::Cache="$folder"
+    -oDir::Cache::archives="$folder/debs" -oDebug::NoLocking=1 -oAPT::Sandbox::User="$(id -un)"
+    -oAPT::Architecture="$4" -oAPT::Architectures::="$4" -oAcquire::Languages=none)
+  "${apt[@]}" update >&2
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]

@@ -15,7 +15,7 @@ if(PYTEST)
   endif()
   add_test(NAME end-to-end COMMAND ${PYTEST} -q -n auto ${selection} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(end-to-end PROPERTIES
-    ENVIRONMENT "JITINJECT=$<TARGET_FILE:jitinject>;PYTHONDONTWRITEBYTECODE=1")
+    ENVIRONMENT "JITINJECT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 else()
   message(WARNING "pytest was not found, so only the unit tests will run")
 endif()
@@ -23,4 +23,7 @@ endif()
 add_executable(filter-benchmark EXCLUDE_FROM_ALL bench/filter.cc)
 target_link_libraries(filter-benchmark PRIVATE jitinject_inject)
 
-add_subdirectory(fuzz)
+# ThreadSanitizer would find nothing in it, as it has one thread.
+if(NOT JITINJECT_SANITIZE MATCHES thread)
+  add_subdirectory(fuzz)
+endif()

@@ -1,8 +1,26 @@
+import os
 import shutil
 import subprocess
 
 import pytest
 from support.lab import ROOT, Lab
+
+# In CI, a test that is skipped for any other reason fails.
+EXPECTED_SKIPS = (
+    "only perf 7 reads what perf 7 recorded",
+    "perf 7 takes minutes to unwind node",
+    "other projects' test files are not beside this checkout",
+    "this system allows more mappings than a test can use up",
+)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason not in EXPECTED_SKIPS:
+            report.outcome, report.longrepr = "failed", f"CI allows no skip because {reason}"
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 // Times the vector filter of stack words against the plain loop.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -6,6 +6,7 @@ import pytest
 from support.binaries import PROGRAMS
 from support.browser import Browser
 from support.dumps import Dump
+from support.lab import need
 from support.recordings import CODE, CONTEXT_KERNEL, CONTEXT_USER, MS, PID, T0, jit_process
 
 LONG = "long" + "é" * 32768
@@ -76,7 +77,9 @@ def test_pprof_names_stay_text(hostile):
 
 
 def read_capture(lab):
-    flags = lab.run("pkg-config", "--cflags", "--libs", "sysprof-capture-4").text.split()
+    flags = lab.run("pkg-config", "--cflags", "--libs", "sysprof-capture-4", code=None).text.split()
+    if not flags:
+        pytest.skip("Sysprof's reader is not installed")
     lab.run("c++", "-o", "read", PROGRAMS / "read_capture.cc", *flags)
     lab.write("a.syscap", lab.jitinject("export", "--format", "syscap", "-o", "-").stdout)
     return [line.split("\t") for line in lab.run("./read", "a.syscap").stdout.decode().splitlines()]
@@ -102,6 +105,7 @@ def test_sysprof_names_stay_text(hostile):
 
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory):
+    need("chromium")
     browser = Browser(tmp_path_factory.mktemp("chromium"))
     yield browser
     browser.close()

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import struct
 
 import pytest
@@ -166,7 +165,6 @@ def test_perf_shows_the_lines_of_an_es_module(lab):
     assert f"{lab / 'a b/m.mjs'}:2" in lines
 
 
-@pytest.mark.skipif(not shutil.which("samply"), reason="samply is not installed")
 def test_samply_shows_each_frame_under_its_own_name(either):
     names = [f"py::{name}:/app/a.py" for name in ("startup", "outer", "inner")]
     dump = Dump()

@@ -1,4 +1,4 @@
-"""What cmake --install puts in place."""
+"""What cmake --install puts in place, or the package holds."""
 
 import re
 
@@ -12,6 +12,8 @@ pytestmark = pytest.mark.unsanitized
 
 @pytest.fixture
 def prefix(lab):
+    if JITINJECT.parent.name == "bin":
+        return JITINJECT.parents[1]
     lab.run("cmake", "--install", JITINJECT.parent, "--prefix", lab.home / "usr")
     return lab.home / "usr"
 

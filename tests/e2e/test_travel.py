@@ -47,7 +47,8 @@ def test_a_live_recording_travels(lab, tmp_path, injected):
     else:
         viewer = carry(lab, tmp_path, ["perf.data", *lab.folder.glob("jit-*.dump")])
         viewer.jitinject()
-    assert "JS:*spin" in viewer.perf("report", "-i", OUTPUT, "--stdio").text
+    report = viewer.perf("report", "-i", OUTPUT, "--stdio").text
+    assert "JS:*spin" in report or "LazyCompile:*spin" in report  # The second is node 18's.
 
 
 @pytest.mark.parametrize(("options", "name"), [([], "f"), (["--no-buildid-cache"], UNKNOWN)])

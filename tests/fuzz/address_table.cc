@@ -1,7 +1,7 @@
 #include "fuzz.h"
 #include "image/translator.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_address_table(Bytes input) {
   const image::AddressTable table = image::read_address_table(io::File::open(path_to(input)));
   const image::Translator translator(table);
   for (const image::AddressRow& row : table.rows) {

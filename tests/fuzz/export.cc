@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "stacks/collect.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_export(Bytes input) {
   stacks::Options options;
   options.inputs = {path_to(input)};
   options.sources.use_recorded_paths = false;

@@ -8,10 +8,20 @@
 #include "base/parallel.h"
 #include "io/file.h"
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
+
 namespace jitinject::fuzz {
 
-// Each target defines this. Error is the one way in which it may fail.
-void try_input(Bytes input);
+// The targets. Error is the one way in which they may fail.
+void try_address_table(Bytes input);
+void try_export(Bytes input);
+void try_jitdump(Bytes input);
+void try_native_file(Bytes input);
+void try_perf_map(Bytes input);
+void try_perfdata(Bytes input);
+void try_small_texts(Bytes input);
+void try_unwind_data(Bytes input);
 
 inline void require(bool condition) {
   if (!condition) std::abort();

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "jitdump/dump.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_jitdump(Bytes input) {
   const jitdump::Dump dump(input, jitdump::read_header(input, "input"), [](Range) {});
   std::vector<SourceLine> rows;
   for (const jitdump::CodeLoad& load : dump.loads()) {

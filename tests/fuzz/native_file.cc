@@ -4,7 +4,7 @@
 #include "unwind/frame.h"
 #include "unwind/row_sources.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_native_file(Bytes input) {
   const unwind::Machine& machine = *unwind::find_machine(input.size() % 2 ? EM_AARCH64 : EM_X86_64);
   const auto places = std::make_shared<native::Places>(native::Places{.trust = {.force = true}});
   native::File file({path_to(input), {}, machine.id, Range::everything()}, places);

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "inject/inject.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_perfdata(Bytes input) {
   inject::Options options;
   options.input = path_to(input);
   options.output = "/dev/null";

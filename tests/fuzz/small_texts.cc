@@ -5,7 +5,7 @@
 #include "symbols/demangle.h"
 #include "symbols/kallsyms.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_small_texts(Bytes input) {
   symbols::Kallsyms(std::string(as_text(input))).name_at(0x1010, 0);
   for (const std::string_view line : split(as_text(input), "\n")) {
     require(!symbols::demangle(std::string(line)).empty() || line.starts_with('_'));

@@ -1,7 +1,7 @@
 #include "dwarf/frame_writer.h"
 #include "fuzz.h"
 
-void jitinject::fuzz::try_input(Bytes input) {
+void jitinject::fuzz::try_unwind_data(Bytes input) {
   constexpr Range kCode{0x10000, 0x10040};
   const size_t word_size = input.size() % 2 ? 4 : 8;
   dwarf::FrameReader reader(word_size);

@@ -12,11 +12,18 @@ import pytest
 from .recordings import PID
 
 ROOT = Path(__file__).resolve().parents[2]
-JITINJECT = Path(os.environ.get("JITINJECT", ROOT / "build" / "jitinject")).resolve()
+BUILD = Path(os.environ.get("JITINJECT_BUILD", ROOT / "build"))
+JITINJECT = Path(os.environ.get("JITINJECT", BUILD / "jitinject")).resolve()
 PERF = shutil.which(os.environ.get("PERF", "perf"))
 PERF_MAJOR = int(re.search(r"\d+", subprocess.check_output([PERF, "--version"], text=True))[0])
 OUTPUT = "perf.jit.data"
 UNKNOWN = "[unknown]"
+
+
+def need(program):
+    """For a judge that not every system can install."""
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
 
 
 class Lab:
@@ -68,7 +75,7 @@ class Lab:
         return self.run(PERF, *arguments, **options)
 
     def record(self, *arguments):
-        command = ["record", "-N", "-k", "mono", "-o", "perf.data"]
+        command = ["record", "-N", "--no-bpf-event", "-k", "mono", "-o", "perf.data"]
         if self.perf(*command, "true", code=None).returncode != 0:
             pytest.skip("recording is not permitted here")
         self.perf(*command, *arguments)
@@ -107,6 +114,7 @@ class Lab:
         return {stack: int(weight) for stack, weight in rows}
 
     def pprof(self, *arguments):
+        need("go")
         return self.run("go", "tool", "pprof", *arguments).text
 
     def account(self, *arguments):

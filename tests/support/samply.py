@@ -7,6 +7,8 @@ import subprocess
 import urllib.parse
 import urllib.request
 
+from .lab import need
+
 
 def symbolicate(lab, libraries, addresses):
     """The name at each (library number, address)."""
@@ -28,6 +30,7 @@ def symbolicate(lab, libraries, addresses):
 
 def jit_stacks(lab, data):
     """For each sample, the names of its frames in images, and the labels that samply made up."""
+    need("samply")
     lab.run("samply", "import", data, "--save-only", "-o", "profile.json.gz")
     profile = json.loads(gzip.decompress((lab / "profile.json.gz").read_bytes()))
     libraries, stacks = profile["libs"], []

@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 from . import recordings as r
-from .dumps import Dump, eh_frame
+from .binaries import PROGRAMS
+from .dumps import Dump, eh_frame, eh_frame_at
+from .lab import JITINJECT
 from .recordings import CODE, MS
 
 FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
@@ -18,6 +20,12 @@ def dump():
     made = Dump(pad=0xDEADBEEF).lines(CODE, (0x40, 1, "a.js"), (0x50, 2, b"\xff")).unwind(FRAME)
     made.load(10, CODE, "JS:a a.js:1:1").load(20, CODE + 64, "b").move(30, CODE, CODE + 512, 1)
     return bytes(made.load(5 * MS, CODE + 32, "c").close())
+
+
+def llvm_dump():
+    section = eh_frame_at(CODE + 4096, [(CODE, 64, b"\x0e\x10"), (CODE + 64, 64, b"")])
+    made = Dump().unwind_as_llvm(CODE + 4096, section).lines(CODE, (0, 1, "file:///a%20b.c?x"))
+    return bytes(made.load(10, CODE, "a").load(10, CODE + 64, "b"))
 
 
 def perf_map():
@@ -61,7 +69,34 @@ def compressed():
     return made
 
 
+def past_findings():
+    """By target, inputs of the kinds that once crashed us or a library."""
+    probe = traced().sample(MS, CODE, raw=r.words(0, 7, 0x0002_0018_0000_0003, 65)).as_file()
+    long_id = r.jit_process().sample(MS, CODE)
+    long_id.features[2] = r.record(0, b"\xff" * 25 + bytes(3) + b"/x\0\0", 0x8002)
+    # The export target asks for fields only if the size is a multiple of 3.
+    probe += bytes(-len(probe) % 3)
+    return {
+        "export": [probe.replace(b"u64 big;", text) for text in (b"u64 b[g;", b"u64\0big;")],
+        "perfdata": [long_id.as_file()],
+        "unwind_data": [size.to_bytes(4, "little") + FRAME[4 : 4 + size] for size in range(4, 20)],
+    }
+
+
+def write_binaries(folder):
+    """The seeds that a compiler and jitinject make."""
+    for target in ("address_table", "native_file"):
+        (folder / target).mkdir(exist_ok=True)
+    flags = ["-g", "-O1", "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
+    for source in ("x86_64.s", "library.cc"):
+        output = ["-Wl,-z,noexecstack", "-o", f"native_file/seed-{source}"]
+        subprocess.run(["c++", *flags, *output, PROGRAMS / source], cwd=folder, check=True)
+    image = ["image", f"jit-{r.PID}.dump", "-o", "address_table/seed-0"]
+    subprocess.run([JITINJECT, *image], cwd=folder, check=True)
+
+
 def write_all(folder):
+    """A folder of inputs for each target, and the dump and map that its recordings need."""
     branches = r.jit_process(events=[r.Event(r.USUAL | r.BRANCH_STACK | r.AUX, branch_type=8)])
     branches.sample(MS, CODE, branches=[(CODE + 64, CODE)])
     recordings = [recording(), compressed(), branches]
@@ -73,16 +108,18 @@ def write_all(folder):
             made.as_file() + bytes(spare) for made in [*recordings, probe] for spare in range(3)
         ],
         "small_texts": [TEXTS],
-        "jitdump": [dump()],
+        "jitdump": [dump(), llvm_dump()],
         "perf_map": [perf_map()],
         "unwind_data": [FRAME],
     }
-    for target, inputs in seeds.items():
-        (folder / target).mkdir(parents=True, exist_ok=True)
-        for number, data in enumerate(inputs):
-            (folder / target / f"seed-{number}").write_bytes(data)
+    for kind, inputs_by_target in (("seed", seeds), ("finding", past_findings())):
+        for target, inputs in inputs_by_target.items():
+            (folder / target).mkdir(parents=True, exist_ok=True)
+            for number, data in enumerate(inputs):
+                (folder / target / f"{kind}-{number}").write_bytes(data)
     (folder / f"jit-{r.PID}.dump").write_bytes(dump())
     (folder / f"perf-{r.PID}.map").write_bytes(perf_map())
+    write_binaries(folder)
 
 
 if __name__ == "__main__":
