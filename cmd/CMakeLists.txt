@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_diagnose Threads::Threads
+target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report Threads::Threads
                       PRIVATE jitinject_stacks jitinject_exporters dependency::cli11)
 
 set_source_files_properties(jitinject/flags.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON

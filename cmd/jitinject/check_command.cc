@@ -19,7 +19,7 @@ class CheckCommand final : public Command {
         options_.input)};
     add_source_flags(flags, options_.sources);
     add_native_flags(flags, options_.native_files);
-    account_flags_.add_to(flags);
+    report_flags_.add_to(flags);
     return flags;
   }
 
@@ -29,22 +29,22 @@ class CheckCommand final : public Command {
 
   ExitCode run(Passes& passes) override {
     io::Outputs outputs;
-    account_flags_.add_report(outputs);
-    io::Output* text = io::names_standard_output(account_flags_.report_path())
+    report_flags_.add_report(outputs);
+    io::Output* text = io::names_standard_output(report_flags_.report_path())
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
     const inject::Analysis analysis = inject::analyse(options_, passes);
-    const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
-                                                             analysis.tallies, analysis.walks);
-    if (text) print(text->file(), diagnose::as_text(account));
-    account_flags_.write_report(account, nullptr);
+    const report::Report result =
+        report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
+    if (text) print(text->file(), report::as_text(result));
+    report_flags_.write_report(result, nullptr);
     outputs.publish();
-    return account_flags_.judge(account);
+    return report_flags_.judge(result);
   }
 
  private:
   inject::Options options_;
-  AccountFlags account_flags_;
+  ReportFlags report_flags_;
 };
 
 }  // namespace

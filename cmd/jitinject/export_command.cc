@@ -113,7 +113,7 @@ class ExportCommand final : public Command {
     format_->write(collected.profile, output.file());
     outputs.publish();
 
-    std::ranges::for_each(collected.accounts, warn_about);
+    std::ranges::for_each(collected.reports, warn_about);
     std::ranges::for_each(collected.warnings, warn);
     if (verbose_ || is_interactive()) summarise(collected.profile);
     return kSuccess;

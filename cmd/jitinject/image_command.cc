@@ -46,7 +46,7 @@ class ImageCommand final : public Command {
   Arguments inputs_;
   std::string output_;
   bool verbose_ = false;
-  recording::SourceOptions options_;
+  jit::SourceOptions options_;
 };
 
 }  // namespace

@@ -48,7 +48,7 @@ class InjectCommand final : public Command {
     add_source_flags(flags, options_.sources);
     add_native_flags(flags, options_.native_files);
     add_output_flags(flags);
-    account_flags_.add_to(flags);
+    report_flags_.add_to(flags);
     perf_options_.add_to(flags);
     return flags;
   }
@@ -66,27 +66,29 @@ class InjectCommand final : public Command {
   ExitCode run(Passes& passes) override {
     const auto start = std::chrono::steady_clock::now();
     io::Outputs outputs;
-    account_flags_.add_report(outputs);
+    report_flags_.add_report(outputs);
     inject::Outcome outcome = inject::inject(options_, outputs, passes);
     const inject::Analysis& analysis = outcome.analysis;
-    const diagnose::Account account = diagnose::make_account(*analysis.recording, *analysis.code,
-                                                             analysis.tallies, analysis.walks);
-    diagnose::Written written{
-        options_.output, {}, outcome.functions, outcome.mode.kind != inject::Mode::kSymbolised};
+    const report::Report result =
+        report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
+    report::Written written{options_.output,
+                            {},
+                            outcome.functions,
+                            outcome.mode.kind != inject::AddressMode::kSymbolised};
     for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
-    account_flags_.write_report(account, &written);
+    report_flags_.write_report(result, &written);
 
     passes.begin("publish");
     outputs.publish();
     if (const auto& cache = options_.native_files.cache; cache && !no_cache_)
       inject::add_to_cache(*cache, outcome);
 
-    warn_about(account);
+    warn_about(result);
     std::ranges::for_each(outcome.warnings, warn);
     if (verbose_) explain_choices(outcome);
     if (verbose_ || is_interactive())
-      summarise(outcome, account, std::chrono::steady_clock::now() - start);
-    return account_flags_.judge(account);
+      summarise(outcome, result, std::chrono::steady_clock::now() - start);
+    return report_flags_.judge(result);
   }
 
  private:
@@ -130,22 +132,22 @@ class InjectCommand final : public Command {
     for (const std::string& option : perf_options_.without_effect())
       say(option + " has no effect on JIT code");
     if (outcome.functions == 0) return;
-    say(outcome.mode.kind == inject::Mode::kSymbolised
+    say(outcome.mode.kind == inject::AddressMode::kSymbolised
             ? "addresses moved into the image, because nothing in the recording needs run-time "
               "addresses"
             : fmt::format("addresses kept, because {}", outcome.mode.reason));
   }
 
-  void summarise(const inject::Outcome& outcome, const diagnose::Account& account,
+  void summarise(const inject::Outcome& outcome, const report::Report& result,
                  std::chrono::duration<double> time) const {
-    const model::Tally& total = account.total;
+    const model::Tally& total = result.total;
     std::string counts = fmt::format("{}, {} in JIT code", counted(total.samples, "sample"),
                                      grouped(total.jit_samples()));
     if (total.jit_samples())
       counts += fmt::format(", {} of those named",
-                            diagnose::percent(total.named_samples(), total.jit_samples()));
+                            report::percent(total.named_samples(), total.jit_samples()));
     say(fmt::format("{}; {}", counts, counted(outcome.functions, "function")));
-    if (account.walks) say(diagnose::as_text(*account.walks));
+    if (result.walks) say(report::as_text(*result.walks));
 
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};
     for (const inject::ImageFile& image : outcome.images) files.push_back(image.path);
@@ -159,7 +161,7 @@ class InjectCommand final : public Command {
   bool verbose_ = false;
   bool no_cache_ = false;
   inject::Options options_;
-  AccountFlags account_flags_;
+  ReportFlags report_flags_;
   OtherPerfOptions perf_options_;
 };
 

@@ -50,10 +50,10 @@ void say(std::string_view text) {
 
 void warn(std::string_view text) { say("warning: " + std::string(text)); }
 
-void warn_about(const diagnose::Account& account) {
+void warn_about(const report::Report& result) {
   constexpr size_t kMostShown = 10;
-  const std::vector<const diagnose::Finding*> warnings = account.warnings();
-  for (const diagnose::Finding* finding :
+  const std::vector<const report::Finding*> warnings = result.warnings();
+  for (const report::Finding* finding :
        std::span(warnings).first(std::min(warnings.size(), kMostShown))) {
     warn(finding->message + ". " + finding->remedy);
   }

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "base/passes.h"
-#include "diagnose/account.h"
 #include "io/file.h"
+#include "report/report.h"
 
 namespace jitinject::cli {
 
@@ -15,7 +15,7 @@ bool is_interactive();
 // One line, after the program's name.
 void say(std::string_view text);
 void warn(std::string_view text);
-void warn_about(const diagnose::Account& account);
+void warn_about(const report::Report& result);
 void print_timings(const std::vector<Passes::Timing>& timings);
 
 // Writes to standard output, which may be the terminal that shows the progress.

@@ -10,7 +10,7 @@
 namespace jitinject::cli {
 namespace {
 
-recording::NamedSource parse_named_source(const std::string& text) {
+jit::NamedSource parse_named_source(const std::string& text) {
   std::error_code ignored;
   const size_t colon = text.rfind(':');
   if (colon == std::string::npos || std::filesystem::exists(text, ignored))
@@ -21,7 +21,7 @@ recording::NamedSource parse_named_source(const std::string& text) {
 
 }  // namespace
 
-void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options) {
+void add_source_flags(std::vector<Flag>& flags, jit::SourceOptions& options) {
   flags.push_back(make_option("jit-dir", 0, "DIR",
                               "Look for dumps and maps here first. Repeatable.",
                               [&](Text folder) { options.folders.emplace_back(folder); }));
@@ -51,7 +51,7 @@ void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& option
       options.force));
 }
 
-void add_native_flags(std::vector<Flag>& flags, native::SearchOptions& options) {
+void add_native_flags(std::vector<Flag>& flags, dso::SearchOptions& options) {
   options.cache = image::default_cache();
   flags.push_back(make_option("symfs", 0, "DIR",
                               "Look for programs, libraries and debug files under this folder.",
@@ -72,7 +72,7 @@ std::string single_input(const Arguments& operands, const std::string& from_flag
   return from_flag.empty() ? fallback : from_flag;
 }
 
-void AccountFlags::add_to(std::vector<Flag>& flags) {
+void ReportFlags::add_to(std::vector<Flag>& flags) {
   flags.push_back(make_option("report", 0, "FILE",
                               "Write the account of named and unnamed samples as JSON.",
                               report_path_));
@@ -82,19 +82,18 @@ void AccountFlags::add_to(std::vector<Flag>& flags) {
                   [this](const std::string& value) { min_named_ = parse_percent(value); }));
 }
 
-void AccountFlags::add_report(io::Outputs& outputs) {
+void ReportFlags::add_report(io::Outputs& outputs) {
   if (!report_path_.empty()) report_ = &outputs.add(report_path_, io::kReportOutput);
 }
 
-void AccountFlags::write_report(const diagnose::Account& account,
-                                const diagnose::Written* written) const {
-  if (report_) report_->file().write(text_bytes(diagnose::as_json(account, written)));
+void ReportFlags::write_report(const report::Report& result, const report::Written* written) const {
+  if (report_) report_->file().write(text_bytes(report::as_json(result, written)));
 }
 
-ExitCode AccountFlags::judge(const diagnose::Account& account) const {
-  if (account.named_percent() >= min_named_) return kSuccess;
+ExitCode ReportFlags::judge(const report::Report& result) const {
+  if (result.named_percent() >= min_named_) return kSuccess;
   say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
-                  diagnose::percent(account.total.named_samples(), account.total.jit_samples()),
+                  report::percent(result.total.named_samples(), result.total.jit_samples()),
                   min_named_));
   return kTooFewNamed;
 }

@@ -4,33 +4,33 @@
 #include <optional>
 
 #include "command.h"
-#include "diagnose/account.h"
+#include "dso/search.h"
 #include "io/outputs.h"
-#include "native/search.h"
-#include "recording/sources.h"
+#include "jit/sources.h"
+#include "report/report.h"
 
 namespace jitinject::cli {
 
 // Where to find dumps and maps, and how to read them.
-void add_source_flags(std::vector<Flag>& flags, recording::SourceOptions& options);
+void add_source_flags(std::vector<Flag>& flags, jit::SourceOptions& options);
 
 // Where to find programs and libraries. Sets the defaults.
-void add_native_flags(std::vector<Flag>& flags, native::SearchOptions& options);
+void add_native_flags(std::vector<Flag>& flags, dso::SearchOptions& options);
 
 // The one input that an operand or -i gives, or else `fallback`.
 std::string single_input(const Arguments& operands, const std::string& from_flag,
                          const std::string& fallback);
 
 // --report and --min-named.
-class AccountFlags {
+class ReportFlags {
  public:
   void add_to(std::vector<Flag>& flags);
   const std::string& report_path() const { return report_path_; }
 
   // Before the work, so that a report that cannot be written fails the run at once.
   void add_report(io::Outputs& outputs);
-  void write_report(const diagnose::Account& account, const diagnose::Written* written) const;
-  ExitCode judge(const diagnose::Account& account) const;
+  void write_report(const report::Report& result, const report::Written* written) const;
+  ExitCode judge(const report::Report& result) const;
 
  private:
   std::string report_path_;

@@ -25,4 +25,11 @@ class Error : public std::runtime_error {
   size_t cause_offset_;
 };
 
+// A jitdump, perf map or DSO that was truncated or rewritten under us. Reading it again may
+// succeed.
+class FileChanged : public Error {
+ public:
+  explicit FileChanged(std::string_view file) : Error(file, "the file changed while being read") {}
+};
+
 }  // namespace jitinject

@@ -9,9 +9,10 @@
 
 namespace jitinject {
 
-// Walks a file of back-to-back records in parallel, though only the record before tells where one
-// starts. The file is cut into zones. Each is first walked from a guessed start; a zone whose guess
-// is not where the zone before it ended is walked again. So guesses cost time, never correctness.
+// Statistics a file of back-to-back records in parallel, though only the record before tells where
+// one starts. The file is cut into zones. Each is first walked from a guessed start; a zone whose
+// guess is not where the zone before it ended is walked again. So guesses cost time, never
+// correctness.
 //
 // guess(zone) gives a likely record start within the zone, or nothing. walk(start, zone_end) reads
 // the records that start before zone_end, and returns a Part whose `end` is where the next starts.

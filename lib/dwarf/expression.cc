@@ -38,7 +38,7 @@ std::optional<u64> combine(u8 code, u64 left, u64 right) {
 
 class Evaluator {
  public:
-  Evaluator(const Expression& expression, const Registers& registers, const StackCopy& memory,
+  Evaluator(const Expression& expression, const Registers& registers, const UserStack& memory,
             u64 cfa)
       : expression_(expression), registers_(registers), memory_(memory), cfa_(cfa) {}
 
@@ -149,7 +149,7 @@ class Evaluator {
 
   const Expression& expression_;
   const Registers& registers_;
-  const StackCopy& memory_;
+  const UserStack& memory_;
   u64 cfa_;
   std::array<u64, 32> stack_{};
   size_t depth_ = 0;
@@ -159,7 +159,7 @@ class Evaluator {
 
 }  // namespace
 
-Evaluated evaluate(const Expression& expression, const Registers& registers, const StackCopy& stack,
+Evaluated evaluate(const Expression& expression, const Registers& registers, const UserStack& stack,
                    u64 cfa) {
   return Evaluator(expression, registers, stack, cfa).run();
 }

@@ -39,7 +39,7 @@ class Registers {
 };
 
 // The only memory there is: a copy of the stack from `start` up.
-struct StackCopy {
+struct UserStack {
   u64 start = 0;
   Bytes bytes;
 
@@ -59,7 +59,7 @@ struct Evaluated {
 };
 
 // Always ends, whatever the expression.
-Evaluated evaluate(const Expression& expression, const Registers& registers, const StackCopy& stack,
+Evaluated evaluate(const Expression& expression, const Registers& registers, const UserStack& stack,
                    u64 cfa);
 
 }  // namespace jitinject::dwarf

@@ -10,7 +10,7 @@
 namespace jitinject::image {
 namespace {
 
-using dwarf::FrameTable;
+using dwarf::EhFrameWriter;
 
 constexpr size_t kShardFunctions = 1024;
 
@@ -103,7 +103,7 @@ class TableWriter {
     if (!shards.empty())
       text_.end = shards.back().rows.back().image_address + shards.back().rows.back().size;
 
-    const Offsets lead{FrameTable::kHeaderSize, 0, 2 * elf::symbol_size(target),
+    const Offsets lead{EhFrameWriter::kHeaderSize, 0, 2 * elf::symbol_size(target),
                        kFirstSymbol.size() + 2, sizeof(AddressTableHeader)};
     // A byte apart, so that a return address at the end of the code is in no other section.
     u64 end = text_.end + 1;
@@ -113,7 +113,7 @@ class TableWriter {
       for (size_t shard = 0; shard < shards.size(); ++shard) {
         starts_[shard][table] = std::exchange(end, end + sizes_of(shards[shard])[table]);
       }
-      if (table == kFrames) end += FrameTable::kTerminatorSize;
+      if (table == kFrames) end += EhFrameWriter::kTerminatorSize;
       places_[table].end = end;
       if (places_[table].size() > UINT32_MAX || (table == kFrames && end > INT32_MAX)) {
         throw Error(file.name(), "a table of the image would be too large for ELF");
@@ -127,10 +127,10 @@ class TableWriter {
     parallel_for(shards_.size(),
                  [&](size_t shard) { write_parts(shards_[shard], starts_[shard]); });
     const u64 frame_count =
-        (places_[kFrameIndex].size() - FrameTable::kHeaderSize) / FrameTable::kRowSize;
+        (places_[kFrameIndex].size() - EhFrameWriter::kHeaderSize) / EhFrameWriter::kRowSize;
     file_.write_at(
         places_[kFrameIndex].begin,
-        FrameTable::header(places_[kFrameIndex].begin, places_[kFrames].begin, frame_count));
+        EhFrameWriter::header(places_[kFrameIndex].begin, places_[kFrames].begin, frame_count));
     write_first_symbol();
     const AddressTableHeader header{.row_size = sizeof(AddressRow), .window = window};
     file_.write_at(places_[kAddresses].begin, object_bytes(header));
@@ -169,7 +169,7 @@ class TableWriter {
   }
 
   Offsets sizes_of(const Shard& shard) const {
-    return {shard.frames.row_count() * FrameTable::kRowSize,
+    return {shard.frames.row_count() * EhFrameWriter::kRowSize,
             shard.frames.size(),
             shard.rows.size() * elf::symbol_size(target_),
             shard.names.size(),
@@ -233,7 +233,7 @@ BuildId build_id_of(const std::vector<Shard>& shards, Target target, u64 window)
 WrittenImage write_image(const io::File& file, const Placement& placement, const ImagePlan& plan,
                          const LoadMarks& marks, const model::Functions& functions, u64 window) {
   std::vector<Shard> shards = cut_into_shards(placement, plan, marks);
-  dwarf::FrameReader frames(plan.target.word_size);
+  dwarf::EhFrameReader frames(plan.target.word_size);
   PerWorker<Buffer> scratch;
   parallel_for(shards.size(), [&](size_t shard) {
     shards[shard].gather(functions, frames, plan.target.word_size, file, scratch.local());

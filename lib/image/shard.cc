@@ -40,7 +40,7 @@ class CodeWriter {
 
 }  // namespace
 
-void Shard::gather(const model::Functions& source, dwarf::FrameReader& frame_reader,
+void Shard::gather(const model::Functions& source, dwarf::EhFrameReader& frame_reader,
                    size_t word_size, const io::File& file, Buffer& scratch) {
   const std::unique_ptr<model::FunctionReader> reader = source.reader();
   CodeWriter code(file, scratch);
@@ -60,8 +60,8 @@ void Shard::gather(const model::Functions& source, dwarf::FrameReader& frame_rea
     hasher.add(function.code);
 
     const Range original = Range::sized(function.original_address, row.size);
-    for (const dwarf::FrameRules& frame : frame_reader.read(function.eh_frame, original))
-      frames.add(frame, row.image_address);
+    for (const dwarf::Fde& fde : frame_reader.read(function.eh_frame, original))
+      frames.add(fde, row.image_address);
     if (function.encoded_lines.empty()) continue;
     reader->read_lines(functions[i], source_lines);
     if (!source_lines.empty())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dwarf/frame_writer.h"
+#include "dwarf/eh_frame_writer.h"
 #include "dwarf/line_unit.h"
 #include "image/address_table.h"
 #include "image/digest.h"
@@ -14,7 +14,7 @@ struct Shard {
   std::vector<model::FunctionId> functions;
 
   Buffer names;  // each with its NUL
-  dwarf::FrameTable frames;
+  dwarf::EhFrameWriter frames;
   dwarf::LineUnit::Sections lines;
   Digest digest{};
 
@@ -25,7 +25,7 @@ struct Shard {
 
   // Writes the functions' code to its place in `file`, and fills in all else from the first two.
   // `scratch` is for reuse.
-  void gather(const model::Functions& source, dwarf::FrameReader& frame_reader, size_t word_size,
+  void gather(const model::Functions& source, dwarf::EhFrameReader& frame_reader, size_t word_size,
               const io::File& file, Buffer& scratch);
 };
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "recording/code.h"
+#include "jit/code.h"
 
 namespace jitinject::inject {
 

@@ -1,18 +1,18 @@
 #pragma once
 
+#include "jit/code.h"
 #include "model/tally.h"
-#include "recording/code.h"
-#include "unwind/walks.h"
+#include "unwind/statistics.h"
 
 namespace jitinject::inject {
 
 // A recording with its code, and what became of its samples.
 struct Analysis {
   std::shared_ptr<const recording::Recording> recording;
-  std::unique_ptr<recording::Library> library;
-  std::unique_ptr<recording::Code> code;
+  std::unique_ptr<jit::FunctionStore> functions;
+  std::unique_ptr<jit::Code> code;
   model::Tallies tallies;
-  std::optional<unwind::Walks> walks;
+  std::optional<unwind::Statistics> walks;
 };
 
 }  // namespace jitinject::inject

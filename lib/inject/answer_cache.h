@@ -13,11 +13,11 @@ class Answer {
   Answer() = default;
   // `offset` is the new place in the window, from a page up to 2 GiB, or 0 if the address stays.
   Answer(model::Verdict verdict, u32 offset)
-      : bits_(offset ? offset | (verdict == model::Verdict::kFromMap ? kFromMap : 0)
+      : bits_(offset ? offset | (verdict == model::Verdict::kFromPerfMap ? kFromPerfMap : 0)
                      : rank(verdict)) {}
 
   bool moves() const { return bits_ >= kPageSize; }
-  u32 offset() const { return bits_ & ~kFromMap; }
+  u32 offset() const { return bits_ & ~kFromPerfMap; }
   // The answer for an address this much further on in the same function.
   Answer plus(u32 distance) const { return Answer(moves() ? bits_ + distance : bits_); }
   bool is_named() const { return bits_ >= rank(model::Verdict::kInjected); }
@@ -28,14 +28,15 @@ class Answer {
     return address + ((window + offset() - address) & -u64{moves()});
   }
   model::Verdict verdict() const {
-    if (moves()) return bits_ & kFromMap ? model::Verdict::kFromMap : model::Verdict::kFromDump;
+    if (moves())
+      return bits_ & kFromPerfMap ? model::Verdict::kFromPerfMap : model::Verdict::kFromJitdump;
     return static_cast<model::Verdict>(model::kVerdictCount - bits_);
   }
 
  private:
   explicit Answer(u32 bits) : bits_(bits) {}
 
-  static constexpr u32 kFromMap = 1U << 31;
+  static constexpr u32 kFromPerfMap = 1U << 31;
   static constexpr u32 rank(model::Verdict verdict) {
     return model::kVerdictCount - static_cast<u32>(verdict);
   }
@@ -78,7 +79,7 @@ class Ticks {
 };
 
 // An answer, and for which addresses and times it holds.
-struct Learnt {
+struct CachedAnswer {
   Range addresses;
   Answer answer;  // for the first of them
   TickRange ticks;
@@ -93,7 +94,7 @@ class LeafCache {
  public:
   static constexpr u64 kBlockSize = 256;
   struct alignas(32) Entry {
-    Learnt learnt;
+    CachedAnswer cached;
     model::ProcessId process;
   };
 

@@ -2,32 +2,33 @@
 
 namespace jitinject::inject {
 
-EditList::EditList(const recording::Recording& recording, const recording::Code& code,
+EditList::EditList(const recording::Recording& recording, const jit::Code& code,
                    const image::Placement& placement, std::span<const ImageReference> images)
     : recording_(recording), code_(code), placement_(placement), images_(images) {}
 
 // perf forgets a process's maps at its FORK, even at one that --tail-synthesize puts last.
-std::vector<model::Anchor> EditList::anchors_of(model::ProcessId id) const {
+std::vector<model::InsertionPoint> EditList::insertion_points_of(model::ProcessId id) const {
   const model::Process& process = recording_.processes()[id];
-  std::vector<model::Anchor> births = recording_.processes().births_of(id);
+  std::vector<model::InsertionPoint> births = recording_.processes().births_of(id);
   if (process.forked_from || process.before_exec) return births;
   const u64 preamble_end = recording_.scan().preamble_end;
-  std::vector<model::Anchor> anchors{{preamble_end, 0}};
-  std::ranges::copy_if(births, std::back_inserter(anchors),
-                       [&](const model::Anchor& birth) { return birth.position > preamble_end; });
+  std::vector<model::InsertionPoint> anchors{{preamble_end, 0}};
+  std::ranges::copy_if(
+      births, std::back_inserter(anchors),
+      [&](const model::InsertionPoint& birth) { return birth.position > preamble_end; });
   return anchors;
 }
 
-void EditList::add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image,
+void EditList::add_map(u64 position, perfdata::SampleId id, Range addresses, size_t image,
                        u64 file_offset) {
-  const perfdata::MapRecord map{.pid = stamp.pid,
-                                .tid = stamp.tid,
-                                .range = addresses,
-                                .file_offset = file_offset,
-                                .path = images_[image].path,
-                                .build_id = images_[image].written.build_id};
+  const perfdata::MmapRecord map{.pid = id.pid,
+                                 .tid = id.tid,
+                                 .range = addresses,
+                                 .file_offset = file_offset,
+                                 .path = images_[image].path,
+                                 .build_id = images_[image].written.build_id};
   edits_.push_back({{position, position}, {}});
-  perfdata::append_map(edits_.back().added, recording_.decoder(), map, stamp.time);
+  perfdata::append_mmap(edits_.back().added, recording_.decoder(), map, id.time);
 }
 
 void EditList::map_window(u64 window) {
@@ -43,7 +44,7 @@ void EditList::map_window(u64 window) {
           (process.forked_from && has_code[*process.forked_from]) ||
           std::ranges::count(code_.index().own_sets(id), plan.target, &model::CodeSet::target) > 0;
       if (!has_code[id] || !process.sampled) continue;
-      for (const auto& [position, time] : anchors_of(id))
+      for (const auto& [position, time] : insertion_points_of(id))
         add_map(position, {process.pid, process.pid, time}, addresses, image, 0);
     }
     const std::optional<model::ProcessId> sole = code_.sole_jit_process();
@@ -66,7 +67,7 @@ std::vector<Range> EditList::code_extents() const {
 std::vector<Edit> EditList::finish() && {
   // With no JIT code in use, the recording comes out whole.
   if (images_.empty()) return {};
-  for (const recording::Source& source : code_.sources()) {
+  for (const jit::Source& source : code_.sources()) {
     if (!source.file) continue;
     for (const model::MappingId marker : source.markers) {
       edits_.push_back({recording_.processes().mappings()[marker].record, {}});

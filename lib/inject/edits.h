@@ -5,7 +5,7 @@
 
 #include "base/range.h"
 #include "image/image_writer.h"
-#include "inject/findings.h"
+#include "inject/seen_code.h"
 
 namespace jitinject::inject {
 
@@ -24,7 +24,7 @@ struct ImageReference {
 // Collects the edits that make perf find JIT code in the images.
 class EditList {
  public:
-  EditList(const recording::Recording& recording, const recording::Code& code,
+  EditList(const recording::Recording& recording, const jit::Code& code,
            const image::Placement& placement, std::span<const ImageReference> images);
 
   // For moved addresses: all of each image, once in each life of a process.
@@ -39,9 +39,9 @@ class EditList {
 
  private:
   // Each place at which a process needs its maps again.
-  std::vector<model::Anchor> anchors_of(model::ProcessId id) const;
-  void add_map(u64 position, perfdata::Stamp stamp, Range addresses, size_t image, u64 file_offset);
-  void add_load_map(u64 position, perfdata::Stamp stamp, Range addresses, model::LoadId load,
+  std::vector<model::InsertionPoint> insertion_points_of(model::ProcessId id) const;
+  void add_map(u64 position, perfdata::SampleId id, Range addresses, size_t image, u64 file_offset);
+  void add_load_map(u64 position, perfdata::SampleId id, Range addresses, model::LoadId load,
                     u64 offset);
   // For each process, from the lowest of its own and inherited code to the highest.
   std::vector<Range> code_extents() const;
@@ -49,7 +49,7 @@ class EditList {
   void remove_burying_mappings(model::ProcessId process, Range inherited_code);
 
   const recording::Recording& recording_;
-  const recording::Code& code_;
+  const jit::Code& code_;
   const image::Placement& placement_;
   std::span<const ImageReference> images_;
   std::vector<Edit> edits_;

@@ -28,9 +28,9 @@ std::unique_ptr<Recording> open_recording(const Options& options, Passes& passes
 }
 
 void load_code(Analysis& analysis, const Options& options, Passes& passes) {
-  analysis.library = std::make_unique<recording::Library>();
-  analysis.code = std::make_unique<recording::Code>(*analysis.recording, options.sources,
-                                                    *analysis.library, passes);
+  analysis.functions = std::make_unique<jit::FunctionStore>();
+  analysis.code = std::make_unique<jit::Code>(*analysis.recording, options.sources,
+                                              *analysis.functions, passes);
 }
 
 bool is_recording_folder(const std::filesystem::path& path) {
@@ -77,7 +77,7 @@ class Injection {
         outcome_(outcome),
         passes_(passes),
         recording_(*outcome.analysis.recording),
-        library_(*outcome.analysis.library),
+        functions_(*outcome.analysis.functions),
         code_(*outcome.analysis.code),
         sets_(image::sets_of(code_.index())),
         space_(recording_, code_.index()),
@@ -93,10 +93,11 @@ class Injection {
       write_recording({}, {}, nullptr, {});
       return;
     }
-    if (outcome_.mode.kind == Mode::kSymbolised) {
+    if (outcome_.mode.kind == AddressMode::kSymbolised) {
       if (is_file && compression_level_ == 0 && write_in_one_pass()) return;
       if (write_after_survey()) return;
-      outcome_.mode = {Mode::kAddressesKept, "no part of the address space is free for the image"};
+      outcome_.mode = {AddressMode::kAddressesKept,
+                       "no part of the address space is free for the image"};
     }
     write_with_addresses_kept();
   }
@@ -111,7 +112,7 @@ class Injection {
   // address which stays is in the window.
   bool write_in_one_pass() {
     passes_.begin("place");
-    const std::optional<Placement> placement = Placement::of_all(sets_, library_);
+    const std::optional<Placement> placement = Placement::of_all(sets_, functions_);
     const std::optional<u64> window =
         placement ? space_.find_window(placement->window_size()) : std::nullopt;
     if (!placement || !window) return false;
@@ -126,18 +127,18 @@ class Injection {
     const u64 records_offset = writer.offset();
     Resolvers resolvers(recording_, code_, space_, {&*placement, window_range});
     rewrite(recording_, resolvers, window_edits(*placement, images, *window), 0, writer, passes_);
-    Findings findings = std::move(resolvers).finish();
-    if (!findings.saw_jit_code() || !findings.space.is_free(window_range)) {
-      space_ = findings.space;
+    SeenCode seen_code = std::move(resolvers).finish();
+    if (!seen_code.saw_jit_code() || !seen_code.space.is_free(window_range)) {
+      space_ = seen_code.space;
       output_.discard();
       return false;
     }
 
-    images = write_images(*placement, findings.seen, *window);
+    images = write_images(*placement, seen_code.loads, *window);
     overwrite_edits(file, records_offset, window_edits(*placement, images, *window));
-    add_build_ids(header, recording_, options_, findings, images);
+    add_build_ids(header, recording_, options_, seen_code, images);
     writer.finish(header);
-    outcome_.analysis.tallies = std::move(findings.tallies);
+    outcome_.analysis.tallies = std::move(seen_code.tallies);
     return true;
   }
 
@@ -145,30 +146,30 @@ class Injection {
   bool write_after_survey() {
     // Only stack words in the window are looked at, so the survey needs the likely one.
     const std::optional<u64> likely = space_.find_window(2 * kGiB);
-    Findings findings = surveyed({nullptr, likely ? Range::sized(*likely, 2 * kGiB) : Range{}});
-    const Placement placement = Placement::of_marked(sets_, library_, findings.seen);
-    const std::optional<u64> window = findings.space.find_window(placement.window_size());
+    SeenCode seen_code = surveyed({nullptr, likely ? Range::sized(*likely, 2 * kGiB) : Range{}});
+    const Placement placement = Placement::of_marked(sets_, functions_, seen_code.loads);
+    const std::optional<u64> window = seen_code.space.find_window(placement.window_size());
     if (!window) return false;
-    const std::vector<ImageReference> images = write_images(placement, findings.seen, *window);
+    const std::vector<ImageReference> images = write_images(placement, seen_code.loads, *window);
     write_recording(window_edits(placement, images, *window),
-                    {&placement, Range::sized(*window, placement.window_size())}, &findings,
+                    {&placement, Range::sized(*window, placement.window_size())}, &seen_code,
                     images);
     return true;
   }
 
   void write_with_addresses_kept() {
-    const bool maps_all = outcome_.mode.kind == Mode::kAllMapped;
-    Findings findings = surveyed({.collect_uses = true});
-    if (maps_all) findings.seen = image::all_marked(code_.index().load_count());
-    const Placement placement = Placement::of_marked(sets_, library_, findings.seen);
-    const std::vector<ImageReference> images = write_images(placement, findings.seen, 0);
+    const bool maps_all = outcome_.mode.kind == AddressMode::kAllMapped;
+    SeenCode seen_code = surveyed({.collect_uses = true});
+    if (maps_all) seen_code.loads = image::all_marked(code_.index().load_count());
+    const Placement placement = Placement::of_marked(sets_, functions_, seen_code.loads);
+    const std::vector<ImageReference> images = write_images(placement, seen_code.loads, 0);
     EditList edits(recording_, code_, placement, images);
     if (maps_all) edits.map_all_loads();
-    edits.map_uses(findings.uses);
-    write_recording(std::move(edits).finish(), {}, &findings, images);
+    edits.map_uses(seen_code.uses);
+    write_recording(std::move(edits).finish(), {}, &seen_code, images);
   }
 
-  Findings surveyed(const ResolveOptions& options) {
+  SeenCode surveyed(const ResolveOptions& options) {
     Resolvers resolvers(recording_, code_, space_, options);
     survey(recording_, resolvers, passes_);
     passes_.begin("place");
@@ -188,18 +189,18 @@ class Injection {
     placement.mark_originals(seen);
     std::vector<ImageReference> images;
     for (const image::ImagePlan& plan : placement.images()) {
-      images.push_back(image_files_.end(
-          image::write_image(image_files_.begin_next(), placement, plan, seen, library_, window)));
+      images.push_back(image_files_.end(image::write_image(image_files_.begin_next(), placement,
+                                                           plan, seen, functions_, window)));
       outcome_.functions += images.back().written.functions;
     }
-    library_.require_unchanged();
+    functions_.require_unchanged();
     return images;
   }
 
   // `earlier` is null if the samples have not been read yet.
   void write_recording(std::span<const Edit> edits, const ResolveOptions& resolve,
-                       const Findings* earlier, std::span<const ImageReference> images) {
-    library_.require_unchanged();
+                       const SeenCode* earlier, std::span<const ImageReference> images) {
+    functions_.require_unchanged();
     perfdata::Header header = output_header(recording_, compression_level_);
     if (earlier) add_build_ids(header, recording_, options_, *earlier, images);
     if (output_.is_stream()) image_files_.publish_early();
@@ -207,10 +208,10 @@ class Injection {
     perfdata::Writer writer(output_.file(), format, header);
     Resolvers resolvers(recording_, code_, space_, resolve);
     rewrite(recording_, resolvers, edits, compression_level_, writer, passes_);
-    Findings findings = std::move(resolvers).finish();
-    if (!earlier) add_build_ids(header, recording_, options_, findings, images);
+    SeenCode seen_code = std::move(resolvers).finish();
+    if (!earlier) add_build_ids(header, recording_, options_, seen_code, images);
     writer.finish(header);
-    outcome_.analysis.tallies = std::move(findings.tallies);
+    outcome_.analysis.tallies = std::move(seen_code.tallies);
   }
 
   const Options& options_;
@@ -219,8 +220,8 @@ class Injection {
   Outcome& outcome_;
   Passes& passes_;
   const Recording& recording_;
-  const recording::Library& library_;
-  const recording::Code& code_;
+  const jit::FunctionStore& functions_;
+  const jit::Code& code_;
   std::vector<const model::CodeSet*> sets_;
   AddressSpace space_;
   int compression_level_;
@@ -234,19 +235,19 @@ Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
   Outcome outcome;
   const std::shared_ptr<const Recording> recording = open_recording(options, passes);
   carry_kcore_over(*recording, options, output, outcome.warnings);
-  const bool unwinds = options.unwind && unwind::has_stack_dumps(*recording);
+  const bool unwinds = options.unwind && unwind::has_user_stacks(*recording);
 
   // A runtime that is still running can truncate its dump, which should not cost the recording.
   constexpr int kAttempts = 3;
   for (int attempt = 1;; ++attempt) {
     try {
       outcome.analysis.recording = recording;
-      outcome.mode = choose_mode(*recording, options.keep_addresses);
+      outcome.mode = choose_address_mode(*recording, options.keep_addresses);
       load_code(outcome.analysis, options, passes);
-      if (unwinds) replace_dumps_by_chains(outcome.analysis, options, passes);
+      if (unwinds) replace_stacks_by_chains(outcome.analysis, options, passes);
       Injection(options, output, image_files, outcome, passes).run();
       break;
-    } catch (const recording::SourceChanged&) {
+    } catch (const FileChanged&) {
       if (attempt == kAttempts) throw;
       output.discard();
       image_files.discard_all();

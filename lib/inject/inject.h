@@ -1,16 +1,16 @@
 #pragma once
 
 #include "base/passes.h"
+#include "inject/address_mode.h"
 #include "inject/analysis.h"
 #include "inject/image_files.h"
-#include "inject/mode.h"
 #include "inject/options.h"
 
 namespace jitinject::inject {
 
 struct Outcome {
   Analysis analysis;
-  Mode mode;
+  AddressMode mode;
   std::vector<ImageFile> images;
   u64 functions = 0;  // in the images
   std::vector<std::string> warnings;

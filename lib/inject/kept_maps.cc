@@ -32,11 +32,11 @@ struct Run {
 
 }  // namespace
 
-void EditList::add_load_map(u64 position, perfdata::Stamp stamp, Range addresses,
+void EditList::add_load_map(u64 position, perfdata::SampleId id, Range addresses,
                             model::LoadId load, u64 offset) {
   const size_t image = placement_.image_of(load);
   const u64 start = placement_.offset_of(load) - placement_.images()[image].in_window.begin;
-  add_map(position, stamp, addresses, image, start + offset);
+  add_map(position, id, addresses, image, start + offset);
 }
 
 void EditList::map_uses(const Uses& uses) {
@@ -55,7 +55,7 @@ void EditList::map_uses(const Uses& uses) {
     runs.push_back(run);
   }
   for (const auto& [key, use, bias] : runs)
-    add_load_map(use.position, use.stamp, use.addresses, key.load, use.offset);
+    add_load_map(use.position, use.id, use.addresses, key.load, use.offset);
 }
 
 // perf keeps a process's maps across an exec, so cover ours with a mapping that has no symbols.
@@ -65,15 +65,15 @@ void EditList::erase_at_execs() {
     if (!process.before_exec || !process.sampled) continue;
     const Range stale = extents[*process.before_exec];
     if (stale.empty()) continue;
-    const model::Anchor& anchor = process.birth;
-    const perfdata::MapRecord map{.pid = process.pid,
-                                  .tid = process.pid,
-                                  .range = stale,
-                                  .path = "//anon",
-                                  .build_id = {},
-                                  .executable = false};
+    const model::InsertionPoint& anchor = process.birth;
+    const perfdata::MmapRecord map{.pid = process.pid,
+                                   .tid = process.pid,
+                                   .range = stale,
+                                   .path = "//anon",
+                                   .build_id = {},
+                                   .executable = false};
     edits_.push_back({{anchor.position, anchor.position}, {}});
-    perfdata::append_map(edits_.back().added, recording_.decoder(), map, anchor.recorded_time);
+    perfdata::append_mmap(edits_.back().added, recording_.decoder(), map, anchor.recorded_time);
   }
 }
 

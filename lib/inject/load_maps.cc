@@ -23,7 +23,8 @@ class Locator {
         std::ranges::lower_bound(latest_by_chunk_, time) - latest_by_chunk_.begin();
     if (chunk == latest_by_chunk_.size()) return recording_.scan().size();
     if (chunk != loaded_chunk_) load(chunk);
-    const auto found = std::ranges::lower_bound(records_, time, {}, &model::Anchor::recorded_time);
+    const auto found =
+        std::ranges::lower_bound(records_, time, {}, &model::InsertionPoint::recorded_time);
     return found == records_.end() ? recording_.scan().chunks[chunk].positions.end
                                    : found->position;
   }
@@ -36,7 +37,7 @@ class Locator {
     perfdata::for_each_record(chunk.read(buffer_), [&](const perfdata::Record& record, size_t at) {
       const perfdata::EventLayout* layout =
           record.is_from_kernel() ? recording_.decoder().layout_of(record) : nullptr;
-      const u64 time = layout ? perfdata::Decoder::stamp_of(record, *layout).time : 0;
+      const u64 time = layout ? perfdata::Decoder::sample_id_of(record, *layout).time : 0;
       if (time <= chunk.latest_time && (records_.empty() || time > records_.back().recorded_time)) {
         records_.push_back({chunk.positions.begin + at, time});
       }
@@ -46,7 +47,7 @@ class Locator {
   const recording::Recording& recording_;
   std::vector<u64> latest_by_chunk_;
   size_t loaded_chunk_ = SIZE_MAX;
-  std::vector<model::Anchor> records_;  // of that chunk, each later than all before it
+  std::vector<model::InsertionPoint> records_;  // of that chunk, each later than all before it
   Buffer buffer_;
 };
 
@@ -129,7 +130,7 @@ void EditList::map_all_loads() {
   Locator locator(recording_);
   for (const LoadRun& run : runs) {
     const u32 pid = recording_.processes()[run.process].pid;
-    const model::Anchor birth = anchors_of(run.process).front();
+    const model::InsertionPoint birth = insertion_points_of(run.process).front();
     const bool is_from_birth = run.time <= birth.recorded_time;
     const u64 position =
         is_from_birth ? birth.position

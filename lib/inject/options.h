@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "native/search.h"
-#include "recording/sources.h"
+#include "dso/search.h"
+#include "jit/sources.h"
 
 namespace jitinject::inject {
 
@@ -15,8 +15,8 @@ enum class NativeBuildIds : u8 { kNone, kSampled, kAll };
 struct Options {
   std::string input;
   std::string output;
-  recording::SourceOptions sources;
-  native::SearchOptions native_files;
+  jit::SourceOptions sources;
+  dso::SearchOptions native_files;
 
   bool unwind = false;
   bool keep_addresses = false;

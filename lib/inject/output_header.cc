@@ -43,7 +43,7 @@ perfdata::Header output_header(const recording::Recording& recording, int compre
 }
 
 void add_build_ids(perfdata::Header& header, const recording::Recording& recording,
-                   const Options& options, const Findings& findings,
+                   const Options& options, const SeenCode& seen_code,
                    std::span<const ImageReference> images) {
   const bool adds_native = options.native_build_ids != NativeBuildIds::kNone;
   // Without a table perf lists the ids in the MMAP2s, and a table of the images alone would hide
@@ -65,7 +65,7 @@ void add_build_ids(perfdata::Header& header, const recording::Recording& recordi
   for (size_t id = 0; adds_native && id < mappings.size(); ++id) {
     const model::Mapping& mapping = mappings[id];
     const bool is_wanted =
-        options.native_build_ids == NativeBuildIds::kAll || findings.sampled_mappings[id];
+        options.native_build_ids == NativeBuildIds::kAll || seen_code.sampled_mappings[id];
     if (!is_wanted || mapping.kind == model::Mapping::Kind::kAnonymous ||
         !listed.emplace(mapping.path).second)
       continue;

@@ -10,7 +10,7 @@ perfdata::Header output_header(const recording::Recording& recording, int compre
 
 // Adds the images, and the native files that the options ask for, to the table of build ids.
 void add_build_ids(perfdata::Header& header, const recording::Recording& recording,
-                   const Options& options, const Findings& findings,
+                   const Options& options, const SeenCode& seen_code,
                    std::span<const ImageReference> images);
 
 }  // namespace jitinject::inject

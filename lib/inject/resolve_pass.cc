@@ -17,18 +17,18 @@ std::vector<Range> ranges_of(const model::CodeSet& set) {
 
 }  // namespace
 
-ResolvePass::ResolvePass(const recording::Recording& input, const recording::Code& its_code,
+ResolvePass::ResolvePass(const recording::Recording& input, const jit::Code& its_code,
                          AddressSpace space, const ResolveOptions& how)
     : recording(input),
       code(its_code),
       options(how),
       target(code.target()),
       pointer_mask(code.pointer_mask()),
-      findings{image::LoadMarks(code.index().load_count()),
-               std::vector<u8>(recording.processes().mappings().size()),
-               {},
-               std::move(space),
-               {}},
+      seen_code{image::LoadMarks(code.index().load_count()),
+                std::vector<u8>(recording.processes().mappings().size()),
+                {},
+                std::move(space),
+                {}},
       range_numbers_(recording.processes().all().size()) {
   const bool has_stacks = recording.decoder().any_event_has(PERF_SAMPLE_STACK_USER);
   std::map<const model::CodeSet*, std::vector<Range>> by_set;

@@ -36,15 +36,15 @@ Resolver::Resolver(ResolvePass& pass)
       ticks_(pass.recording.is_timed() ? pass.recording.scan().times
                                        : Range{0, pass.recording.scan().size()}),
       hits_(perfdata::kMaxRecordSize / sizeof(u32)),
-      space_(pass.findings.space) {}
+      space_(pass.seen_code.space) {}
 
-void Resolver::merge_into(Findings& findings) {
+void Resolver::merge_into(SeenCode& seen_code) {
   drop_states();
-  findings.tallies.merge(tallies_);
-  for (const auto& [process, tally] : tallies_) findings.tallies[process] += tally;
-  findings.space.merge(space_);
-  findings.uses.merge(uses_);
-  for (const auto& [key, use] : uses_) keep_earlier(findings.uses, key, use);
+  seen_code.tallies.merge(tallies_);
+  for (const auto& [process, tally] : tallies_) seen_code.tallies[process] += tally;
+  seen_code.space.merge(space_);
+  seen_code.uses.merge(uses_);
+  for (const auto& [key, use] : uses_) keep_earlier(seen_code.uses, key, use);
 }
 
 void Resolver::drop_states() {
@@ -55,11 +55,11 @@ void Resolver::drop_states() {
 
 void Resolver::switch_process() {
   if (states_.size() == kMostStates) drop_states();
-  process_ = pass_.code.process_of(stamp_.pid, time_);
-  state_pid_ = stamp_.pid;
+  process_ = pass_.code.process_of(id_.pid, time_);
+  state_pid_ = id_.pid;
   memo_.ticks = {};
-  state_times_ = stamp_.pid == perfdata::kNoPid ? Range::everything()
-                                                : pass_.recording.processes()[process_].lifetime;
+  state_times_ = id_.pid == perfdata::kNoPid ? Range::everything()
+                                             : pass_.recording.processes()[process_].lifetime;
   const auto [entry, is_new] = states_.try_emplace(process_);
   state_ = &entry->second;
   if (!is_new) return;
@@ -69,7 +69,7 @@ void Resolver::switch_process() {
   state_->filter = WordFilter(std::move(ranges), pass_.pointer_mask);
 }
 
-Learnt Resolver::ask_index(u64 address, Range limits) {
+CachedAnswer Resolver::ask_index(u64 address, Range limits) {
   const model::Processes& processes = pass_.recording.processes();
   // Code that lives for less than a tick is in no cache, but may well be asked for twice in a row.
   model::Resolution& found = state_->last_found;
@@ -85,7 +85,7 @@ Learnt Resolver::ask_index(u64 address, Range limits) {
   Range times = found.times;
   u32 offset = 0;
   if (found.span) {
-    set_flag(pass_.findings.seen[found.load()]);
+    set_flag(pass_.seen_code.loads[found.load()]);
     const u32 start =
         pass_.options.placement ? pass_.options.placement->offset_of(found.load()) : 0;
     if (start) offset = start + (limits.begin - found.span->range.begin);
@@ -96,51 +96,52 @@ Learnt Resolver::ask_index(u64 address, Range limits) {
   } else {
     space_.mark(address);
     if (found.verdict == Verdict::kNative)
-      set_flag(pass_.findings.sampled_mappings[found.memory.mapping - processes.mappings().data()]);
+      set_flag(
+          pass_.seen_code.sampled_mappings[found.memory.mapping - processes.mappings().data()]);
   }
   return {limits, Answer(found.verdict, offset), ticks_.within(times)};
 }
 
 void Resolver::note_use(const model::Resolution& found) {
   const model::Mapping* mapping = found.memory.mapping;
-  keep_earlier(uses_,
-               {stamp_.pid, process_, found.addresses.begin, found.load(),
-                mapping ? mapping->record.end : 0},
-               {found.addresses, found.addresses.begin - found.span->range.begin,
-                found.memory.addresses.begin, found.times.begin, time_, position_, stamp_});
+  keep_earlier(
+      uses_,
+      {id_.pid, process_, found.addresses.begin, found.load(), mapping ? mapping->record.end : 0},
+      {found.addresses, found.addresses.begin - found.span->range.begin,
+       found.memory.addresses.begin, found.times.begin, time_, position_, id_});
 }
 
 [[gnu::always_inline]] inline Answer Resolver::look_up_leaf(u64 address) {
   LeafCache::Entry& entry = leaves_.slot(process_, address);
-  if (!entry.learnt.addresses.contains(address) || !entry.learnt.ticks.contains(tick_) ||
+  if (!entry.cached.addresses.contains(address) || !entry.cached.ticks.contains(tick_) ||
       entry.process != process_) {
     entry = {ask_index(address, Range::sized(align_down(address, LeafCache::kBlockSize),
                                              LeafCache::kBlockSize)),
              process_};
   }
-  return entry.learnt.at(address);
+  return entry.cached.at(address);
 }
 
 inline Answer Resolver::look_up_caller(u64 address) {
   const CallerCache::Entry* entry = state_->callers.view().slot(address);
-  return entry->ticks.contains(tick_) ? entry->answer : learn_caller(address).answer;
+  return entry->ticks.contains(tick_) ? entry->answer : cache_caller(address).answer;
 }
 
-[[gnu::noinline]] CallerCache::Entry Resolver::learn_caller(u64 address) {
+[[gnu::noinline]] CallerCache::Entry Resolver::cache_caller(u64 address) {
   if (cached_bytes_ > kCacheBudget) {
     for (auto& [process, state] : states_) state.callers = {};
     cached_bytes_ = 0;
   }
-  const Learnt learnt = ask_index(address, Range::sized(address, 1));
+  const CachedAnswer cached = ask_index(address, Range::sized(address, 1));
   const size_t bytes_before = state_->callers.bytes();
-  state_->callers.put({address, learnt.answer, learnt.ticks});
+  state_->callers.put({address, cached.answer, cached.ticks});
   cached_bytes_ += state_->callers.bytes() - bytes_before;
-  return {address, learnt.answer, learnt.ticks};
+  return {address, cached.answer, cached.ticks};
 }
 
 void Resolver::prefetch(const Sample& sample) {
   const Bytes frames = sample.user_frames;
-  if (!state_ || sample.stamp.pid != state_pid_ || frames.empty()) return;
+  if (!state_ || sample.id.pid != state_pid_ || frames.empty()) return;
   const void* leaf = &leaves_.slot(process_, load<u64>(frames.data()));
   prefetched_ = leaf;
   __builtin_prefetch(leaf);
@@ -188,7 +189,7 @@ void Resolver::prefetch(const Sample& sample) {
     } else {
       CallerCache::Entry entry = *cache.slot(address);
       if (!entry.ticks.contains(tick)) [[unlikely]] {
-        entry = learn_caller(address);
+        entry = cache_caller(address);
         cache = state_->callers.view();
       }
       ticks.intersect(entry.ticks);
@@ -243,13 +244,13 @@ void Resolver::resolve_user_state(const Sample& sample, const perfdata::Register
   if (const u8* ip = registers.find(numbers.ip)) move_leaf(ip);
   if (const u8* link = numbers.link ? registers.find(*numbers.link) : nullptr)
     move_return_address<u64>(link);
-  if (sample.stack.empty()) return;
+  if (sample.user_stack.empty()) return;
 
   const u8* sp = registers.find(numbers.sp);
-  const Range own_stack = sp ? Range::sized(load<u64>(sp), sample.stack.size()) : Range{};
+  const Range own_stack = sp ? Range::sized(load<u64>(sp), sample.user_stack.size()) : Range{};
   const size_t word_size = registers.abi ? registers.word_size() : pass_.target.word_size;
   const Bytes words =
-      sample.stack.subspan(std::min(sample.stack.size(), -own_stack.begin % word_size));
+      sample.user_stack.subspan(std::min(sample.user_stack.size(), -own_stack.begin % word_size));
   const size_t count = word_size == 8
                            ? state_->filter.select(words, hits_.data())
                            : state_->filter.select_plainly(words, word_size, hits_.data());
@@ -267,11 +268,11 @@ void Resolver::resolve_user_state(const Sample& sample, const perfdata::Register
 
 void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64 position) {
   const bool is_sample = record.type == PERF_RECORD_SAMPLE;
-  stamp_ = sample.stamp;
+  id_ = sample.id;
   position_ = position;
-  time_ = pass_.recording.time_of(stamp_, position);
+  time_ = pass_.recording.time_of(id_, position);
   tick_ = ticks_.of(time_);
-  if (stamp_.pid != state_pid_ || !state_times_.contains(time_)) switch_process();
+  if (id_.pid != state_pid_ || !state_times_.contains(time_)) switch_process();
   state_->tally.samples += is_sample ? 1 : 0;
   if (record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL) return;
 
@@ -283,9 +284,9 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
   resolve_chain(sample.user_frames);
   if (!state_->has_code) return;
 
-  for (size_t at = 0; at < sample.branches.size(); at += sizeof(perf_branch_entry)) {
-    move_leaf(sample.branches.data() + at + offsetof(perf_branch_entry, from));
-    move_leaf(sample.branches.data() + at + offsetof(perf_branch_entry, to));
+  for (size_t at = 0; at < sample.branch_stack.size(); at += sizeof(perf_branch_entry)) {
+    move_leaf(sample.branch_stack.data() + at + offsetof(perf_branch_entry, from));
+    move_leaf(sample.branch_stack.data() + at + offsetof(perf_branch_entry, to));
   }
   if (is_sample && layout.address && perfdata::is_branch_trace(layout.attr)) {
     move_leaf(record.bytes.data() + layout.address);

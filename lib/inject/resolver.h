@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 #include "inject/answer_cache.h"
-#include "inject/findings.h"
+#include "inject/seen_code.h"
 #include "inject/word_filter.h"
 #include "perfdata/registers.h"
 
@@ -18,10 +18,10 @@ struct ResolveOptions {
   bool collect_uses = false;
 };
 
-// What the resolvers of one pass share. Of `findings` they only set flags.
+// What the resolvers of one pass share. Of `seen_code` they only set flags.
 struct ResolvePass {
-  ResolvePass(const recording::Recording& input, const recording::Code& its_code,
-              AddressSpace space, const ResolveOptions& how);
+  ResolvePass(const recording::Recording& input, const jit::Code& its_code, AddressSpace space,
+              const ResolveOptions& how);
 
   // A few ranges that cover a process's code, inherited code included.
   const std::vector<Range>& code_ranges(model::ProcessId id) const {
@@ -29,11 +29,11 @@ struct ResolvePass {
   }
 
   const recording::Recording& recording;
-  const recording::Code& code;
+  const jit::Code& code;
   ResolveOptions options;
   Target target;
   u64 pointer_mask;
-  Findings findings;
+  SeenCode seen_code;
 
  private:
   std::vector<std::vector<Range>> ranges_{1};  // The first is for processes without code.
@@ -50,7 +50,7 @@ class Resolver {
   void prefetch(const perfdata::Sample& sample);
   // `record` lies in writable memory, and `sample` is its fields.
   void resolve(const perfdata::Record& record, const perfdata::Sample& sample, u64 position);
-  void merge_into(Findings& findings);
+  void merge_into(SeenCode& seen_code);
 
  private:
   struct ProcessState {
@@ -63,11 +63,11 @@ class Resolver {
 
   void switch_process();
   void drop_states();
-  Learnt ask_index(u64 address, Range limits);
+  CachedAnswer ask_index(u64 address, Range limits);
   void note_use(const model::Resolution& found);
   Answer look_up_leaf(u64 address);
   Answer look_up_caller(u64 address);
-  CallerCache::Entry learn_caller(u64 address);
+  CallerCache::Entry cache_caller(u64 address);
 
   Answer move_leaf(const u8* field);
   void resolve_chain(Bytes frames);
@@ -91,7 +91,7 @@ class Resolver {
   Uses uses_;
 
   // The sample at hand
-  perfdata::Stamp stamp_;
+  perfdata::SampleId id_;
   u64 position_ = 0;
   u64 time_ = 0;
   u16 tick_ = 0;
@@ -103,15 +103,15 @@ class Resolver {
 
 class Resolvers {
  public:
-  Resolvers(const recording::Recording& recording, const recording::Code& code, AddressSpace space,
+  Resolvers(const recording::Recording& recording, const jit::Code& code, AddressSpace space,
             const ResolveOptions& options)
       : pass_(recording, code, std::move(space), options) {}
 
   Resolver& local() { return workers_.local(pass_); }
 
-  Findings finish() && {
-    workers_.for_each([&](Resolver& worker) { worker.merge_into(pass_.findings); });
-    return std::move(pass_.findings);
+  SeenCode finish() && {
+    workers_.for_each([&](Resolver& worker) { worker.merge_into(pass_.seen_code); });
+    return std::move(pass_.seen_code);
   }
 
  private:

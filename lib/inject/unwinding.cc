@@ -12,9 +12,9 @@ using perfdata::Record;
 using perfdata::Sample;
 
 void describe_chains(perf_event_attr& attr) {
-  constexpr u64 kDump = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  if ((attr.sample_type & kDump) != kDump) return;
-  attr.sample_type = (attr.sample_type & ~kDump) | PERF_SAMPLE_CALLCHAIN;
+  constexpr u64 kUserState = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  if ((attr.sample_type & kUserState) != kUserState) return;
+  attr.sample_type = (attr.sample_type & ~kUserState) | PERF_SAMPLE_CALLCHAIN;
   attr.sample_regs_user = 0;
   attr.sample_stack_user = 0;
   attr.exclude_callchain_user = 0;
@@ -23,7 +23,7 @@ void describe_chains(perf_event_attr& attr) {
 void append_unwound(Buffer& out, const Record& record, const Sample& sample,
                     std::span<const u64> frames) {
   const size_t start = out.size();
-  const Bytes field = sample.chain_field;
+  const Bytes field = sample.callchain;
   append_bytes(out, {record.bytes.data(), field.data()});
   const size_t count_at = out.size();
   append<u64>(out, 0);
@@ -42,16 +42,16 @@ void append_unwound(Buffer& out, const Record& record, const Sample& sample,
 }
 
 // Gives `keep` the records of each chunk in turn, unwound.
-unwind::Walks unwind_all(const Analysis& analysis, const Options& options, Passes& passes,
-                         const std::function<void(Bytes)>& keep) {
+unwind::Statistics unwind_all(const Analysis& analysis, const Options& options, Passes& passes,
+                              const std::function<void(Bytes)>& keep) {
   const recording::Recording& recording = *analysis.recording;
   const std::vector<recording::Chunk>& chunks = recording.scan().chunks;
   passes.begin("unwind", recording.scan().size());
-  native::Files files;
+  dso::Dsos files;
   unwind::Unwinder unwinder(
-      recording, *analysis.code, *analysis.library,
+      recording, *analysis.code, *analysis.functions,
       files.add(recording, analysis.code->target(),
-                native::places_for(recording, options.sources, options.native_files)));
+                dso::search_paths_for(recording, options.sources, options.native_files)));
 
   PerWorker<Buffer> buffers;
   std::vector<Buffer> slots(pipeline_slots());
@@ -63,7 +63,7 @@ unwind::Walks unwind_all(const Analysis& analysis, const Options& options, Passe
     chunk.for_each_record(buffers.local(), [&](const Record& record, size_t at) {
       const bool is_sample = record.type == PERF_RECORD_SAMPLE;
       if (is_sample) recording.parse(record, chunk, at, sample);
-      if (is_sample && unwind::has_stack_dumps(*sample.layout)) {
+      if (is_sample && unwind::has_user_stacks(*sample.layout)) {
         append_unwound(out, record, sample,
                        unwinder.walk(record, sample, chunk.positions.begin + at));
       } else {
@@ -76,13 +76,13 @@ unwind::Walks unwind_all(const Analysis& analysis, const Options& options, Passe
     passes.advance(chunks[index].positions.size());
   });
   files.require_unchanged();
-  analysis.library->require_unchanged();
+  analysis.functions->require_unchanged();
   return unwinder.walks();
 }
 
 }  // namespace
 
-void replace_dumps_by_chains(Analysis& analysis, const Options& options, Passes& passes) {
+void replace_stacks_by_chains(Analysis& analysis, const Options& options, Passes& passes) {
   perfdata::Input input = analysis.recording->input();
   io::Spool spool(input.name);
   analysis.walks = unwind_all(analysis, options, passes, [&](Bytes out) { spool.append(out); });
@@ -91,14 +91,14 @@ void replace_dumps_by_chains(Analysis& analysis, const Options& options, Passes&
   const Range all{0, spool.size()};
   input.segments = {{std::make_shared<io::File>(std::move(spool).finish()), all}};
   auto unwound = std::make_shared<recording::Recording>(options.input, std::move(input), passes);
-  auto library = std::make_unique<recording::Library>();
-  analysis.code = std::make_unique<recording::Code>(*unwound, *analysis.code, *library, passes);
-  analysis.library = std::move(library);
+  auto functions = std::make_unique<jit::FunctionStore>();
+  analysis.code = std::make_unique<jit::Code>(*unwound, *analysis.code, *functions, passes);
+  analysis.functions = std::move(functions);
   analysis.recording = std::move(unwound);
 }
 
 void try_unwinding(Analysis& analysis, const Options& options, Passes& passes) {
-  if (unwind::has_stack_dumps(*analysis.recording) &&
+  if (unwind::has_user_stacks(*analysis.recording) &&
       unwind::supported_machine(*analysis.recording, *analysis.code)) {
     analysis.walks = unwind_all(analysis, options, passes, [](Bytes) {});
   }

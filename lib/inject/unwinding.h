@@ -8,7 +8,7 @@
 namespace jitinject::inject {
 
 // Replaces the recording, and its code's index. Throws for a machine that is not supported.
-void replace_dumps_by_chains(Analysis& analysis, const Options& options, Passes& passes);
+void replace_stacks_by_chains(Analysis& analysis, const Options& options, Passes& passes);
 
 // Only finds out how the walks would end, where they are possible.
 void try_unwinding(Analysis& analysis, const Options& options, Passes& passes);

@@ -8,20 +8,20 @@
 #include "image/image_writer.h"
 #include "io/copy.h"
 #include "io/spool.h"
-#include "recording/code.h"
-#include "recording/find_sources.h"
-#include "recording/loads.h"
+#include "jit/code.h"
+#include "jit/find_sources.h"
+#include "jit/loads.h"
 
 namespace jitinject::inject {
 namespace {
 
-using recording::SourceFile;
-using recording::SourceKind;
+using jit::JitFile;
+using jit::SourceKind;
 
 // Gathers the loads of any number of inputs under one numbering.
 class Collection {
  public:
-  Collection(const recording::SourceOptions& options, Passes& passes)
+  Collection(const jit::SourceOptions& options, Passes& passes)
       : options_(options), passes_(passes) {}
 
   void add(const std::string& path) {
@@ -35,8 +35,9 @@ class Collection {
     if (perfdata::has_magic(start)) {
       add_recording(path, perfdata::open_input(std::move(file), passes_));
     } else {
-      add_file(std::make_shared<SourceFile>(
-          std::move(file), jitdump::has_magic(start) ? SourceKind::kDump : SourceKind::kMap));
+      add_file(std::make_shared<JitFile>(std::move(file), jitdump::has_magic(start)
+                                                              ? SourceKind::kJitdump
+                                                              : SourceKind::kPerfMap));
     }
   }
 
@@ -51,7 +52,7 @@ class Collection {
       sets.push_back(&set);
     }
     const image::LoadMarks marks = image::all_marked(load_count);
-    const image::Placement placement = image::Placement::of_marked(sets, library_, marks);
+    const image::Placement placement = image::Placement::of_marked(sets, functions_, marks);
     if (placement.images().empty()) {
       throw Error(first_input, warnings_.empty()
                                    ? "no JIT function was found"
@@ -60,23 +61,23 @@ class Collection {
     if (placement.images().size() > 1)
       throw Error(file.name(), "the inputs are for different machines; make an image for each");
     const u64 functions =
-        image::write_image(file, placement, placement.images().front(), marks, library_, 0)
+        image::write_image(file, placement, placement.images().front(), marks, functions_, 0)
             .functions;
-    library_.require_unchanged();
+    functions_.require_unchanged();
     return {functions, warnings_};
   }
 
  private:
   void add_recording(const std::string& path, perfdata::Input input) {
     const recording::Recording recording(path, std::move(input), passes_);
-    const recording::Code code(recording, options_, library_, passes_);
+    const jit::Code code(recording, options_, functions_, passes_);
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
       std::ranges::copy(set.index.spans(), spans.begin());
       sets_.push_back({set.writers, set.target, model::SpanIndex(std::move(spans))});
       target_ = set.target;
     }
-    for (const recording::Source& source : code.sources()) {
+    for (const jit::Source& source : code.sources()) {
       if (source.file) note_damage(*source.file);
       if (!source.file)
         warnings_.emplace_back(source.problem ? source.problem->what()
@@ -84,24 +85,23 @@ class Collection {
     }
   }
 
-  void add_file(const std::shared_ptr<SourceFile>& file) {
-    passes_.begin("frame");
+  void add_file(const std::shared_ptr<JitFile>& file) {
+    passes_.begin("parse");
     file->parse();
     note_damage(*file);
     const jitdump::Dump* dump = file->dump();
     if (!dump && file->function_count() == 0)
       throw Error(file->path(), "not a recording, a jitdump or a perf map");
     const model::FunctionId first =
-        library_.add(file, dump ? options_.line_bias.value_or(dump->detected_line_bias()) : 0);
-    if (dump) target_ = recording::target_of(*file, std::nullopt);
-    const u32 pid =
-        dump ? dump->header().pid : recording::pid_in_map_name(file->path()).value_or(0);
+        functions_.add(file, dump ? options_.line_bias.value_or(dump->detected_line_bias()) : 0);
+    if (dump) target_ = jit::target_of(*file, std::nullopt);
+    const u32 pid = dump ? dump->header().pid : jit::pid_in_map_name(file->path()).value_or(0);
     sets_.push_back({{{0, pid}},
-                     dump ? recording::target_of(*file, std::nullopt) : Target{},
-                     recording::index_alone(*file, first)});
+                     dump ? jit::target_of(*file, std::nullopt) : Target{},
+                     jit::index_alone(*file, first)});
   }
 
-  void note_damage(const SourceFile& file) {
+  void note_damage(const JitFile& file) {
     if (const jitdump::Dump* dump = file.dump()) {
       if (const u64 lost = dump->health().damaged_bytes + dump->health().cut_bytes) {
         warnings_.push_back(
@@ -114,9 +114,9 @@ class Collection {
     }
   }
 
-  const recording::SourceOptions& options_;
+  const jit::SourceOptions& options_;
   Passes& passes_;
-  recording::Library library_;
+  jit::FunctionStore functions_;
   std::deque<model::CodeSet> sets_;
   std::optional<Target> target_;
   std::vector<std::string> warnings_;
@@ -125,7 +125,7 @@ class Collection {
 }  // namespace
 
 WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
-                             const recording::SourceOptions& options, Passes& passes) {
+                             const jit::SourceOptions& options, Passes& passes) {
   Collection collection(options, passes);
   for (const std::string& input : inputs) collection.add(input);
 

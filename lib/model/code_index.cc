@@ -37,7 +37,7 @@ void CodeIndex::add(std::span<const ProcessId> owners, Origin origin, CodeSet se
       owns_.emplace_back();
     }
     auto& [sets, map_count] = owns_[own_numbers_[owner]];
-    const size_t position = origin == Origin::kMap ? map_count++ : sets.size();
+    const size_t position = origin == Origin::kPerfMap ? map_count++ : sets.size();
     sets.insert(sets.begin() + static_cast<ptrdiff_t>(position), added);
   }
 }
@@ -54,13 +54,13 @@ void CodeIndex::freeze() {
       }
     });
   };
-  dumps_at_forks_ = holdings_from(Origin::kDump, ForkTree::When::kAtFork);
-  dumps_ever_ = holdings_from(Origin::kDump, ForkTree::When::kEver);
-  maps_ = holdings_from(Origin::kMap, ForkTree::When::kEver);
+  dumps_at_forks_ = holdings_from(Origin::kJitdump, ForkTree::When::kAtFork);
+  dumps_ever_ = holdings_from(Origin::kJitdump, ForkTree::When::kEver);
+  maps_ = holdings_from(Origin::kPerfMap, ForkTree::When::kEver);
 }
 
 const ForkTree::Holdings& CodeIndex::holdings(Origin origin, bool is_shared_memory) const {
-  if (origin == Origin::kMap) return maps_;
+  if (origin == Origin::kPerfMap) return maps_;
   return is_shared_memory ? dumps_ever_ : dumps_at_forks_;
 }
 
@@ -84,7 +84,7 @@ CodeIndex::Candidates CodeIndex::search(Origin origin, ProcessId process, u64 ad
       if (is_live && cover.next && cover.next->time < processes[process].lifetime.end)
         best.offer_next({set, cover.next});
     }
-    if (best.current.span && (!is_shared || origin == Origin::kMap)) break;
+    if (best.current.span && (!is_shared || origin == Origin::kPerfMap)) break;
   }
   return best;
 }
@@ -120,17 +120,17 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
     return true;
   };
 
-  const auto [current, next] = search(Origin::kDump, process, address, time, resolution);
-  if (accept(current, Verdict::kFromDump)) return resolution;
+  const auto [current, next] = search(Origin::kJitdump, process, address, time, resolution);
+  if (accept(current, Verdict::kFromJitdump)) return resolution;
   if (next.span) {
     const u64 grace_begins = next.span->time - std::min(grace_, next.span->time);
     resolution.times.keep_side(grace_begins, time);
-    if (time >= grace_begins && accept(next, Verdict::kFromDump)) return resolution;
+    if (time >= grace_begins && accept(next, Verdict::kFromJitdump)) return resolution;
   }
   // A perf map has no times, so it must not bring back code that a file is known to have replaced.
   const bool is_replaced = current.span && is_file(resolution.memory.mapping);
-  if (!is_replaced &&
-      accept(search(Origin::kMap, process, address, time, resolution).current, Verdict::kFromMap)) {
+  if (!is_replaced && accept(search(Origin::kPerfMap, process, address, time, resolution).current,
+                             Verdict::kFromPerfMap)) {
     return resolution;
   }
   resolution.verdict = verdict_without_load(resolution.memory.mapping, next.span != nullptr);

@@ -31,8 +31,8 @@ struct CodeSet {
 };
 
 enum class Verdict : u8 {
-  kFromDump,
-  kFromMap,
+  kFromJitdump,
+  kFromPerfMap,
   kInjected,     // in an image that an earlier injection made
   kLoadedLater,  // JIT code whose only load is later than the grace period allows
   kUndescribed,  // executable anonymous memory that nothing describes
@@ -46,7 +46,7 @@ constexpr bool is_jit(Verdict verdict) { return verdict <= Verdict::kUndescribed
 
 struct Resolution {
   Verdict verdict = Verdict::kUnmapped;
-  const CodeSet* set = nullptr;  // with `span`, for kFromDump and kFromMap
+  const CodeSet* set = nullptr;  // with `span`, for kFromJitdump and kFromPerfMap
   const Span* span = nullptr;
   MappingCover memory;
   // The answer is the same for all of these.
@@ -58,7 +58,7 @@ struct Resolution {
 
 class CodeIndex {
  public:
-  enum class Origin : u8 { kDump, kMap };
+  enum class Origin : u8 { kJitdump, kPerfMap };
 
   // A sample up to `grace` nanoseconds before a load can belong to it: some runtimes log code
   // only after it has begun to run.
@@ -86,8 +86,8 @@ class CodeIndex {
     size_t map_count = 0;
 
     std::span<const CodeSet* const> from(Origin origin) const {
-      return origin == Origin::kMap ? std::span(sets).first(map_count)
-                                    : std::span(sets).subspan(map_count);
+      return origin == Origin::kPerfMap ? std::span(sets).first(map_count)
+                                        : std::span(sets).subspan(map_count);
     }
   };
   struct Found {

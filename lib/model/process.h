@@ -12,7 +12,7 @@ using ProcessId = u32;
 using MappingId = u32;
 
 // A place between two records, and the time that a record put there should have.
-struct Anchor {
+struct InsertionPoint {
   u64 position = 0;
   u64 recorded_time = 0;
 };
@@ -50,7 +50,7 @@ struct Process {
   Range lifetime = Range::everything();
   std::optional<ProcessId> forked_from;
   std::optional<ProcessId> before_exec;
-  Anchor birth;  // right after the fork or exec, if it began with one
+  InsertionPoint birth;  // right after the fork or exec, if it began with one
   std::string_view name;
 
   // A time of 0 is not known. Children that share its memory can load code after its end.

@@ -42,7 +42,7 @@ ProcessId Processes::current(u32 pid) {
   return life == current_lives_.end() ? begin_life(pid, 0) : life->second;
 }
 
-void Processes::fork(u32 pid, u32 parent_pid, u64 time, Anchor anchor) {
+void Processes::fork(u32 pid, u32 parent_pid, u64 time, InsertionPoint anchor) {
   const ProcessId parent = current(parent_pid);
   processes_[parent].has_children = true;
   const ProcessId id = begin_life(pid, time);
@@ -51,14 +51,14 @@ void Processes::fork(u32 pid, u32 parent_pid, u64 time, Anchor anchor) {
   processes_[id].birth = anchor;
 }
 
-void Processes::exec(u32 pid, u64 time, Anchor anchor) {
+void Processes::exec(u32 pid, u64 time, InsertionPoint anchor) {
   const ProcessId before = current(pid);
   const ProcessId id = begin_life(pid, time);
   processes_[id].before_exec = before;
   processes_[id].birth = anchor;
 }
 
-void Processes::note_existing(u32 pid, Anchor anchor) {
+void Processes::note_existing(u32 pid, InsertionPoint anchor) {
   notes_of_existing_.emplace(current(pid), anchor);
 }
 
@@ -135,8 +135,8 @@ std::optional<ProcessId> Processes::find(u32 pid, u64 time) const {
   return later[-1];
 }
 
-std::vector<Anchor> Processes::births_of(ProcessId id) const {
-  std::vector<Anchor> births;
+std::vector<InsertionPoint> Processes::births_of(ProcessId id) const {
+  std::vector<InsertionPoint> births;
   if (const Process& process = processes_[id]; process.forked_from || process.before_exec)
     births.push_back(process.birth);
   for (auto [note, end] = notes_of_existing_.equal_range(id); note != end; ++note)

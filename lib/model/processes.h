@@ -27,9 +27,9 @@ class Processes {
   Processes& operator=(const Processes&) = delete;
 
   // Events come in time order. Names must outlive this object.
-  void fork(u32 pid, u32 parent_pid, u64 time, Anchor anchor);
-  void exec(u32 pid, u64 time, Anchor anchor);
-  void note_existing(u32 pid, Anchor anchor);
+  void fork(u32 pid, u32 parent_pid, u64 time, InsertionPoint anchor);
+  void exec(u32 pid, u64 time, InsertionPoint anchor);
+  void note_existing(u32 pid, InsertionPoint anchor);
   void rename(u32 pid, std::string_view name);
   void map(u32 pid, MappingId mapping);
   // After the last event. `sample_times` is by pid.
@@ -42,7 +42,7 @@ class Processes {
   std::span<const ProcessId> lives_of(u32 pid) const;
   std::optional<ProcessId> find(u32 pid, u64 time) const;
   // Each place at which perf starts this process afresh. Empty if no record does.
-  std::vector<Anchor> births_of(ProcessId id) const;
+  std::vector<InsertionPoint> births_of(ProcessId id) const;
 
   std::span<const Mapping> mappings() const { return mappings_; }
   // Those that it made itself, in time order.
@@ -79,7 +79,7 @@ class Processes {
   std::vector<Mapping> mappings_;
   std::vector<std::unique_ptr<Memory>> memories_;  // null for a process that mapped nothing
   Memory empty_;
-  std::multimap<ProcessId, Anchor> notes_of_existing_;
+  std::multimap<ProcessId, InsertionPoint> notes_of_existing_;
   std::unordered_map<u32, ProcessId> current_lives_;  // until freeze()
 
   std::vector<ProcessId> by_pid_;

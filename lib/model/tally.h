@@ -19,7 +19,7 @@ struct Tally {
 
   u64 count(Verdict verdict) const { return user_samples[static_cast<size_t>(verdict)]; }
   u64 named_samples() const {
-    return count(Verdict::kFromDump) + count(Verdict::kFromMap) + count(Verdict::kInjected);
+    return count(Verdict::kFromJitdump) + count(Verdict::kFromPerfMap) + count(Verdict::kInjected);
   }
   u64 unnamed_samples() const {
     return count(Verdict::kLoadedLater) + count(Verdict::kUndescribed);

@@ -51,7 +51,7 @@ class Unpacker {
   }
 
  private:
-  static bool is_damaged_start(Bytes bytes) { return !frame_record(bytes) && is_damaged(bytes); }
+  static bool is_damaged_start(Bytes bytes) { return !parse_record(bytes) && is_damaged(bytes); }
 
   [[noreturn]] void fail(u64 offset, std::string_view cause) const {
     throw Error(segment_.file->name(), offset, cause);

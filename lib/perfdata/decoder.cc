@@ -32,7 +32,7 @@ EventLayout lay_out(const Event& event, size_t index) {
   place(PERF_SAMPLE_STREAM_ID);
   layout.cpu = place(PERF_SAMPLE_CPU);
   layout.period = place(PERF_SAMPLE_PERIOD);
-  layout.has_only_chain = (layout.attr.sample_type & ~kFixedFields) == PERF_SAMPLE_CALLCHAIN;
+  layout.has_only_callchain = (layout.attr.sample_type & ~kFixedFields) == PERF_SAMPLE_CALLCHAIN;
   if (layout.attr.sample_id_all)
     layout.trailer_size = size_of(layout.attr.sample_type, kTrailerFields);
   return layout;
@@ -48,7 +48,7 @@ std::pair<size_t, size_t> id_places(const EventLayout& layout) {
           size_of(fields, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)};
 }
 
-void skip_counts(Cursor& cursor, u64 format) {
+void skip_read_values(Cursor& cursor, u64 format) {
   const u64 values = format & PERF_FORMAT_GROUP ? cursor.read<u64>() : 1;
   cursor.skip(size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
   cursor.take_array(values, sizeof(u64) + size_of(format, PERF_FORMAT_ID | kFormatLost));
@@ -82,17 +82,17 @@ std::optional<size_t> read_variable_fields(const Record& record, bool branch_cou
   Cursor cursor(record.bytes.subspan(layout.fixed_size));
 
   const u8* const counts = cursor.rest().data();
-  if (layout.has(PERF_SAMPLE_READ)) skip_counts(cursor, attr.read_format);
-  sample.counts = {counts, cursor.rest().data()};
-  sample.chain_field = cursor.rest().first(0);
-  if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_chain(cursor, sample);
+  if (layout.has(PERF_SAMPLE_READ)) skip_read_values(cursor, attr.read_format);
+  sample.read = {counts, cursor.rest().data()};
+  sample.callchain = cursor.rest().first(0);
+  if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_callchain(cursor, sample);
   if (layout.has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<u32>());
   if (layout.has(PERF_SAMPLE_BRANCH_STACK))
-    sample.branches = read_branches(cursor, attr.branch_sample_type, branch_counters);
+    sample.branch_stack = read_branches(cursor, attr.branch_sample_type, branch_counters);
   const u8* const user_state = cursor.rest().data();
   if (layout.has(PERF_SAMPLE_REGS_USER))
     sample.user_registers = read_registers(cursor, attr.sample_regs_user);
-  if (layout.has(PERF_SAMPLE_STACK_USER)) sample.stack = read_stack(cursor);
+  if (layout.has(PERF_SAMPLE_STACK_USER)) sample.user_stack = read_stack(cursor);
   sample.user_state_fields = {user_state, cursor.rest().data()};
 
   if (layout.has(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)) cursor.skip(sizeof(u64));
@@ -108,31 +108,31 @@ std::optional<size_t> read_variable_fields(const Record& record, bool branch_cou
 bool read_deferred_chain(const Record& record, Sample& sample) {
   Cursor cursor(record.body().first(record.body().size() - sample.layout->trailer_size));
   cursor.skip(sizeof(u64));  // the cookie by which samples refer to it
-  read_chain(cursor, sample);
+  read_callchain(cursor, sample);
   return cursor.ok();
 }
 
 }  // namespace
 
-std::vector<Count> Sample::read_counts() const {
+std::vector<ReadValue> Sample::read_values() const {
   const u64 format = layout->attr.read_format;
   const u64 times =
       size_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
-  Cursor cursor(counts);
+  Cursor cursor(read);
   const u64 first = cursor.read<u64>();
   cursor.skip(times);
   if (!(format & PERF_FORMAT_GROUP)) return {{first, cursor.read<u64>()}};
-  std::vector<Count> members(first);
-  for (Count& member : members) {
-    member = cursor.read<Count>();
+  std::vector<ReadValue> members(first);
+  for (ReadValue& member : members) {
+    member = cursor.read<ReadValue>();
     cursor.skip(size_of(format, kFormatLost));
   }
   return members;
 }
 
 Bytes Sample::kernel_frames() const {
-  if (chain_field.empty()) return {};
-  const Bytes front(chain_field.data() + sizeof(u64), user_frames.data());
+  if (callchain.empty()) return {};
+  const Bytes front(callchain.data() + sizeof(u64), user_frames.data());
   if (deferred_cookie()) return front.first(front.size() - (2 * sizeof(u64)));
   const bool has_marker =
       !front.empty() && load<u64>(front.last(sizeof(u64)).data()) == PERF_CONTEXT_USER;
@@ -140,8 +140,8 @@ Bytes Sample::kernel_frames() const {
 }
 
 std::optional<u64> Sample::deferred_cookie() const {
-  if (!user_frames.empty() || chain_field.size() < 3 * sizeof(u64)) return std::nullopt;
-  const u8* marker = chain_field.last(2 * sizeof(u64)).data();
+  if (!user_frames.empty() || callchain.size() < 3 * sizeof(u64)) return std::nullopt;
+  const u8* marker = callchain.last(2 * sizeof(u64)).data();
   if (load<u64>(marker) != kContextUserDeferred) return std::nullopt;
   return load<u64>(marker + sizeof(u64));
 }
@@ -182,22 +182,22 @@ const EventLayout* Decoder::layout_by_id(const Record& record) const {
   return found == index_by_id_.end() ? nullptr : &layouts_[found->second];
 }
 
-Stamp Decoder::trailer_stamp(const Record& record, const EventLayout& layout) {
-  Stamp stamp;
-  if (layout.trailer_size == 0) return stamp;
+SampleId Decoder::read_trailer(const Record& record, const EventLayout& layout) {
+  SampleId id;
+  if (layout.trailer_size == 0) return id;
   Cursor cursor(record.bytes.last(layout.trailer_size));
   if (layout.has(PERF_SAMPLE_TID)) {
-    stamp.pid = cursor.read<u32>();
-    stamp.tid = cursor.read<u32>();
+    id.pid = cursor.read<u32>();
+    id.tid = cursor.read<u32>();
   }
-  if (layout.has(PERF_SAMPLE_TIME)) stamp.time = cursor.read<u64>();
-  return stamp;
+  if (layout.has(PERF_SAMPLE_TIME)) id.time = cursor.read<u64>();
+  return id;
 }
 
 bool Decoder::parse_any(const Record& record, Sample& sample) const {
   const EventLayout* layout = layout_of(record);
   if (!layout) return false;
-  sample = {.layout = layout, .stamp = stamp_of(record, *layout)};
+  sample = {.layout = layout, .id = sample_id_of(record, *layout)};
   if (record.type != PERF_RECORD_SAMPLE) return read_deferred_chain(record, sample);
 
   // Branch counters are there if any event of the group asks for them. Attrs do not show groups,
@@ -207,15 +207,15 @@ bool Decoder::parse_any(const Record& record, Sample& sample) const {
       .has_value();
 }
 
-void Decoder::append_trailer(Buffer& out, Stamp stamp) const {
+void Decoder::append_trailer(Buffer& out, SampleId id) const {
   const EventLayout& layout = layouts_.front();
   if (layout.trailer_size == 0) return;
   const size_t end = out.size() + layout.trailer_size;
   if (layout.has(PERF_SAMPLE_TID)) {
-    append<u32>(out, stamp.pid);
-    append<u32>(out, stamp.tid);
+    append<u32>(out, id.pid);
+    append<u32>(out, id.tid);
   }
-  if (layout.has(PERF_SAMPLE_TIME)) append<u64>(out, stamp.time);
+  if (layout.has(PERF_SAMPLE_TIME)) append<u64>(out, id.time);
   out.resize(end);
 }
 

@@ -29,7 +29,7 @@ struct EventLayout {
   u32 period = 0;
   u32 fixed_size = 0;
   u32 trailer_size = 0;
-  bool has_only_chain = false;  // of the fields whose size varies
+  bool has_only_callchain = false;  // of the fields whose size varies
 
   bool has(u64 sample_fields) const { return attr.sample_type & sample_fields; }
 };
@@ -42,7 +42,7 @@ inline bool is_branch_trace(const perf_event_attr& attr) {
 }
 
 // Who a record is about, and when.
-struct Stamp {
+struct SampleId {
   u32 pid = kNoPid;
   u32 tid = kNoPid;
   u64 time = 0;
@@ -62,7 +62,7 @@ struct Registers {
 };
 
 // A counter's running total.
-struct Count {
+struct ReadValue {
   u64 value = 0;
   u64 id = 0;
 };
@@ -70,20 +70,20 @@ struct Count {
 // Views into a record. An absent field is empty.
 struct Sample {
   const EventLayout* layout = nullptr;
-  Stamp stamp;
-  Bytes counts;       // as read_format lays them out
-  Bytes chain_field;  // with its length; if empty, it still starts where the field would
+  SampleId id;
+  Bytes read;       // as read_format lays them out
+  Bytes callchain;  // with its length; if empty, it still starts where the field would
   // The user's part of the call chain, as u64 entries. Anything among them that looks like a
   // context marker is junk from a broken stack walk.
   Bytes user_frames;
   Bytes raw;
-  Bytes branches;  // perf_branch_entry
+  Bytes branch_stack;  // perf_branch_entry
   Registers user_registers;
-  Bytes stack;              // only the part that is valid
+  Bytes user_stack;         // only the part that is valid
   Bytes user_state_fields;  // all that the record has of the last two
 
   // The event must have PERF_SAMPLE_READ and PERF_FORMAT_ID.
-  std::vector<Count> read_counts() const;
+  std::vector<ReadValue> read_values() const;
   // The entries before the user's part, with their markers.
   Bytes kernel_frames() const;
   // By which a CALLCHAIN_DEFERRED record will bring the user's part.
@@ -91,11 +91,11 @@ struct Sample {
 };
 
 // A call chain is frames, with markers that say whose the following frames are.
-inline void read_chain(Cursor& cursor, Sample& sample) {
+inline void read_callchain(Cursor& cursor, Sample& sample) {
   constexpr size_t kEntry = sizeof(u64);
   const u8* const field = cursor.rest().data();
   const Bytes chain = cursor.take_array(cursor.read<u64>(), kEntry);
-  sample.chain_field = {field, cursor.rest().data()};
+  sample.callchain = {field, cursor.rest().data()};
   const u8* at = chain.data();
   const u8* const end = at + chain.size();
   while (at < end && (load<u64>(at) == PERF_CONTEXT_KERNEL || load<u64>(at) == PERF_CONTEXT_HV)) {
@@ -129,38 +129,38 @@ class Decoder {
     return record.bytes.size() >= needed ? layout : nullptr;
   }
 
-  static Stamp stamp_of(const Record& record, const EventLayout& layout) {
-    if (record.type != PERF_RECORD_SAMPLE) return trailer_stamp(record, layout);
-    Stamp stamp;
+  static SampleId sample_id_of(const Record& record, const EventLayout& layout) {
+    if (record.type != PERF_RECORD_SAMPLE) return read_trailer(record, layout);
+    SampleId id;
     const u8* bytes = record.bytes.data();
-    if (layout.tid) stamp.pid = load<u32>(bytes + layout.tid);
-    if (layout.tid) stamp.tid = load<u32>(bytes + layout.tid + sizeof(u32));
-    if (layout.time) stamp.time = load<u64>(bytes + layout.time);
-    return stamp;
+    if (layout.tid) id.pid = load<u32>(bytes + layout.tid);
+    if (layout.tid) id.tid = load<u32>(bytes + layout.tid + sizeof(u32));
+    if (layout.time) id.time = load<u64>(bytes + layout.time);
+    return id;
   }
 
   // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
   // `sample` is new, or from an earlier call.
   bool parse(const Record& record, Sample& sample) const {
-    // After one sample from plain `perf record -g`, the next needs only its stamp and chain
+    // After one sample from plain `perf record -g`, the next needs only its SampleId and chain
     // replaced.
     const EventLayout* layout = layout_of(record);
-    if (!layout || layout != sample.layout || !layout->has_only_chain ||
+    if (!layout || layout != sample.layout || !layout->has_only_callchain ||
         record.type != PERF_RECORD_SAMPLE) {
       return parse_any(record, sample);
     }
-    sample.stamp = stamp_of(record, *layout);
+    sample.id = sample_id_of(record, *layout);
     Cursor cursor(record.bytes.subspan(layout->fixed_size));
-    read_chain(cursor, sample);
+    read_callchain(cursor, sample);
     return cursor.ok();
   }
 
   // A trailer with id 0, which perf takes to mean the first event.
-  void append_trailer(Buffer& out, Stamp stamp) const;
+  void append_trailer(Buffer& out, SampleId id) const;
 
  private:
   bool parse_any(const Record& record, Sample& sample) const;
-  static Stamp trailer_stamp(const Record& record, const EventLayout& layout);
+  static SampleId read_trailer(const Record& record, const EventLayout& layout);
   const EventLayout* layout_by_id(const Record& record) const;
 
   std::vector<EventLayout> layouts_;

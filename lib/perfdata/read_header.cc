@@ -152,7 +152,7 @@ void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, 
   constexpr u64 kLookAhead = 4 * kMiB;
   u64 kept_from = kPipeHeaderSize;
   u64 offset = kPipeHeaderSize;
-  while (const std::optional<Record> record = frame_record(bytes.subspan(offset))) {
+  while (const std::optional<Record> record = parse_record(bytes.subspan(offset))) {
     if (record->type == PERF_RECORD_SAMPLE || record->is_compressed() ||
         record->extent() > bytes.size() - offset || offset - kept_from > kLookAhead) {
       break;

@@ -11,7 +11,7 @@ namespace {
 bool starts_plausible_run(Bytes bytes) {
   constexpr int kRunLength = 6;
   for (int count = 0; count < kRunLength; ++count) {
-    const std::optional<Record> record = frame_record(bytes);
+    const std::optional<Record> record = parse_record(bytes);
     if (!record || record->extent() > bytes.size()) return count > 1 && !is_damaged(bytes);
     if (count == 0 && (!record->is_from_kernel() || record->cpu_mode() == 0)) return false;
     bytes = bytes.subspan(record->extent());

@@ -37,7 +37,7 @@ inline bool is_plausible(const perf_event_header& header) {
 
 // The record at the front of `bytes`, or nothing if that is cut short or is no record.
 // Its payload may lie beyond `bytes`.
-inline std::optional<Record> frame_record(Bytes bytes) {
+inline std::optional<Record> parse_record(Bytes bytes) {
   if (bytes.size() < kRecordHeaderSize) return std::nullopt;
   const auto header = load<perf_event_header>(bytes.data());
   if (!is_plausible(header) || header.size > bytes.size()) return std::nullopt;
@@ -53,7 +53,7 @@ inline std::optional<Record> frame_record(Bytes bytes) {
                                payload_size);
 }
 
-// Tells why frame_record() gave nothing: true for damage, false for a record that is cut short.
+// Tells why parse_record() gave nothing: true for damage, false for a record that is cut short.
 inline bool is_damaged(Bytes bytes) {
   if (bytes.size() < kRecordHeaderSize) return false;
   const auto header = load<perf_event_header>(bytes.data());
@@ -65,7 +65,7 @@ inline bool is_damaged(Bytes bytes) {
 template <class Visit>
 size_t for_each_record(Bytes bytes, const Visit& visit) {
   size_t offset = 0;
-  while (const std::optional<Record> record = frame_record(bytes.subspan(offset))) {
+  while (const std::optional<Record> record = parse_record(bytes.subspan(offset))) {
     if (record->extent() > bytes.size() - offset) break;
     visit(*record, offset);
     offset += record->extent();

@@ -18,9 +18,9 @@ std::optional<T> if_whole(const Cursor& cursor, const T& parsed) {
 
 }  // namespace
 
-std::optional<MapRecord> parse_map(const Record& record, Bytes body) {
+std::optional<MmapRecord> parse_mmap(const Record& record, Bytes body) {
   Cursor cursor(body);
-  MapRecord map;
+  MmapRecord map;
   map.pid = cursor.read<u32>();
   map.tid = cursor.read<u32>();
   const u64 start = cursor.read<u64>();
@@ -46,7 +46,7 @@ std::optional<MapRecord> parse_map(const Record& record, Bytes body) {
   return if_whole(cursor, map);
 }
 
-void append_map(Buffer& out, const Decoder& decoder, const MapRecord& map, u64 time) {
+void append_mmap(Buffer& out, const Decoder& decoder, const MmapRecord& map, u64 time) {
   Buffer body;
   append<u32>(body, map.pid);
   append<u32>(body, map.tid);

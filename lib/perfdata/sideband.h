@@ -10,7 +10,7 @@
 
 namespace jitinject::perfdata {
 
-struct MapRecord {
+struct MmapRecord {
   u32 pid = 0;
   u32 tid = 0;
   Range range;
@@ -22,9 +22,9 @@ struct MapRecord {
   bool executable = true;
   bool shared = false;
 };
-std::optional<MapRecord> parse_map(const Record& record, Bytes body);
+std::optional<MmapRecord> parse_mmap(const Record& record, Bytes body);
 // As an MMAP2 of user space.
-void append_map(Buffer& out, const Decoder& decoder, const MapRecord& map, u64 time);
+void append_mmap(Buffer& out, const Decoder& decoder, const MmapRecord& map, u64 time);
 
 struct CommRecord {
   u32 pid = 0;

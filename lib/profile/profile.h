@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/range.h"
-#include "profile/catalogue.h"
+#include "profile/interner.h"
 #include "profile/sequence_table.h"
 #include "profile/timeline.h"
 
@@ -43,7 +43,7 @@ struct Location {
   std::vector<Line> lines;  // The innermost inlined function comes first.
 };
 
-// Like a Catalogue, but quicker, for there are many.
+// Like a Interner, but quicker, for there are many.
 class Locations {
  public:
   u32 add(Location location);
@@ -103,10 +103,10 @@ struct Profile {
   std::vector<std::string> label_names;
   Range times;  // of the samples, on perf's clock
 
-  Catalogue<Module> modules;
-  Catalogue<Function> functions;
+  Interner<Module> modules;
+  Interner<Function> functions;
   Locations locations;
-  Catalogue<Owner> owners;
+  Interner<Owner> owners;
   StackTable stacks;  // An owner, then locations from the innermost out.
   Totals total;
   std::vector<Timeline> timelines;  // only if asked for

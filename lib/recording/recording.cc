@@ -13,12 +13,12 @@ std::filesystem::path folder_beside(std::string path) {
 }
 
 void apply(const TaskEvent& event, model::Processes& processes) {
-  if (const auto* mapped = std::get_if<Mapped>(&event.what)) {
+  if (const auto* mapped = std::get_if<MmapEvent>(&event.what)) {
     processes.map(event.pid, mapped->mapping);
-  } else if (const auto* named = std::get_if<Named>(&event.what)) {
+  } else if (const auto* named = std::get_if<CommEvent>(&event.what)) {
     if (named->is_exec) processes.exec(event.pid, event.time, event.after);
     if (named->is_exec || event.pid == event.tid) processes.rename(event.pid, named->name);
-  } else if (const auto& forked = std::get<Forked>(event.what); forked.starts_process) {
+  } else if (const auto& forked = std::get<ForkEvent>(event.what); forked.starts_process) {
     if (forked.is_synthesized) {
       processes.note_existing(event.pid, event.after);
     } else {
@@ -28,9 +28,9 @@ void apply(const TaskEvent& event, model::Processes& processes) {
 }
 
 void apply(const TaskEvent& event, model::Threads& threads) {
-  if (const auto* named = std::get_if<Named>(&event.what)) {
+  if (const auto* named = std::get_if<CommEvent>(&event.what)) {
     threads.rename(event.tid, event.time, named->name);
-  } else if (const auto* forked = std::get_if<Forked>(&event.what)) {
+  } else if (const auto* forked = std::get_if<ForkEvent>(&event.what)) {
     threads.fork(event.tid, forked->parent_tid, event.time);
   }
 }

@@ -27,9 +27,7 @@ class Recording {
 
   bool is_timed() const { return is_timed_; }
   // The time of a record, as the model counts it.
-  u64 time_of(perfdata::Stamp stamp, u64 position) const {
-    return is_timed_ ? stamp.time : position;
-  }
+  u64 time_of(perfdata::SampleId id, u64 position) const { return is_timed_ ? id.time : position; }
 
   // Throws for a sample that does not hold what its event says.
   void parse(const perfdata::Record& record, const Chunk& chunk, size_t offset_in_chunk,

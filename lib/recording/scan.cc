@@ -50,7 +50,7 @@ class ZoneScanner {
     u64 chunk_start = start;
     while (offset < zone_end) {
       const Bytes rest = bytes.subspan(offset - start);
-      const std::optional<Record> record = perfdata::frame_record(rest);
+      const std::optional<Record> record = perfdata::parse_record(rest);
       if (!record || record->extent() > end - offset) [[unlikely]] {
         // A killed recorder can leave anything behind its last record.
         if (!record && perfdata::is_damaged(rest) && !input_.damage.recorder_killed) {
@@ -92,24 +92,24 @@ class ZoneScanner {
     const perfdata::EventLayout* layout = decoder_.layout_of(record);
     if (!layout) fail(offset, "a record is too short, or belongs to no event");
     const bool is_sample = record.type == PERF_RECORD_SAMPLE;
-    const perfdata::Stamp stamp = perfdata::Decoder::stamp_of(record, *layout);
+    const perfdata::SampleId id = perfdata::Decoder::sample_id_of(record, *layout);
     const u64 position = offset + position_bias_;
-    if (is_sample || stamp.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
-    if (stamp.time != 0 && stamp.time < kFirstMadeUpTime) {
-      earliest_time_ = std::min(earliest_time_, stamp.time);
-      latest_time_ = std::max(latest_time_, stamp.time);
+    if (is_sample || id.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
+    if (id.time != 0 && id.time < kFirstMadeUpTime) {
+      earliest_time_ = std::min(earliest_time_, id.time);
+      latest_time_ = std::max(latest_time_, id.time);
     }
 
-    const u64 time = is_timed_ ? stamp.time : position;
+    const u64 time = is_timed_ ? id.time : position;
     if (is_sample || record.type == record_type::kCallchainDeferred) {
-      if (stamp.pid != pid_) flush_samples();
-      pid_ = stamp.pid;
+      if (id.pid != pid_) flush_samples();
+      pid_ = id.pid;
       pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
       scan_.samples_by_event[layout->index] += is_sample ? 1 : 0;
       return;
     }
     const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
-    if (!visit_sideband(record, body, time, {position + record.bytes.size(), stamp.time})) {
+    if (!visit_sideband(record, body, time, {position + record.bytes.size(), id.time})) {
       fail(offset, fmt::format("a record of type {} is damaged", record.type));
     }
   }
@@ -120,12 +120,12 @@ class ZoneScanner {
       scan_.sample_times[pid_].include({std::min(first, UINT64_MAX - 1), saturating_add(last, 1)});
   }
 
-  bool visit_sideband(const Record& record, Bytes body, u64 time, model::Anchor after) {
+  bool visit_sideband(const Record& record, Bytes body, u64 time, model::InsertionPoint after) {
     const bool is_guest = record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL;
     switch (record.type) {
       case PERF_RECORD_MMAP:
       case PERF_RECORD_MMAP2: {
-        const auto map = perfdata::parse_map(record, body);
+        const auto map = perfdata::parse_mmap(record, body);
         if (map && !is_guest) add_mapping(record, *map, time, after);
         return map.has_value();
       }
@@ -133,7 +133,7 @@ class ZoneScanner {
         const auto comm = perfdata::parse_comm(record, body);
         if (!comm) return false;
         scan_.events.push_back(
-            {comm->pid, comm->tid, time, after, Named{kept(comm->name), comm->is_exec}});
+            {comm->pid, comm->tid, time, after, CommEvent{kept(comm->name), comm->is_exec}});
         scan_.births += comm->is_exec ? 1 : 0;
         return true;
       }
@@ -160,17 +160,17 @@ class ZoneScanner {
     return last_text_;
   }
 
-  void add_fork(const perfdata::ForkRecord& fork, u64 time, model::Anchor after) {
+  void add_fork(const perfdata::ForkRecord& fork, u64 time, model::InsertionPoint after) {
     // Older releases of perf mark what they synthesize only by its time.
-    const Forked forked{fork.parent_pid, fork.parent_tid,
-                        fork.pid == fork.tid && fork.pid != fork.parent_pid,
-                        fork.is_synthesized || time == 0};
+    const ForkEvent forked{fork.parent_pid, fork.parent_tid,
+                           fork.pid == fork.tid && fork.pid != fork.parent_pid,
+                           fork.is_synthesized || time == 0};
     scan_.events.push_back({fork.pid, fork.tid, time, after, forked});
     scan_.births += forked.starts_process ? 1 : 0;
   }
 
-  void add_mapping(const Record& record, const perfdata::MapRecord& map, u64 time,
-                   model::Anchor after) {
+  void add_mapping(const Record& record, const perfdata::MmapRecord& map, u64 time,
+                   model::InsertionPoint after) {
     const model::Mapping mapping{.range = map.range,
                                  .file_offset = map.file_offset,
                                  .time = time,
@@ -186,7 +186,7 @@ class ZoneScanner {
       scan_.kernel_mappings.push_back(mapping);
     } else {
       const auto id = static_cast<model::MappingId>(scan_.mappings.size());
-      scan_.events.push_back({map.pid, map.tid, time, after, Mapped{id}});
+      scan_.events.push_back({map.pid, map.tid, time, after, MmapEvent{id}});
       scan_.mappings.push_back(mapping);
     }
   }
@@ -228,7 +228,8 @@ void move_to_end(std::vector<T>& from, std::vector<T>& to) {
 void merge(Scan part, Scan& whole) {
   move_to_end(part.chunks, whole.chunks);
   for (TaskEvent& event : part.events) {
-    if (auto* mapped = std::get_if<Mapped>(&event.what)) mapped->mapping += whole.mappings.size();
+    if (auto* mapped = std::get_if<MmapEvent>(&event.what))
+      mapped->mapping += whole.mappings.size();
   }
   move_to_end(part.events, whole.events);
   move_to_end(part.mappings, whole.mappings);

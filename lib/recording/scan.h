@@ -34,16 +34,16 @@ struct Chunk {
   }
 };
 
-struct Mapped {
+struct MmapEvent {
   model::MappingId mapping = 0;
 };
-struct Forked {
+struct ForkEvent {
   u32 parent_pid = 0;
   u32 parent_tid = 0;
   bool starts_process = false;  // and not just a thread
   bool is_synthesized = false;
 };
-struct Named {
+struct CommEvent {
   std::string_view name;
   bool is_exec = false;
 };
@@ -52,8 +52,8 @@ struct TaskEvent {
   u32 pid = 0;
   u32 tid = 0;
   u64 time = 0;
-  model::Anchor after;
-  std::variant<Mapped, Forked, Named> what;
+  model::InsertionPoint after;
+  std::variant<MmapEvent, ForkEvent, CommEvent> what;
 };
 
 struct Scan {

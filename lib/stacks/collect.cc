@@ -44,7 +44,7 @@ class Collector {
       throw Error(fmt::format("{}", fmt::join(options_.inputs, ", ")),
                   why_nothing_is_left(choice, omissions_, times_));
     }
-    result_.warnings = warnings_for(options_, choice, omissions_, lacks_, profile.total.samples);
+    result_.warnings = warnings_for(options_, choice, omissions_, missing_, profile.total.samples);
     return std::move(result_);
   }
 
@@ -72,17 +72,17 @@ class Collector {
                   fmt::format("its samples have no times, which {} needs (record with -T)",
                               time ? "--time" : "a Sysprof capture"));
     }
-    recording::Library library;
-    const recording::Code code(recording, options_.sources, library, passes_);
-    const native::Places places =
-        native::places_for(recording, options_.sources, options_.native_files);
-    const native::MappedFiles files = files_.add(recording, code.target(), places);
+    jit::FunctionStore functions;
+    const jit::Code code(recording, options_.sources, functions, passes_);
+    const dso::SearchPaths places =
+        dso::search_paths_for(recording, options_.sources, options_.native_files);
+    const dso::DsosByMapping files = files_.add(recording, code.target(), places);
     std::optional<unwind::Unwinder> unwinder;
-    if (unwind::has_stack_dumps(event)) unwinder.emplace(recording, code, library, files);
+    if (unwind::has_user_stacks(event)) unwinder.emplace(recording, code, functions, files);
 
     Reading reading{recording,
                     code,
-                    library,
+                    functions,
                     options_,
                     event,
                     time ? time->ranges(times_) : std::vector<Range>{},
@@ -95,14 +95,14 @@ class Collector {
     const model::Tallies tallies = count_stacks(reading, counter);
 
     passes_.begin("name");
-    Merger merger(reading, namer_.name({recording, library, files, places}, reading.sites.all()),
+    Merger merger(reading, namer_.name({recording, functions, files, places}, reading.sites.all()),
                   profile);
     passes_.begin("merge");
-    std::vector<u32> numbers = merger.merge(counter, omissions_, lacks_);
+    std::vector<u32> numbers = merger.merge(counter, omissions_, missing_);
     files_.require_unchanged();
-    library.require_unchanged();
+    functions.require_unchanged();
     if (timeline) timeline->close(std::move(numbers));
-    result_.accounts.push_back(diagnose::make_account(
+    result_.reports.push_back(report::make_report(
         recording, code, tallies, unwinder ? std::optional(unwinder->walks()) : std::nullopt));
   }
 
@@ -131,11 +131,11 @@ class Collector {
 
   const Options& options_;
   Passes& passes_;
-  native::Files files_;
+  dso::Dsos files_;
   Namer namer_;
   Range times_;
   Omissions omissions_;
-  Lacks lacks_;
+  MissingSymbols missing_;
   Collected result_;
 };
 

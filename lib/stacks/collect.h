@@ -1,15 +1,15 @@
 // From recordings to a profile.
 #pragma once
 
-#include "diagnose/account.h"
 #include "profile/profile.h"
+#include "report/report.h"
 #include "stacks/options.h"
 
 namespace jitinject::stacks {
 
 struct Collected {
   profile::Profile profile;
-  std::vector<diagnose::Account> accounts;  // of the selected samples of each input
+  std::vector<report::Report> reports;  // of the selected samples of each input
   std::vector<std::string> warnings;
 };
 

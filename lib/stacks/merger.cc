@@ -1,7 +1,7 @@
 #include "stacks/merger.h"
 
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "dso/demangle.h"
 
 namespace jitinject::stacks {
 
@@ -19,7 +19,7 @@ u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& plac
       {place.function.data(), place.function.size(), place.file, site.is_stub});
   if (!is_new) return entry->second;
 
-  std::string name = symbols::demangle(std::string(place.function));
+  std::string name = dso::demangle(std::string(place.function));
   const std::string mangled = name == place.function ? "" : printable(place.function);
   if (name.empty()) name = "[inlined]";
   if (site.is_stub) name += "@plt";
@@ -57,20 +57,22 @@ u32 Merger::enter_owner(profile::Words head) {
   return owners_.emplace_back(profile_.owners.add(std::move(owner)));
 }
 
-void Merger::note_lacks(profile::Words sites, u64 samples, Lacks& lacks) const {
+void Merger::count_missing(profile::Words sites, u64 samples, MissingSymbols& missing) const {
   std::vector<const profile::Module*> noted;
   for (const u32 id : sites) {
     const NamedSite& site = sites_[id];
-    if (site.lack == NamedSite::kNothing || std::ranges::count(noted, site.module.get())) continue;
+    if (site.missing == NamedSite::kNothing || std::ranges::count(noted, site.module.get()))
+      continue;
     noted.push_back(site.module.get());
-    lacks[site.lack][site.module->path] += samples;
+    missing[site.missing][site.module->path] += samples;
   }
 }
 
-std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions, Lacks& lacks) {
+std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions,
+                               MissingSymbols& missing) {
   const profile::StackTable& stacks = counted.stacks();
   const size_t head_size = kFirstLabelWord + options_.labels.size();
-  const bool lacks_any = std::ranges::any_of(sites_, &NamedSite::lack);
+  const bool any_is_missing = std::ranges::any_of(sites_, &NamedSite::missing);
   std::vector<u32> numbers(stacks.size(), profile::Timeline::kNoStack);
   std::vector<u32> key;
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
@@ -83,7 +85,7 @@ std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions
     }
 
     sites = sites.subspan(std::min<size_t>(options_.drop_leaf, sites.size()));
-    if (lacks_any) note_lacks(sites, totals.samples, lacks);
+    if (any_is_missing) count_missing(sites, totals.samples, missing);
     key = {enter_owner(stacks.keys[stack].first(head_size))};
     for (const u32 site : sites) {
       if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site).location);

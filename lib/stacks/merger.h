@@ -6,7 +6,7 @@
 namespace jitinject::stacks {
 
 // How many samples have a frame without a name, by what was lacking and in which file.
-using Lacks = std::map<NamedSite::Lack, std::map<std::string, u64>>;
+using MissingSymbols = std::map<NamedSite::Missing, std::map<std::string, u64>>;
 
 // Adds one recording's stacks to a profile, with names, and shaped as the options ask. It goes by
 // the order of the samples, so the profile is the same however the sites were numbered.
@@ -15,7 +15,8 @@ class Merger {
   Merger(const Reading& reading, std::vector<NamedSite> sites, profile::Profile& profile);
 
   // Returns the profile's number for each stack, or Timeline::kNoStack.
-  std::vector<u32> merge(const StackCounter& counted, Omissions& omissions, Lacks& lacks);
+  std::vector<u32> merge(const StackCounter& counted, Omissions& omissions,
+                         MissingSymbols& missing);
 
  private:
   struct Entered {
@@ -31,7 +32,7 @@ class Merger {
   Entered add_location(u32 site);
   u32 enter_function(const NamedSite& site, const dwarf::SourcePlace& place);
   u32 enter_owner(profile::Words head);
-  void note_lacks(profile::Words sites, u64 samples, Lacks& lacks) const;
+  void count_missing(profile::Words sites, u64 samples, MissingSymbols& missing) const;
 
   const Reading& reading_;
   const Options& options_;

@@ -24,13 +24,13 @@ void set_name(NamedSite& site, std::string_view name, std::string_view path, u64
     site.stand_in = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
-std::shared_ptr<const Module> module_of(native::File& file) {
+std::shared_ptr<const Module> module_of(dso::Dso& file) {
   const Range offsets = file.mapped_offsets();
   return make_module(file.recorded_path(), file.build_id(),
                      Range::sized(file.load_base() + offsets.begin, offsets.size()), offsets.begin);
 }
 
-NamedSite::Lack lack_of(native::File& file) {
+NamedSite::Missing missing_for(dso::Dso& file) {
   const std::string& path = file.recorded_path();
   if (file.binary() || (!path.starts_with('/') && path != "[vdso]")) return NamedSite::kNothing;
   return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
@@ -39,7 +39,7 @@ NamedSite::Lack lack_of(native::File& file) {
 }  // namespace
 
 Namer::Namer(const std::string& kallsyms, bool native_lines)
-    : kallsyms_(kallsyms.empty() ? nullptr : symbols::read_kallsyms(kallsyms)),
+    : kallsyms_(kallsyms.empty() ? nullptr : dso::read_kallsyms(kallsyms)),
       native_lines_(native_lines) {}
 
 void Namer::name_jit_sites(const Job& job) {
@@ -78,7 +78,7 @@ void Namer::name_anonymous_sites(const Job& job) {
 }
 
 void Namer::name_kernel_sites(const Job& job) {
-  const symbols::KernelNames& kernel =
+  const dso::KernelSymbols& kernel =
       kernel_.emplace(job.origin.recording, job.origin.places, kallsyms_);
   const model::Mapping elsewhere{.path = "[kernel]"};
   std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
@@ -92,13 +92,13 @@ void Namer::name_kernel_sites(const Job& job) {
     NamedSite& named = job.named[id] = {module, address, CodeKind::kKernel};
     // Exactly: entry code makes up return addresses that are the starts of functions.
     set_name(named, kernel.name_at(address), mapping->path, address - mapping->range.begin);
-    if (!kernel.has_symbols()) named.lack = NamedSite::kKernelSymbols;
+    if (!kernel.has_symbols()) named.missing = NamedSite::kKernelSymbols;
   }
 }
 
-void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known) const {
+void Namer::name_file_sites(const Job& job, dso::Dso& file, KnownFile& known) const {
   const std::scoped_lock lock(file.mutex());
-  if (!known.names) known.names = std::make_unique<symbols::NativeNames>(file);
+  if (!known.names) known.names = std::make_unique<dso::DsoSymbols>(file);
   const bool is_jit =
       job.origin.recording.processes().mappings()[job.sites[job.ids[0]].within].kind ==
       model::Mapping::Kind::kJitImage;
@@ -109,12 +109,12 @@ void Namer::name_file_sites(const Job& job, native::File& file, KnownFile& known
     const Site& site = job.sites[id];
     // JIT code is looked up exactly, as it is before injection.
     u64 offset = is_jit ? site.offset : site.instruction();
-    symbols::NativeNames::Symbol symbol = known.names->symbol_at(offset);
+    dso::DsoSymbols::Symbol symbol = known.names->symbol_at(offset);
     if (symbol.name.empty()) symbol = known.names->symbol_at(offset = site.offset);
 
     NamedSite& named = job.named[id] = {known.module};
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
-    named.lack = lack_of(file);
+    named.missing = missing_for(file);
     named.is_stub = symbol.is_stub;
     if (!is_jit) named.address = file.load_base() + offset;
     if (is_jit || native_lines_)
@@ -128,7 +128,7 @@ std::vector<NamedSite> Namer::name(const Origin& origin, std::span<const Site> s
   std::vector<u32> jit;
   std::vector<u32> kernel;
   std::vector<u32> anonymous;
-  std::map<native::File*, std::vector<u32>> by_file;
+  std::map<dso::Dso*, std::vector<u32>> by_file;
   for (u32 id = 0; id < sites.size(); ++id) {
     const Site& site = sites[id];
     if (site.kind == Site::kMapped && origin.files[site.within]) {

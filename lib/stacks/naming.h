@@ -1,21 +1,21 @@
 #pragma once
 
-#include "native/files.h"
+#include "dso/dso_symbols.h"
+#include "dso/dsos.h"
+#include "dso/kernel_symbols.h"
 #include "profile/profile.h"
 #include "stacks/sites.h"
-#include "symbols/kernel_names.h"
-#include "symbols/native_names.h"
 
 namespace jitinject::stacks {
 
 struct NamedSite {
   // Why a site has no name, where the user can do something about it.
-  enum Lack : u8 { kNothing, kFile, kRightBuild, kKernelSymbols };
+  enum Missing : u8 { kNothing, kFile, kRightBuild, kKernelSymbols };
 
   std::shared_ptr<const profile::Module> module;
   u64 address = 0;
   profile::CodeKind kind = profile::CodeKind::kOther;
-  Lack lack = kNothing;
+  Missing missing = kNothing;
   // Innermost first, and never empty. Names are still mangled.
   std::vector<dwarf::SourcePlace> places;
   bool is_stub = false;
@@ -32,15 +32,15 @@ class Namer {
   struct Origin {
     const recording::Recording& recording;
     const model::Functions& functions;
-    const native::MappedFiles& files;
-    const native::Places& places;
+    const dso::DsosByMapping& files;
+    const dso::SearchPaths& places;
   };
   // The views in the result last until the next call, or as long as the origin.
   std::vector<NamedSite> name(const Origin& origin, std::span<const Site> sites);
 
  private:
   struct KnownFile {
-    std::unique_ptr<symbols::NativeNames> names;
+    std::unique_ptr<dso::DsoSymbols> names;
     std::shared_ptr<const profile::Module> module;
   };
   // The sites to name, which lie in one file, in the kernel, or in some JIT functions.
@@ -54,12 +54,12 @@ class Namer {
   static void name_jit_sites(const Job& job);
   static void name_anonymous_sites(const Job& job);
   void name_kernel_sites(const Job& job);
-  void name_file_sites(const Job& job, native::File& file, KnownFile& known) const;
+  void name_file_sites(const Job& job, dso::Dso& file, KnownFile& known) const;
 
-  std::shared_ptr<const symbols::Kallsyms> kallsyms_;
-  std::optional<symbols::KernelNames> kernel_;
+  std::shared_ptr<const dso::Kallsyms> kallsyms_;
+  std::optional<dso::KernelSymbols> kernel_;
   bool native_lines_;
-  std::map<native::File*, KnownFile> files_;
+  std::map<dso::Dso*, KnownFile> files_;
 };
 
 }  // namespace jitinject::stacks

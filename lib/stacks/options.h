@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "native/search.h"
-#include "recording/sources.h"
+#include "dso/search.h"
+#include "jit/sources.h"
 #include "stacks/formula.h"
 #include "stacks/pattern.h"
 #include "stacks/time_selection.h"
@@ -22,8 +22,8 @@ struct Selection {
 
 struct Options {
   std::vector<std::string> inputs;
-  recording::SourceOptions sources;
-  native::SearchOptions native_files;
+  jit::SourceOptions sources;
+  dso::SearchOptions native_files;
   std::string kallsyms;
   bool native_lines = false;
 

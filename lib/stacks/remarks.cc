@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "diagnose/account.h"
+#include "report/report.h"
 
 namespace jitinject::stacks {
 namespace {
@@ -25,14 +25,14 @@ std::vector<std::string> weight_faults(const Omissions& omissions) {
   return faults;
 }
 
-std::string remark_on(NamedSite::Lack lack, const std::map<std::string, u64>& files) {
-  if (lack == NamedSite::kKernelSymbols) {
+std::string remark_on(NamedSite::Missing missing, const std::map<std::string, u64>& files) {
+  if (missing == NamedSite::kKernelSymbols) {
     return "kernel frames have no names. Copy /proc/kallsyms, as root, on the machine that "
            "recorded, and give it as `--kallsyms FILE`.";
   }
   return fmt::format("frames have no names: {} {}. {}",
-                     lack == NamedSite::kFile ? "cannot find" : "found only another build of",
-                     diagnose::worst_of(files), diagnose::kBringFiles);
+                     missing == NamedSite::kFile ? "cannot find" : "found only another build of",
+                     report::worst_of(files), report::kBringFiles);
 }
 
 }  // namespace
@@ -59,7 +59,8 @@ std::string why_nothing_is_left(const EventChoice& event, const Omissions& omiss
 }
 
 std::vector<std::string> warnings_for(const Options& options, const EventChoice& event,
-                                      const Omissions& omissions, const Lacks& lacks, u64 samples) {
+                                      const Omissions& omissions, const MissingSymbols& missing,
+                                      u64 samples) {
   std::vector<std::string> warnings;
   if (options.selection.event.empty() && !event.others.empty()) {
     warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
@@ -67,10 +68,10 @@ std::vector<std::string> warnings_for(const Options& options, const EventChoice&
   }
   for (const std::string& fault : weight_faults(omissions))
     warnings.push_back(fault + ", left out of the profile");
-  for (const auto& [lack, files] : lacks) {
+  for (const auto& [what, files] : missing) {
     u64 affected = 0;
     for (const auto& [path, count] : files) affected += count;
-    if (100 * affected >= samples) warnings.push_back(remark_on(lack, files));
+    if (100 * affected >= samples) warnings.push_back(remark_on(what, files));
   }
   return warnings;
 }

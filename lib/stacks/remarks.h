@@ -10,6 +10,7 @@ namespace jitinject::stacks {
 std::string why_nothing_is_left(const EventChoice& event, const Omissions& omissions, Range times);
 
 std::vector<std::string> warnings_for(const Options& options, const EventChoice& event,
-                                      const Omissions& omissions, const Lacks& lacks, u64 samples);
+                                      const Omissions& omissions, const MissingSymbols& missing,
+                                      u64 samples);
 
 }  // namespace jitinject::stacks

@@ -6,7 +6,7 @@ namespace {
 using perfdata::Record;
 
 bool has_branch_call_stack(const perfdata::Sample& sample) {
-  return !sample.branches.empty() &&
+  return !sample.branch_stack.empty() &&
          sample.layout->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
@@ -32,13 +32,13 @@ void SampleReader::read(const recording::Chunk& chunk, Batch& batch) {
 }
 
 void SampleReader::read_record(const Record& record, u64 position, Batch& batch) {
-  Batch::Row row{.stamp = sample_.stamp, .raw = sample_.raw};
+  Batch::Row row{.id = sample_.id, .raw = sample_.raw};
   row.is_deferred_part = record.type != PERF_RECORD_SAMPLE;
   if (!row.is_deferred_part && !read_period(record, row)) return;
-  time_ = recording_.time_of(row.stamp, position);
+  time_ = recording_.time_of(row.id, position);
   const model::Process& last = recording_.processes()[process_];
-  if (!tally_ || last.pid != row.stamp.pid || !last.lifetime.contains(time_)) {
-    process_ = reading_.code.process_of(row.stamp.pid, time_);
+  if (!tally_ || last.pid != row.id.pid || !last.lifetime.contains(time_)) {
+    process_ = reading_.code.process_of(row.id.pid, time_);
     tally_ = &tallies_[process_];
   }
 
@@ -47,7 +47,7 @@ void SampleReader::read_record(const Record& record, u64 position, Batch& batch)
     row.cookie = load<u64>(record.body().data());
     add_user_frames(sample_.user_frames, SiteFinder::kReturn, batch.words);
   } else {
-    thread_name_ = recording_.threads().name_at(row.stamp.tid, time_);
+    thread_name_ = recording_.threads().name_at(row.id.tid, time_);
     row.filtered_by = filter();
     row.cookie = sample_.deferred_cookie();
     if (const u32 cpu = sample_.layout->cpu) row.cpu = load<i32>(&record.bytes[cpu]);
@@ -66,7 +66,7 @@ bool SampleReader::read_period(const Record& record, Batch::Row& row) const {
   const perfdata::EventLayout& layout = *sample_.layout;
   if (layout.has(PERF_SAMPLE_READ) && layout.attr.read_format & PERF_FORMAT_ID) {
     // With `:S`, a group's leader takes the samples, and reads the counters of all its members.
-    for (const perfdata::Count& count : sample_.read_counts()) {
+    for (const perfdata::ReadValue& count : sample_.read_values()) {
       if (!event_ids_.contains(count.id)) continue;
       row.counter = count.id;
       row.period = count.value;
@@ -80,20 +80,20 @@ bool SampleReader::read_period(const Record& record, Batch::Row& row) const {
 
 std::optional<Omissions::Filter> SampleReader::filter() const {
   const Selection& selection = reading_.options.selection;
-  const perfdata::Stamp& stamp = sample_.stamp;
-  const auto has_time = [&](Range range) { return range.contains(stamp.time); };
+  const perfdata::SampleId& id = sample_.id;
+  const auto has_time = [&](Range range) { return range.contains(id.time); };
   if (selection.time && std::ranges::none_of(reading_.times, has_time)) return Omissions::kTime;
-  if (!selection.pids.empty() && !selection.pids.contains(stamp.pid)) return Omissions::kPid;
-  if (!selection.tids.empty() && !selection.tids.contains(stamp.tid)) return Omissions::kTid;
+  if (!selection.pids.empty() && !selection.pids.contains(id.pid)) return Omissions::kPid;
+  if (!selection.tids.empty() && !selection.tids.contains(id.tid)) return Omissions::kTid;
   if (!selection.thread_names.empty() &&
-      !selection.thread_names.contains(recording_.threads().text(thread_name_, stamp.tid))) {
+      !selection.thread_names.contains(recording_.threads().text(thread_name_, id.tid))) {
     return Omissions::kThreadName;
   }
   return std::nullopt;
 }
 
 void SampleReader::add_owner(std::vector<u32>& key) {
-  key.insert(key.end(), {sample_.stamp.pid, sample_.stamp.tid, process_, thread_name_});
+  key.insert(key.end(), {sample_.id.pid, sample_.id.tid, process_, thread_name_});
   for (const perfdata::Field& field : reading_.fields.labels()) {
     std::string value = field.text(sample_.raw).value_or("?");
     const std::scoped_lock lock(reading_.labels_mutex);
@@ -115,7 +115,7 @@ void SampleReader::add_frames(const Record& record, u64 position, std::vector<u3
   std::span<const u64> calls;
   if (reading_.unwinder) calls = reading_.unwinder->walk(record, sample_, position);
   if (calls.empty() && has_branch_call_stack(sample_)) {
-    const Bytes branches = sample_.branches;
+    const Bytes branches = sample_.branch_stack;
     branch_frames_ = {sample_.user_frames.empty() ? load<perf_branch_entry>(branches.data()).to
                                                   : load<u64>(sample_.user_frames.data())};
     for (size_t at = 0; at < branches.size(); at += sizeof(perf_branch_entry))

@@ -15,7 +15,7 @@ enum KeyWord : u8 { kPidWord, kTidWord, kProcessWord, kThreadNameWord, kFirstLab
 // What all threads share while they read one recording.
 struct Reading {
   const recording::Recording& recording;
-  const recording::Code& code;
+  const jit::Code& code;
   const model::Functions& functions;
   const Options& options;
   const perfdata::EventLayout& event;
@@ -25,13 +25,13 @@ struct Reading {
 
   SiteTable sites;
   std::mutex labels_mutex;
-  profile::Catalogue<std::string> label_values;
+  profile::Interner<std::string> label_values;
 };
 
 // What was read from one chunk, in its order.
 struct Batch {
   struct Row {
-    perfdata::Stamp stamp;
+    perfdata::SampleId id;
     i32 cpu = -1;
     u32 hash = 0;
     Range key;  // in `words`

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "jit/code.h"
 #include "profile/sequence_table.h"
-#include "recording/code.h"
 
 namespace jitinject::stacks {
 
@@ -48,7 +48,7 @@ class SiteFinder {
     u32 verdict : 3 = 0;
   };
 
-  SiteFinder(const recording::Recording& recording, const recording::Code& code,
+  SiteFinder(const recording::Recording& recording, const jit::Code& code,
              const model::Functions& functions, SiteTable& table)
       : recording_(recording), code_(code), functions_(functions.reader()), table_(table) {}
 
@@ -76,7 +76,7 @@ class SiteFinder {
   u64 start_of_line(model::FunctionId function, u64 offset);
 
   const recording::Recording& recording_;
-  const recording::Code& code_;
+  const jit::Code& code_;
   std::unique_ptr<model::FunctionReader> functions_;
   std::unordered_map<model::FunctionId, std::vector<SourceLine>> lines_;
   SiteTable& table_;

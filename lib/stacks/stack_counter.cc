@@ -12,7 +12,7 @@ void StackCounter::count(const Batch& batch) {
     }
     const Batch::Row& row = batch.rows[i];
     const profile::Words key = batch.key_of(row);
-    const Cookie cookie{row.stamp.tid, row.cookie.value_or(0)};
+    const Cookie cookie{row.id.tid, row.cookie.value_or(0)};
     if (row.is_deferred_part) {
       take_user_part(cookie, key);
     } else if (const std::optional<Weighed> sample = weigh(row); sample && row.cookie) {
@@ -31,7 +31,7 @@ std::optional<StackCounter::Weighed> StackCounter::weigh(const Batch::Row& row) 
   u64 period = row.period;
   if (row.counter) {
     // An inherited counter runs for each thread by itself.
-    u64& last = counters_[{*row.counter, reading_.event.attr.inherit ? row.stamp.tid : 0}];
+    u64& last = counters_[{*row.counter, reading_.event.attr.inherit ? row.id.tid : 0}];
     period -= std::min(period, std::exchange(last, row.period));
     if (period == 0) return std::nullopt;
   }
@@ -48,7 +48,7 @@ std::optional<StackCounter::Weighed> StackCounter::weigh(const Batch::Row& row) 
     return std::nullopt;
   }
   weight_ += weight.value;
-  return Weighed{{1, period, weight.value}, row.stamp.time, row.cpu};
+  return Weighed{{1, period, weight.value}, row.id.time, row.cpu};
 }
 
 void StackCounter::add(profile::Words key, u32 hash, const Weighed& sample) {

@@ -6,13 +6,13 @@ namespace {
 using dwarf::Evaluated;
 
 Frame::Step step_after_failure(const Evaluated& evaluated) {
-  if (evaluated.kind == Evaluated::kNeedsMemory) return Frame::kBeyondDump;
+  if (evaluated.kind == Evaluated::kNeedsMemory) return Frame::kBeyondStack;
   return evaluated.kind == Evaluated::kNeedsRegister ? Frame::kNeedsRegister : Frame::kStuck;
 }
 
 }  // namespace
 
-Frame::Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::StackCopy stack,
+Frame::Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::UserStack stack,
              u64 pointer_mask)
     : machine_(machine),
       registers_(registers),
@@ -48,7 +48,7 @@ Frame::Step Frame::follow(const Rule& rule) {
   const std::optional<u64> fp = registers_.get(machine_.fp);
   u64 cfa = sp_ + rule.cfa_offset;
   if (rule.kind == Rule::kFromFp) {
-    if (!fp) return kBeyondDump;
+    if (!fp) return kBeyondStack;
     cfa = *fp + rule.cfa_offset;
   } else if (came_by_frame_pointer_ && machine_.has_link_register() && rule.fp_offset && fp) {
     // AArch64 puts the frame record anywhere in a frame, so the last step did not give sp.
@@ -57,7 +57,7 @@ Frame::Step Frame::follow(const Rule& rule) {
   if (cfa < sp_) return kStuck;
 
   const std::optional<u64> ip = restored(machine_.return_register, cfa, rule.return_offset);
-  if (!ip) return rule.return_offset ? kBeyondDump : kStuck;
+  if (!ip) return rule.return_offset ? kBeyondStack : kStuck;
   const std::optional<u64> callers_fp = restored(machine_.fp, cfa, rule.fp_offset);
   registers_.forget_all_but(0);
   if (callers_fp) registers_.set(machine_.fp, *callers_fp);
@@ -93,7 +93,7 @@ Frame::Step Frame::follow(const dwarf::Row& row) {
 
 Frame::Step Frame::follow_frame_pointer(bool may_be_root) {
   const std::optional<u64> fp = registers_.get(machine_.fp);
-  if (!fp) return kBeyondDump;
+  if (!fp) return kBeyondStack;
   if (*fp == 0 && (may_be_root || came_by_frame_pointer_)) return kAtRoot;
   // Code without a frame pointer keeps anything in that register.
   constexpr u64 kLargestFrame = 1 * kMiB;
@@ -101,7 +101,7 @@ Frame::Step Frame::follow_frame_pointer(bool may_be_root) {
 
   const std::optional<u64> callers_fp = stack_.read(*fp);
   const std::optional<u64> ip = stack_.read(*fp + sizeof(u64));
-  if (!callers_fp || !ip) return kBeyondDump;
+  if (!callers_fp || !ip) return kBeyondStack;
   if (*ip == 0 && !came_by_frame_pointer_) return kStuck;
   registers_.forget_all_but(0);
   registers_.set(machine_.fp, *callers_fp);

@@ -7,9 +7,9 @@ namespace jitinject::unwind {
 // The registers of one frame of a stack, which each step turns into those of its caller.
 class Frame {
  public:
-  enum Step : u8 { kStepped, kAtRoot, kBeyondDump, kNeedsRegister, kStuck };
+  enum Step : u8 { kStepped, kAtRoot, kBeyondStack, kNeedsRegister, kStuck };
 
-  Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::StackCopy stack,
+  Frame(const Machine& machine, const dwarf::Registers& registers, dwarf::UserStack stack,
         u64 pointer_mask);
 
   CodeAddress address() const { return address_; }
@@ -25,7 +25,7 @@ class Frame {
 
   const Machine& machine_;
   dwarf::Registers registers_;
-  dwarf::StackCopy stack_;
+  dwarf::UserStack stack_;
   u64 pointer_mask_;
   CodeAddress address_;
   u64 sp_;

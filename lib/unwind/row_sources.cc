@@ -1,7 +1,7 @@
 #include "unwind/row_sources.h"
 
 #include "base/append.h"
-#include "dwarf/frame_writer.h"
+#include "dwarf/eh_frame_writer.h"
 #include "elf/writer.h"
 
 namespace jitinject::unwind {
@@ -12,11 +12,11 @@ Bytes from_offset(Bytes bytes, u64 offset) {
 }
 
 // libdw reads rows only from ELF files, so a function gets one, with its code at address 0.
-std::optional<elf::Reader> as_elf(const model::Function& function, dwarf::FrameReader& frames,
+std::optional<elf::Reader> as_elf(const model::Function& function, dwarf::EhFrameReader& frames,
                                   const Machine& machine) {
-  dwarf::FrameTable table;
+  dwarf::EhFrameWriter table;
   const Range code = Range::sized(function.original_address, function.code.size());
-  for (const dwarf::FrameRules& frame : frames.read(function.eh_frame, code)) table.add(frame, 0);
+  for (const dwarf::Fde& fde : frames.read(function.eh_frame, code)) table.add(fde, 0);
   Buffer entries = table.entries_at(elf::kFrontSize);
   append<u32>(entries, 0);
 

@@ -3,9 +3,9 @@
 
 #include <unordered_map>
 
-#include "dwarf/frame_reader.h"
+#include "dso/dso.h"
+#include "dwarf/eh_frame_reader.h"
 #include "model/functions.h"
-#include "native/file.h"
 #include "unwind/rule.h"
 
 namespace jitinject::unwind {
@@ -19,7 +19,7 @@ struct FoundRow {
 // Any thread may ask.
 class NativeRows {
  public:
-  NativeRows(native::File& file, const Machine& machine) : file_(file), machine_(machine) {}
+  NativeRows(dso::Dso& file, const Machine& machine) : file_(file), machine_(machine) {}
 
   // `offset.ip` is an offset into the file.
   FoundRow find(CodeAddress offset);
@@ -27,7 +27,7 @@ class NativeRows {
  private:
   std::optional<dwarf::Row> from_tables(u64 address);
 
-  native::File& file_;
+  dso::Dso& file_;
   const Machine& machine_;
   std::vector<dwarf::RowTable> tables_;  // Each is opened when those before it have failed.
 };
@@ -35,7 +35,7 @@ class NativeRows {
 // For one thread.
 class JitRows {
  public:
-  JitRows(const model::Functions& functions, dwarf::FrameReader& frames, const Machine& machine)
+  JitRows(const model::Functions& functions, dwarf::EhFrameReader& frames, const Machine& machine)
       : reader_(functions.reader()), frames_(frames), machine_(machine) {}
 
   // `offset.ip` is an offset into the function.
@@ -49,7 +49,7 @@ class JitRows {
   };
 
   std::unique_ptr<model::FunctionReader> reader_;
-  dwarf::FrameReader& frames_;
+  dwarf::EhFrameReader& frames_;
   const Machine& machine_;
   std::unordered_map<model::FunctionId, Table> tables_;
 };

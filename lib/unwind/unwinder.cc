@@ -5,7 +5,7 @@
 namespace jitinject::unwind {
 namespace {
 
-const Machine& machine_of(const recording::Recording& recording, const recording::Code& code) {
+const Machine& machine_of(const recording::Recording& recording, const jit::Code& code) {
   if (const Machine* machine = supported_machine(recording, code)) return *machine;
   const std::string name = recording.header().feature_text(perfdata::feature::kArch);
   throw Error(recording.input().name,
@@ -16,25 +16,24 @@ const Machine& machine_of(const recording::Recording& recording, const recording
 
 }  // namespace
 
-bool has_stack_dumps(const recording::Recording& recording) {
+bool has_user_stacks(const recording::Recording& recording) {
   return std::ranges::any_of(recording.decoder().layouts(),
-                             [](const auto& event) { return has_stack_dumps(event); });
+                             [](const auto& event) { return has_user_stacks(event); });
 }
 
-const Machine* supported_machine(const recording::Recording& recording,
-                                 const recording::Code& code) {
+const Machine* supported_machine(const recording::Recording& recording, const jit::Code& code) {
   const perfdata::Header& header = recording.header();
   const bool is_unknown =
       !header.feature_text(perfdata::feature::kArch).empty() && !header.target();
   return is_unknown ? nullptr : find_machine(code.target().machine);
 }
 
-Unwinder::Unwinder(const recording::Recording& recording, const recording::Code& code,
-                   const model::Functions& functions, native::MappedFiles files)
+Unwinder::Unwinder(const recording::Recording& recording, const jit::Code& code,
+                   const model::Functions& functions, dso::DsosByMapping files)
     : files_(std::move(files)),
       context_{recording, code, functions, machine_of(recording, code), code.pointer_mask()} {
-  std::map<native::File*, std::shared_ptr<NativeRows>> by_file;
-  for (native::File* file : files_) {
+  std::map<dso::Dso*, std::shared_ptr<NativeRows>> by_file;
+  for (dso::Dso* file : files_) {
     std::shared_ptr<NativeRows>& rows = by_file[file];
     if (file && !rows) rows = std::make_shared<NativeRows>(*file, context_.machine);
     context_.native_rows.push_back(rows);
@@ -43,18 +42,17 @@ Unwinder::Unwinder(const recording::Recording& recording, const recording::Code&
 
 std::span<const u64> Unwinder::walk(const perfdata::Record& record, const perfdata::Sample& sample,
                                     u64 position) {
-  if (!has_stack_dumps(*sample.layout) || record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL)
+  if (!has_user_stacks(*sample.layout) || record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL)
     return {};
-  const u64 time = context_.recording.time_of(sample.stamp, position);
-  return walkers_.local(context_).walk(sample, context_.code.process_of(sample.stamp.pid, time),
-                                       time);
+  const u64 time = context_.recording.time_of(sample.id, position);
+  return walkers_.local(context_).walk(sample, context_.code.process_of(sample.id.pid, time), time);
 }
 
-Walks Unwinder::walks() {
-  Walks walks;
+Statistics Unwinder::walks() {
+  Statistics walks;
   for (const perfdata::EventLayout& event : context_.recording.decoder().layouts()) {
-    if (has_stack_dumps(event))
-      walks.dump_size = std::max(walks.dump_size, event.attr.sample_stack_user);
+    if (has_user_stacks(event))
+      walks.stack_size = std::max(walks.stack_size, event.attr.sample_stack_user);
   }
   const model::Mapping* mappings = context_.recording.processes().mappings().data();
   walkers_.for_each([&](const Walker& walker) {

@@ -12,7 +12,7 @@ dwarf::Registers by_dwarf_number(const perfdata::Registers& sampled, const Machi
   return registers;
 }
 
-Frame::Step leave(Frame& frame, const RuleBook::Entry& entry) {
+Frame::Step leave(Frame& frame, const RuleCache::Entry& entry) {
   switch (entry.rule.kind) {
     case Rule::kFromSp:
     case Rule::kFromFp:
@@ -36,8 +36,8 @@ std::optional<Walker::Ending> Walker::walk_from(Frame frame, size_t most_frames,
   Frame::Step step = Frame::kStepped;
   while (step == Frame::kStepped && frames_.size() < most_frames) {
     const CodeAddress address = frame.address();
-    const RuleBook::Entry& entry = in_full ? rules_.look_up_in_full(process_, address, time_)
-                                           : rules_.look_up(process_, address, time_);
+    const RuleCache::Entry& entry = in_full ? rules_.look_up_in_full(process_, address, time_)
+                                            : rules_.look_up(process_, address, time_);
     if (entry.rule.kind == Rule::kNoCode && address.is_return) break;
     // A handler returns to the start of its stub, which made no call.
     frames_.push_back(entry.rule.is_signal_frame ? address.ip : address.instruction());
@@ -49,7 +49,7 @@ std::optional<Walker::Ending> Walker::walk_from(Frame frame, size_t most_frames,
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
   if (step == Frame::kAtRoot) return Ending{Stop::kRoot, nullptr};
   if (missing) return Ending{Stop::kFileMissing, missing};
-  if (step == Frame::kBeyondDump) return Ending{Stop::kDumpTooShort, nullptr};
+  if (step == Frame::kBeyondStack) return Ending{Stop::kStackTooShort, nullptr};
   return Ending{Stop::kNoUnwindData, last_file};
 }
 
@@ -68,9 +68,9 @@ std::span<const u64> Walker::walk(const perfdata::Sample& sample, model::Process
 
   process_ = process;
   time_ = time;
-  const Frame leaf(machine, registers, {*sp, sample.stack}, context_.pointer_mask);
+  const Frame leaf(machine, registers, {*sp, sample.user_stack}, context_.pointer_mask);
   // All but the first two frames take a word of the stack. So the chain fits where the dump was.
-  const size_t most_frames = 2 + (sample.stack.size() / sizeof(u64));
+  const size_t most_frames = 2 + (sample.user_stack.size() / sizeof(u64));
   std::optional<Ending> ending = walk_from(leaf, most_frames, false);
   if (!ending) ending = walk_from(leaf, most_frames, true);
   if (ending) ++endings_[*ending];

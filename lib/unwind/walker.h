@@ -2,12 +2,12 @@
 
 #include "perfdata/decoder.h"
 #include "unwind/frame.h"
-#include "unwind/rule_book.h"
-#include "unwind/walks.h"
+#include "unwind/rule_cache.h"
+#include "unwind/statistics.h"
 
 namespace jitinject::unwind {
 
-// Walks stack dumps, for one thread.
+// Statistics stack dumps, for one thread.
 class Walker {
  public:
   explicit Walker(const Context& context) : context_(context), rules_(context) {}
@@ -25,7 +25,7 @@ class Walker {
   std::optional<Ending> walk_from(Frame frame, size_t most_frames, bool in_full);
 
   const Context& context_;
-  RuleBook rules_;
+  RuleCache rules_;
   model::ProcessId process_ = 0;
   u64 time_ = 0;
   std::vector<u64> frames_;

@@ -1,14 +1,15 @@
 // The names, lines and unwind rows of an ELF file.
+#include "dso/dso_symbols.h"
 #include "fuzz.h"
-#include "symbols/native_names.h"
 #include "unwind/frame.h"
 #include "unwind/row_sources.h"
 
 void jitinject::fuzz::try_native_file(Bytes input) {
   const unwind::Machine& machine = *unwind::find_machine(input.size() % 2 ? EM_AARCH64 : EM_X86_64);
-  const auto places = std::make_shared<native::Places>(native::Places{.trust = {.force = true}});
-  native::File file({path_to(input), {}, machine.id, Range::everything()}, places);
-  symbols::NativeNames names(file);
+  const auto places =
+      std::make_shared<dso::SearchPaths>(dso::SearchPaths{.trust = {.force = true}});
+  dso::Dso file({path_to(input), {}, machine.id, Range::everything()}, places);
+  dso::DsoSymbols names(file);
   unwind::NativeRows rows(file, machine);
 
   const Bytes stack = input.first(std::min<size_t>(input.size(), 512));

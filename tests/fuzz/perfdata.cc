@@ -1,7 +1,7 @@
 // A whole run, with the dump and map that are in the current folder.
-#include "diagnose/account.h"
 #include "fuzz.h"
 #include "inject/inject.h"
+#include "report/report.h"
 
 void jitinject::fuzz::try_perfdata(Bytes input) {
   inject::Options options;
@@ -13,8 +13,8 @@ void jitinject::fuzz::try_perfdata(Bytes input) {
   Passes passes;
   io::Outputs outputs;
   const inject::Analysis analysis = inject::inject(options, outputs, passes).analysis;
-  const diagnose::Account account =
-      diagnose::make_account(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
+  const report::Report account =
+      report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
   require(account.total.samples == analysis.recording->scan().samples);
-  require(!diagnose::as_text(account).empty() && !diagnose::as_json(account, nullptr).empty());
+  require(!report::as_text(account).empty() && !report::as_json(account, nullptr).empty());
 }

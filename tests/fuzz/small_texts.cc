@@ -1,14 +1,14 @@
 // Each line as a name, a formula and a time selection, and all of them as kallsyms.
 #include "base/text.h"
+#include "dso/demangle.h"
+#include "dso/kallsyms.h"
 #include "fuzz.h"
 #include "stacks/options.h"
-#include "symbols/demangle.h"
-#include "symbols/kallsyms.h"
 
 void jitinject::fuzz::try_small_texts(Bytes input) {
-  symbols::Kallsyms(std::string(as_text(input))).name_at(0x1010, 0);
+  dso::Kallsyms(std::string(as_text(input))).name_at(0x1010, 0);
   for (const std::string_view line : split(as_text(input), "\n")) {
-    require(!symbols::demangle(std::string(line)).empty() || line.starts_with('_'));
+    require(!dso::demangle(std::string(line)).empty() || line.starts_with('_'));
     try {
       if (line.find_first_of("%,") != std::string_view::npos) {
         require(!stacks::TimeSelection(line).ranges({5, UINT64_MAX}).empty());

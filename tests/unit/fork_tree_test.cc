@@ -63,7 +63,7 @@ class Family {
         return things_[i].kind == kLoad && things_[i].owner == id;
       };
       const auto span_of = [&](size_t i) { return Span{things_[i].range, things_[i].time}; };
-      index.add({&id, 1}, CodeIndex::Origin::kDump,
+      index.add({&id, 1}, CodeIndex::Origin::kJitdump,
                 {.index = SpanIndex(parallel_select(things_.size(), is_its_load, span_of))});
     }
     index.freeze();

@@ -88,9 +88,9 @@ TEST_CASE("a child's code agrees with brute force across dumps, grace and maps")
     for (Span& span : child) span.time += kFork;
     for (Span& span : map) span.time = 0;
     CodeIndex index(processes, kGrace);
-    add(index, 0, CodeIndex::Origin::kDump, parent);
-    add(index, 1, CodeIndex::Origin::kDump, child);
-    add(index, 0, CodeIndex::Origin::kMap, map);
+    add(index, 0, CodeIndex::Origin::kJitdump, parent);
+    add(index, 1, CodeIndex::Origin::kJitdump, child);
+    add(index, 0, CodeIndex::Origin::kPerfMap, map);
     index.freeze();
 
     // The number of the set, and the item.

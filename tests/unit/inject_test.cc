@@ -58,8 +58,8 @@ TEST_CASE("an answer keeps its verdict and offset") {
     REQUIRE((answer.is_named() == model::is_named(verdict) &&
              answer.is_jit() == model::is_jit(verdict)));
   }
-  const Answer moved = Answer(model::Verdict::kFromMap, 0x7000'0000).plus(9);
-  REQUIRE((moved.verdict() == model::Verdict::kFromMap && moved.offset() == 0x7000'0009));
+  const Answer moved = Answer(model::Verdict::kFromPerfMap, 0x7000'0000).plus(9);
+  REQUIRE((moved.verdict() == model::Verdict::kFromPerfMap && moved.offset() == 0x7000'0009));
 }
 
 }  // namespace jitinject::inject

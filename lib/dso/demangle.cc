@@ -1,0 +1,90 @@
+#include "dso/demangle.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "base/limits.h"
+
+#define HAVE_DECL_BASENAME 1  // or libiberty declares it, and differently from glibc
+#include <libiberty/demangle.h>
+
+namespace jitinject::dso {
+namespace {
+
+std::optional<std::string> through_libiberty(decltype(rust_demangle_callback)* demangler,
+                                             const std::string& name) {
+  // Back-references let a short name stand for gigabytes, and only an exception stops the library.
+  const auto collect = [](const char* piece, size_t size, void* into) {
+    if (static_cast<std::string*>(into)->append(piece, size).size() > limits::kNameSize)
+      throw std::length_error("demangled name");
+  };
+  try {
+    std::string text;
+    if (demangler(name.c_str(), DMGL_NO_OPTS, collect, &text)) return text;
+  } catch (const std::length_error&) {
+    return name;
+  }
+  return std::nullopt;
+}
+
+// Takes one type off the front of a descriptor (The Java Virtual Machine Specification, 4.3).
+std::optional<std::string> take_jvm_type(std::string_view& rest) {
+  constexpr std::string_view kLetters = "BCDFIJSZV";
+  static constexpr std::array kPrimitives{"byte", "char",  "double",  "float", "int",
+                                          "long", "short", "boolean", "void"};
+  const size_t dimensions = rest.find_first_not_of('[');
+  if (dimensions == std::string_view::npos) return std::nullopt;
+  rest.remove_prefix(dimensions);
+
+  std::string type;
+  if (const size_t primitive = kLetters.find(rest.front()); primitive != std::string_view::npos) {
+    type = kPrimitives[primitive];
+    rest.remove_prefix(1);
+  } else {
+    const size_t end = rest.find(';');
+    if (rest.front() != 'L' || end == std::string_view::npos) return std::nullopt;
+    type = rest.substr(1, end - 1);
+    std::ranges::replace(type, '/', '.');
+    rest.remove_prefix(end + 1);
+  }
+  for (size_t i = 0; i < dimensions; ++i) type += "[]";
+  return type;
+}
+
+// JVMTI agents join a class's descriptor, a method's name, and the method's descriptor.
+std::optional<std::string> from_jvm_signature(std::string_view rest) {
+  const std::optional<std::string> owner = take_jvm_type(rest);
+  const size_t open = rest.find('(');
+  if (!owner || open == std::string_view::npos) return std::nullopt;
+  const std::string_view method = rest.substr(0, open);
+  rest.remove_prefix(open + 1);
+
+  std::vector<std::string> parameters;
+  while (!rest.starts_with(')')) {
+    std::optional<std::string> type = take_jvm_type(rest);
+    if (!type) return std::nullopt;
+    parameters.push_back(std::move(*type));
+  }
+  rest.remove_prefix(1);
+  if (!take_jvm_type(rest) || !rest.empty()) return std::nullopt;
+  return fmt::format("{}.{}({})", *owner, method, fmt::join(parameters, ", "));
+}
+
+}  // namespace
+
+std::string demangle(const std::string& name) {
+  if (name.starts_with('L')) return from_jvm_signature(name).value_or(name);
+  if (!name.starts_with("_Z") && !name.starts_with("_R")) return name;
+  // Rust's older names are also valid C++.
+  std::optional<std::string> text = through_libiberty(rust_demangle_callback, name);
+  if (!text) text = through_libiberty(cplus_demangle_v3_callback, name);
+  return text.value_or(name);
+}
+
+}  // namespace jitinject::dso

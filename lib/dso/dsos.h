@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "dso/dso.h"
+#include "jit/sources.h"
+#include "recording/recording.h"
+
+namespace jitinject::dso {
+
+// The file behind each mapping of a recording, by MappingId. Null where memory has none.
+using DsosByMapping = std::vector<Dso*>;
+
+SearchPaths search_paths_for(const recording::Recording& recording,
+                             const jit::SourceOptions& sources, const SearchOptions& search);
+
+// The files of one or more recordings, each once however many processes map it.
+class Dsos {
+ public:
+  DsosByMapping add(const recording::Recording& recording, Target target,
+                    const SearchPaths& places);
+  void require_unchanged() const;
+
+ private:
+  // A path, a build id, and for want of one the recording's folder.
+  using Key = std::tuple<std::string, std::string, std::string>;
+  std::map<Key, Dso> files_;
+};
+
+}  // namespace jitinject::dso

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dso/symbol_table.h"
+
+namespace jitinject::dso {
+
+// The text of /proc/kallsyms or System.map: "ADDRESS TYPE NAME", and "[MODULE]" for a module's.
+class Kallsyms {
+ public:
+  explicit Kallsyms(std::string text);
+  Kallsyms(const Kallsyms&) = delete;
+  Kallsyms& operator=(const Kallsyms&) = delete;
+
+  // Also if it has only zeros, as the kernel shows them to the unprivileged.
+  bool empty() const { return is_empty_; }
+  // Of _text or _stext, by which a recording says where the kernel was.
+  std::optional<u64> address_of_anchor(std::string_view name) const;
+
+  // `shift` is how much higher the kernel lay in the recorded boot than in this file's.
+  std::string_view name_at(u64 address, u64 shift) const;
+
+ private:
+  std::string text_;
+  bool is_empty_ = true;
+  std::map<std::string_view, u64> anchors_;
+  SymbolTable core_;
+  SymbolTable modules_;
+};
+
+}  // namespace jitinject::dso

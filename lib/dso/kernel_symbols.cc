@@ -1,0 +1,112 @@
+#include "dso/kernel_symbols.h"
+
+#include "io/spool.h"
+#include "perfdata/build_ids.h"
+
+namespace jitinject::dso {
+namespace {
+
+constexpr std::string_view kKernel = "[kernel.kallsyms]";
+
+// Dsos under /proc and /sys do not know their size.
+std::string read_to_end(const io::File& file) {
+  std::string text;
+  Buffer block(kMiB);
+  while (const size_t size = file.read(block)) text += as_text(Bytes(block).first(size));
+  return text;
+}
+
+std::string contents_or_nothing(const std::filesystem::path& path, const io::Trust& trust) {
+  try {
+    const std::optional<io::File> file = io::open_untrusted(path, trust);
+    return file ? read_to_end(*file) : "";
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+Buffer running_kernel_id() {
+  const std::string notes = contents_or_nothing("/sys/kernel/notes", {});
+  for (Cursor cursor(text_bytes(notes)); cursor.remaining() > 0;) {
+    const auto note = cursor.read<Elf64_Nhdr>();
+    const std::string_view owner = text_to_nul(cursor.take(align_up(note.n_namesz, 4)));
+    const Bytes body = cursor.take(align_up(note.n_descsz, 4));
+    if (owner == ELF_NOTE_GNU && note.n_type == NT_GNU_BUILD_ID) return {body.begin(), body.end()};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::shared_ptr<const Kallsyms> read_kallsyms(const std::string& path) {
+  auto symbols = std::make_shared<const Kallsyms>(
+      read_to_end(io::as_plain_file(io::File::open(path), [](Bytes) {})));
+  if (symbols->empty()) {
+    throw Error(path,
+                "no addresses of kernel functions: this is no copy of /proc/kallsyms, or one made "
+                "without the right to see them (copy it as root)");
+  }
+  return symbols;
+}
+
+KernelSymbols::KernelSymbols(const recording::Recording& recording, const SearchPaths& places,
+                             std::shared_ptr<const Kallsyms> given)
+    : mappings_(recording.scan().kernel_mappings), symbols_(std::move(given)) {
+  if (auto entries =
+          perfdata::read_build_ids(recording.header().feature(perfdata::feature::kBuildId))) {
+    for (auto& [path, id] : *entries) listed_ids_.emplace(path, std::move(id));
+  }
+  build_id_ = listed_ids_[std::string(kKernel)];
+  for (model::Mapping& mapping : mappings_) {
+    // perf appends the name of a symbol, and gives its address as the offset.
+    if (mapping.path.starts_with(kKernel)) {
+      anchor_ = mapping.path.substr(kKernel.size());
+      anchor_address_ = std::exchange(mapping.file_offset, 0);
+      mapping.path = kKernel;
+      if (!mapping.build_id.empty()) build_id_ = mapping.build_id;
+    }
+    if (mapping.build_id.empty()) mapping.build_id = listed_ids_[std::string(mapping.path)];
+  }
+  std::ranges::stable_sort(mappings_, {}, [](const model::Mapping& m) { return m.range.begin; });
+
+  if (!symbols_) symbols_ = find_symbols(recording, places);
+  if (symbols_) shift_ = shift_from(*symbols_).value_or(0);
+}
+
+std::optional<u64> KernelSymbols::shift_from(const Kallsyms& symbols) const {
+  const std::optional<u64> address = symbols.address_of_anchor(anchor_);
+  return address && anchor_address_ ? std::optional(anchor_address_ - *address) : std::nullopt;
+}
+
+std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Recording& recording,
+                                                            const SearchPaths& places) const {
+  std::vector<std::filesystem::path> folders = recording.input().kcore_folders;
+  std::ranges::copy(cache_entries(build_id_, places), std::back_inserter(folders));
+  for (const std::filesystem::path& folder : folders) {
+    auto kept =
+        std::make_shared<const Kallsyms>(contents_or_nothing(folder / "kallsyms", places.trust));
+    if (!kept->empty()) return kept;
+  }
+
+  const bool has_id = !build_id_.empty();
+  if (!places.use_recorded_paths ||
+      !(has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel)) {
+    return nullptr;
+  }
+  auto running = std::make_shared<const Kallsyms>(contents_or_nothing("/proc/kallsyms", {}));
+  // Without an id, it takes the same release at the same address.
+  const std::optional<u64> shift = shift_from(*running);
+  return shift && (has_id || shift == 0) ? running : nullptr;
+}
+
+std::string_view KernelSymbols::name_at(u64 address) const {
+  return symbols_ ? symbols_->name_at(address, shift_) : std::string_view{};
+}
+
+const model::Mapping* KernelSymbols::mapping_at(u64 address) const {
+  const auto later = std::ranges::upper_bound(
+      mappings_, address, {}, [](const model::Mapping& mapping) { return mapping.range.begin; });
+  return later != mappings_.begin() && later[-1].range.contains(address) ? &later[-1] : nullptr;
+}
+
+}  // namespace jitinject::dso

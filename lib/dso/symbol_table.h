@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "elf/reader.h"
+
+namespace jitinject::dso {
+
+// Which symbol covers an address. One without a size runs up to the next, within its section.
+class SymbolTable {
+ public:
+  SymbolTable() = default;
+  // Of several at one address, the best known stays.
+  explicit SymbolTable(std::vector<elf::Symbol> symbols);
+
+  // Empty if there is none.
+  std::string_view name_at(u64 address) const;
+
+ private:
+  struct Entry {
+    Range range;
+    std::string_view name;
+    size_t outer;  // of those up to this one, the one that ends last
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace jitinject::dso

@@ -1,0 +1,94 @@
+#include "jit/code.h"
+
+#include <set>
+
+#include "base/parallel.h"
+#include "jit/clock.h"
+#include "jit/find_sources.h"
+#include "jit/loads.h"
+#include "jitdump/quirks.h"
+
+namespace jitinject::jit {
+namespace {
+
+using model::ProcessId;
+
+void parse_all(const std::vector<Source>& sources) {
+  std::set<JitFile*> distinct;
+  for (const Source& source : sources) distinct.insert(source.file.get());
+  distinct.erase(nullptr);
+  const std::vector<JitFile*> files(distinct.begin(), distinct.end());
+  parallel_for(files.size(), [&](size_t index) { files[index]->parse(); });
+}
+
+}  // namespace
+
+Code::Code(const Recording& recording, const SourceOptions& options, FunctionStore& functions,
+           Passes& passes)
+    : recording_(recording), index_(recording.processes(), options.grace) {
+  passes.begin("parse");
+  FileLocator locator(options, recording.folder(), recording.input().owner);
+  folders_ = locator.folders();
+  find_jitdumps(recording, options, locator, sources_);
+  find_perf_maps(recording, options, locator, sources_);
+  parse_all(sources_);
+
+  passes.begin("index");
+  for (Source& source : sources_) {
+    const jitdump::Dump* dump = source.file ? source.file->dump() : nullptr;
+    if (!dump) continue;
+    source.clock = relate_clock(recording, source);
+    source.line_bias = options.line_bias.value_or(dump->detected_line_bias());
+    source.was_restarted =
+        source.markers.size() > 1 &&
+        jitdump::was_restarted(dump->header(),
+                               recording.processes().mappings()[source.markers.back()].time);
+  }
+  index_loads(functions);
+}
+
+Code::Code(const Recording& recording, const Code& earlier, FunctionStore& functions,
+           Passes& passes)
+    : recording_(recording),
+      sources_(earlier.sources_),
+      folders_(earlier.folders_),
+      index_(recording.processes(), earlier.index_.grace()) {
+  passes.begin("index");
+  index_loads(functions);
+}
+
+void Code::index_loads(FunctionStore& functions) {
+  std::set<ProcessId> owners;
+  for (OwnedLoads& loads : jit::index_loads(recording_, sources_, functions)) {
+    owners.insert(loads.owners.begin(), loads.owners.end());
+    index_.add(loads.owners, loads.origin, std::move(loads.set));
+  }
+  index_.freeze();
+  if (owners.size() == 1) sole_jit_process_ = *owners.begin();
+}
+
+ProcessId Code::process_of(u32 pid, u64 time) const {
+  if (pid == perfdata::kNoPid && sole_jit_process_) return *sole_jit_process_;
+  const std::optional<ProcessId> process = recording_.processes().find(pid, time);
+  if (!process) throw Error(recording_.input().name, "the file changed while being read");
+  return *process;
+}
+
+Target Code::target() const {
+  return recording_.header().target().value_or(
+      index_.sets().empty() ? perfdata::host_target() : index_.sets().front().target);
+}
+
+u64 Code::pointer_mask() const {
+  if (target().machine != EM_AARCH64) return UINT64_MAX;
+  // The code takes the bits that addresses do not, and the recording shows how many those need.
+  u64 highest = u64{1} << 39;
+  const auto note = [&](Range range) {
+    if (range.end <= u64{1} << 52) highest = std::max(highest, range.end);
+  };
+  for (const model::Mapping& mapping : recording_.processes().mappings()) note(mapping.range);
+  for (const model::CodeSet& set : index_.sets()) note(set.index.extent());
+  return std::bit_ceil(highest) - 1;
+}
+
+}  // namespace jitinject::jit

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "jit/function_store.h"
+#include "jit/sources.h"
+#include "model/code_index.h"
+#include "recording/recording.h"
+
+namespace jitinject::jit {
+
+// All the JIT code of a recording. Nothing in it changes once it is made.
+class Code {
+ public:
+  // Finds and frames the dumps and maps, and indexes their loads. Functions go into `functions`.
+  Code(const Recording& recording, const SourceOptions& options, FunctionStore& functions,
+       Passes& passes);
+  // For a recording that differs from that of `earlier` only in what its samples hold.
+  Code(const Recording& recording, const Code& earlier, FunctionStore& functions, Passes& passes);
+
+  const std::vector<Source>& sources() const { return sources_; }
+  const std::vector<std::filesystem::path>& folders() const { return folders_; }
+  const model::CodeIndex& index() const { return index_; }
+
+  // Whose code a sample of this pid and time runs. The scan has seen the sample.
+  model::ProcessId process_of(u32 pid, u64 time) const;
+  // The process that samples without a pid are taken to be from: the only one with JIT code.
+  std::optional<model::ProcessId> sole_jit_process() const { return sole_jit_process_; }
+
+  // The machine that recorded: as the recording says, or else as its dumps do, or else this one.
+  Target target() const;
+  // Clears the bits of a return address that hold Arm's pointer authentication code.
+  u64 pointer_mask() const;
+
+ private:
+  void index_loads(FunctionStore& functions);
+
+  const Recording& recording_;
+  std::vector<Source> sources_;
+  std::vector<std::filesystem::path> folders_;
+  model::CodeIndex index_;
+  std::optional<model::ProcessId> sole_jit_process_;
+};
+
+}  // namespace jitinject::jit

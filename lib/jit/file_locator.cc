@@ -1,0 +1,133 @@
+#include "jit/file_locator.h"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/exhaustion.h"
+#include "base/text.h"
+
+namespace jitinject::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 3> kEndings{"", ".zst", ".gz"};
+// We do not read these, but finding them lets the message say so.
+constexpr std::array<std::string_view, 4> kOtherEndings{".xz", ".bz2", ".lz4", ".zip"};
+constexpr size_t kMaxKeptFolders = 8;
+
+void list_into(const fs::path& folder, std::vector<fs::path>& paths) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  if (!stream) throw_if_exhausted(errno);
+  const auto first = static_cast<ptrdiff_t>(paths.size());
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+    const std::string name = lower_case(entry->d_name);
+    if (name.starts_with("jit-") || name.starts_with("perf-"))
+      paths.push_back(folder / entry->d_name);
+  }
+  std::sort(paths.begin() + first, paths.end());
+}
+
+}  // namespace
+
+std::string plain_name(const fs::path& path) {
+  const fs::path name = lower_case(path.filename().string());
+  const std::string ending = name.extension();
+  const bool is_added =
+      std::ranges::count(kEndings, ending) || std::ranges::count(kOtherEndings, ending);
+  return is_added ? name.stem() : name;
+}
+
+FileLocator::FileLocator(const SourceOptions& options, const fs::path& input_folder, uid_t owner)
+    : use_recorded_paths_(options.use_recorded_paths), trust_{owner, options.force} {
+  std::vector<fs::path> given = options.folders;
+  given.push_back(input_folder);
+  for (const fs::path& folder : given) {
+    // Links in what the user named are the user's own. /proc/PID/root is one that must stay.
+    std::error_code error;
+    const bool is_in_proc = folder.string().starts_with("/proc/");
+    const fs::path real = is_in_proc ? folder : fs::canonical(folder, error);
+    if (error) throw Error(folder.string(), "cannot search: " + error.message());
+    if (!fs::is_directory(real, error)) throw Error(folder.string(), "not a folder");
+    if (!std::ranges::count(folders_, real)) folders_.push_back(real);
+  }
+}
+
+// In each folder the bare name, then below it the last folders of the recorded path: a copied
+// tree keeps those, as with the JVM's .debug/jit/java-jit-XXX/jit-PID.dump.
+std::vector<fs::path> FileLocator::places_for(const fs::path& recorded) const {
+  const fs::path normal = recorded.lexically_normal().relative_path();
+  std::vector<fs::path> tails;
+  for (auto part = normal.end(); part != normal.begin() && tails.size() <= kMaxKeptFolders;) {
+    if (*--part == "..") break;
+    tails.push_back(tails.empty() ? *part : *part / tails.back());
+  }
+  std::vector<fs::path> places;
+  for (const fs::path& folder : folders_) {
+    for (const fs::path& tail : tails) places.push_back(folder / tail);
+  }
+  if (use_recorded_paths_ && recorded.is_absolute()) places.push_back(recorded);
+  return places;
+}
+
+std::vector<std::shared_ptr<JitFile>> FileLocator::find(const fs::path& recorded, Source& source,
+                                                        Want want) {
+  source.searched.assign(folders_.begin(), folders_.end());
+  if (use_recorded_paths_ && !std::ranges::count(folders_, recorded.parent_path())) {
+    source.searched.push_back(recorded.parent_path());
+  }
+
+  std::vector<std::shared_ptr<JitFile>> files;
+  const auto consider = [&](const fs::path& path) {
+    if (want == Want::kFirst && !files.empty()) return;
+    const std::shared_ptr<JitFile> file = try_path(path, source);
+    if (file && !std::ranges::count(files, file)) files.push_back(file);
+  };
+  std::ranges::for_each(places_for(recorded), consider);
+  if (files.empty()) {
+    for (const fs::path& path : listed_as(plain_name(recorded))) consider(path);
+  }
+  return files;
+}
+
+std::shared_ptr<JitFile> FileLocator::try_path(const fs::path& path, Source& source) {
+  for (const std::string_view ending : kEndings) {
+    try {
+      if (std::optional<io::File> file = io::open_untrusted(fs::path(path) += ending, trust_)) {
+        return adopt(std::move(*file), source.kind);
+      }
+    } catch (const Error& problem) {
+      if (!source.problem) source.problem = problem;
+    }
+  }
+  return nullptr;
+}
+
+std::shared_ptr<JitFile> FileLocator::open_named(const std::string& path, SourceKind kind) {
+  return adopt(io::File::open(path), kind);
+}
+
+std::shared_ptr<JitFile> FileLocator::adopt(io::File file, SourceKind kind) {
+  std::shared_ptr<JitFile>& known = opened_[{io::FileId::of(file.status()), kind}];
+  if (!known) known = std::make_shared<JitFile>(std::move(file), kind);
+  return known;
+}
+
+const std::vector<fs::path>& FileLocator::listed_as(const std::string& name) {
+  if (by_plain_name_.empty()) {
+    for (const fs::path& path : listing()) by_plain_name_[plain_name(path)].push_back(path);
+  }
+  return by_plain_name_[name];
+}
+
+const std::vector<fs::path>& FileLocator::listing() {
+  if (!listing_) {
+    listing_.emplace();
+    for (const fs::path& folder : folders_) list_into(folder, *listing_);
+  }
+  return *listing_;
+}
+
+}  // namespace jitinject::jit

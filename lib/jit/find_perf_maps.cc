@@ -1,0 +1,137 @@
+// Nothing in a recording announces a perf map. It is found by the pid in its name.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "jit/find_sources.h"
+#include "jitdump/quirks.h"
+
+namespace jitinject::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string map_name(u32 pid) { return fmt::format("perf-{}.map", pid); }
+
+class MapFinder {
+ public:
+  MapFinder(const SourceOptions& options, FileLocator& locator)
+      : options_(options), locator_(locator) {}
+
+  // Adds the first map that describes the process, after any that were set aside.
+  // `dump` is one of the process's dumps, if it has any.
+  void find(const model::Processes& processes, u32 pid, const Source* dump,
+            std::vector<Source>& maps) {
+    Source search{.kind = SourceKind::kPerfMap,
+                  .process = dump ? dump->process : likeliest_jit_life(processes, pid)};
+    std::set<const JitFile*> tried;
+    for (const fs::path& path : places(pid, dump)) {
+      search.searched.push_back(path.parent_path());
+      const std::shared_ptr<JitFile> file = locator_.try_path(path, search);
+      if (!file || !tried.insert(file.get()).second) continue;
+      Source& map = maps.emplace_back(search);
+      map.file = file;
+      file->parse();
+      if (file->function_count() > 0) give_to_life_described(processes, map);
+      if (map.file) return;
+    }
+    if (search.problem) maps.push_back(std::move(search));
+  }
+
+ private:
+  std::vector<fs::path> places(u32 pid, const Source* dump) {
+    std::vector<fs::path> paths;
+    if (dump && dump->file) {
+      for (const fs::path& folder : locator_.folders()) paths.push_back(folder / map_name(pid));
+    } else {
+      for (auto [at, end] = listed().equal_range(pid); at != end; ++at) paths.push_back(at->second);
+    }
+    // In a container the map has the same inner pid as the dump, and is copied out along with it.
+    if (dump) {
+      const fs::path dump_path = dump->file ? dump->file->path() : dump->recorded_path;
+      const auto numbers = jitdump::numbers_in_dump_name(dump_path.filename().string());
+      if (dump->file) {
+        const u32 inner =
+            jitdump::pid_of(numbers.value_or(std::vector<u32>{}), dump->file->dump_header());
+        paths.push_back(dump_path.parent_path() / map_name(inner));
+      } else if (numbers && numbers->size() == 1) {
+        for (auto [at, end] = listed().equal_range(numbers->front()); at != end; ++at)
+          paths.push_back(at->second);
+      }
+    }
+    if (options_.use_recorded_paths) paths.push_back(fs::path("/tmp") / map_name(pid));
+    return paths;
+  }
+
+  const std::multimap<u32, fs::path>& listed() {
+    if (!listed_) {
+      listed_.emplace();
+      for (const fs::path& path : locator_.listing()) {
+        if (const std::optional<u32> pid = pid_in_map_name(path)) listed_->emplace(*pid, path);
+      }
+    }
+    return *listed_;
+  }
+
+  const SourceOptions& options_;
+  FileLocator& locator_;
+  std::optional<std::multimap<u32, fs::path>> listed_;
+};
+
+// The sampled processes, and those whose code they inherit.
+std::set<u32> pids_that_matter(const model::Processes& processes) {
+  std::set<u32> pids;
+  std::vector<bool> visited(processes.all().size());
+  for (model::ProcessId id = 0; id < visited.size(); ++id) {
+    if (!processes[id].sampled) continue;
+    for (std::optional at = id; at && !visited[*at]; at = processes[*at].forked_from) {
+      visited[*at] = true;
+      pids.insert(processes[*at].pid);
+    }
+  }
+  // Samples without a pid may be anyone's.
+  if (pids.erase(perfdata::kNoPid)) {
+    for (const model::Process& process : processes.all()) pids.insert(process.pid);
+  }
+  return pids;
+}
+
+}  // namespace
+
+std::optional<u32> pid_in_map_name(const fs::path& path) {
+  constexpr std::string_view kPrefix = "perf-";
+  const fs::path name = plain_name(path);
+  const std::string stem = name.stem();
+  if (!stem.starts_with(kPrefix) || name.extension() != ".map") return std::nullopt;
+  return parse_number<u32>(std::string_view(stem).substr(kPrefix.size()));
+}
+
+void find_perf_maps(const Recording& recording, const SourceOptions& options, FileLocator& locator,
+                    std::vector<Source>& sources) {
+  const model::Processes& processes = recording.processes();
+  std::set<u32> pids = pids_that_matter(processes);
+  std::vector<Source> maps;
+  for (const NamedSource& named : options.maps) {
+    Source& source = maps.emplace_back();
+    source.kind = SourceKind::kPerfMap;
+    source.file = locator.open_named(named.path, SourceKind::kPerfMap);
+    source.process = owner_of_named(recording, named, pid_in_map_name(named.path), sources);
+    source.named_by_user = true;
+    pids.erase(processes[source.process].pid);
+  }
+
+  std::map<u32, const Source*> dump_of_pid;
+  for (const Source& dump : sources) {
+    if (!dump.is_set_aside) dump_of_pid[processes[dump.process].pid] = &dump;
+  }
+  MapFinder finder(options, locator);
+  for (const u32 pid : pids) {
+    if (was_injected(processes, pid)) continue;
+    const auto dump = dump_of_pid.find(pid);
+    finder.find(processes, pid, dump == dump_of_pid.end() ? nullptr : dump->second, maps);
+  }
+  sources.insert(sources.end(), maps.begin(), maps.end());
+}
+
+}  // namespace jitinject::jit

@@ -1,0 +1,108 @@
+#include "jit/function_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/limits.h"
+
+namespace jitinject::jit {
+
+class FunctionStore::Reader final : public model::FunctionReader {
+ public:
+  explicit Reader(const std::vector<NumberedFile>& files) : files_(files) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() override { release(); }
+
+  void prefetch(model::FunctionId id) override {
+    const NumberedFile& entry = file_of(id);
+    if (!entry.file->dump()) return;
+    const jitdump::CodeLoad& load = entry.file->dump()->loads()[id - entry.first];
+    const Bytes record = entry.file->mapped().bytes().subspan(load.record);
+    for (size_t line = 0; line < std::min<size_t>(record.size(), 256); line += 64)
+      __builtin_prefetch(&record[line]);
+  }
+
+  model::Function read(model::FunctionId id) override {
+    const NumberedFile& entry = file_of(id);
+    const JitFile& file = *entry.file;
+    if (const jitdump::PerfMap* map = file.map()) {
+      const jitdump::MapEntry& line = map->entries[id - entry.first];
+      touch(file, text_bytes(line.name).data() - file.mapped().bytes().data());
+      return {line.name, {}, {}, line.address, {}};
+    }
+    const jitdump::CodeLoad& load = file.dump()->loads()[id - entry.first];
+    touch(file, load.record);
+    const std::optional<jitdump::Contents> contents = file.dump()->contents(load);
+    if (!contents) throw FileChanged(file.path());
+    return {contents->name, contents->code, contents->eh_frame, contents->original_address,
+            contents->line_entries};
+  }
+
+  model::FunctionId origin_of(model::FunctionId id) override {
+    const NumberedFile& entry = file_of(id);
+    const jitdump::Dump* dump = entry.file->dump();
+    return dump ? entry.first + dump->origin_of(id - entry.first) : id;
+  }
+
+  void read_lines(model::FunctionId id, std::vector<SourceLine>& rows) override {
+    const NumberedFile& entry = file_of(id);
+    rows.clear();
+    if (const jitdump::Dump* dump = entry.file->dump()) {
+      dump->read_lines(dump->loads()[id - entry.first], entry.line_bias, rows);
+    }
+  }
+
+ private:
+  // One fault can map this much of a file, so scattered reads of a large dump add up.
+  static constexpr u64 kRegionSize = 2 * kMiB;
+  static constexpr size_t kMaxRegions = 8;
+  using Region = std::pair<const JitFile*, u64>;
+
+  const NumberedFile& file_of(model::FunctionId id) const {
+    return std::ranges::upper_bound(files_, id, {}, &NumberedFile::first)[-1];
+  }
+
+  void touch(const JitFile& file, u64 offset) {
+    const Region region{&file, align_down(offset, kRegionSize)};
+    if (std::ranges::count(touched_, region)) return;
+    if (touched_.size() == kMaxRegions) release();
+    touched_.push_back(region);
+  }
+
+  void release() {
+    for (const auto& [file, start] : touched_)
+      file->mapped().release(Range::sized(start, kRegionSize));
+    touched_.clear();
+  }
+
+  const std::vector<NumberedFile>& files_;
+  std::vector<Region> touched_;
+};
+
+model::FunctionId FunctionStore::add(std::shared_ptr<const JitFile> file, u64 line_bias) {
+  const auto first = static_cast<model::FunctionId>(count_);
+  count_ += file->function_count();
+  if (count_ > limits::kLoads) {
+    throw Error(file->path(), fmt::format("more functions than the limit of {}", limits::kLoads));
+  }
+  if (const jitdump::Dump* dump = file->dump()) {
+    unwind_bytes_ += dump->unwind_bytes();
+    has_moves_ |= dump->has_moves();
+  }
+  files_.push_back({first, std::move(file), line_bias});
+  return first;
+}
+
+std::unique_ptr<model::FunctionReader> FunctionStore::reader() const {
+  return std::make_unique<Reader>(files_);
+}
+
+void FunctionStore::require_unchanged() const {
+  for (const NumberedFile& entry : files_) entry.file->require_unshrunk();
+  if (io::MappedBytes::pages_lost() != pages_lost_before_)
+    throw FileChanged("a dump, map or library");
+}
+
+}  // namespace jitinject::jit

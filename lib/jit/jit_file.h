@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "base/error.h"
+#include "io/mapped_bytes.h"
+#include "jitdump/dump.h"
+#include "jitdump/perf_map.h"
+
+namespace jitinject::jit {
+
+enum class SourceKind : u8 { kJitdump, kPerfMap };
+
+// A jitdump or perf map, mapped into memory. Whatever is appended to it later is not seen.
+class JitFile {
+ public:
+  // Throws Error if the file is empty or not of this kind. It may be compressed.
+  JitFile(io::File file, SourceKind kind);
+
+  const std::string& path() const { return path_; }
+  io::FileId id() const { return version_.id; }
+  const io::MappedBytes& mapped() const { return *mapped_; }
+  const jitdump::Header& dump_header() const { return header_; }
+
+  // Needed before dump() or map(). Does nothing the second time.
+  void parse();
+  // Null if it is of the other kind.
+  const jitdump::Dump* dump() const { return dump_.get(); }
+  const jitdump::PerfMap* map() const { return map_.get(); }
+  size_t function_count() const { return dump_ ? dump_->loads().size() : map_->entries.size(); }
+  // The addresses of its functions.
+  std::span<const u64> sorted_starts();
+
+  void require_unshrunk() const;
+
+ private:
+  std::string path_;
+  SourceKind kind_;
+  io::FileVersion version_;
+  std::unique_ptr<io::MappedBytes> mapped_;
+  jitdump::Header header_;
+  std::unique_ptr<jitdump::Dump> dump_;
+  std::unique_ptr<jitdump::PerfMap> map_;
+  std::vector<u64> starts_;
+};
+
+}  // namespace jitinject::jit

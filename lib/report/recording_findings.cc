@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "report/findings.h"
+
+namespace jitinject::report {
+namespace {
+
+using jit::Clock;
+
+constexpr std::string_view kRecordMonotonic = "Record with `perf record -k mono`.";
+
+void add_damage(const perfdata::Input& input, std::vector<Finding>& findings) {
+  const perfdata::Damage& damage = input.damage;
+  if (damage.recorder_killed) {
+    findings.push_back(
+        {"recorder-killed", true,
+         input.name + " was never finished; its whole records are kept, but its build ids and "
+                      "machine details were not written",
+         "Stop perf record with SIGINT or SIGTERM, not SIGKILL."});
+  } else if (damage.cut_short) {
+    findings.push_back({"recording-cut", true,
+                        input.name + " is cut short; its whole records are kept",
+                        "Copy it again, or check that the disk was not full."});
+  } else if (!damage.dropped_features.empty()) {
+    findings.push_back(
+        {"recording-cut", true,
+         fmt::format(
+             "{} is cut short or damaged after its records; header features {} are left out",
+             input.name, fmt::join(damage.dropped_features, ", ")),
+         "Copy it again."});
+  }
+}
+
+Finding clock_finding(Clock clock, const std::string& dump) {
+  constexpr std::string_view kConsequence =
+      "so where an address was reused, the last function loaded there gets all its samples";
+  const auto mismatch = [&](const std::string& cause, std::string_view remedy) {
+    return Finding{"clock-mismatch", true, fmt::format("{}, {}", cause, kConsequence),
+                   std::string(remedy)};
+  };
+  switch (clock) {
+    case Clock::kNotCycles:
+      return {"clock-mislabelled", true,
+              dump + " claims cycle counts, but its times fit the samples' clock as they are",
+              "Unset JITDUMP_USE_ARCH_TIMESTAMP, or report this to the runtime's makers."};
+    case Clock::kOtherClock:
+      return mismatch("the samples' clock is not the dump's", kRecordMonotonic);
+    case Clock::kUnconvertible:
+      return mismatch(
+          dump + " has cycle counts for times, which the recording cannot convert to its clock",
+          "Unset JITDUMP_USE_ARCH_TIMESTAMP, and record with `perf record -k mono`.");
+    case Clock::kNoSampleTimes:
+      return mismatch("the samples have no clock times", "Record with `perf record -k mono -T`.");
+    default:
+      return mismatch(
+          "the clock times in " + dump + " are far from the recording's",
+          "Check that this dump is from the recorded run, and that no time namespace was in use.");
+  }
+}
+
+void add_clocks(const jit::Code& code, std::vector<Finding>& findings) {
+  std::set<Clock> said{Clock::kSame, Clock::kConverted};
+  for (const jit::Source& source : code.sources()) {
+    if (source.file && said.insert(source.clock).second)
+      findings.push_back(clock_finding(source.clock, source.file->path()));
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> recording_findings(const recording::Recording& recording,
+                                        const jit::Code& code, const model::Tally& total) {
+  std::vector<Finding> findings;
+  add_damage(recording.input(), findings);
+  add_clocks(code, findings);
+
+  // perf record counts the same losses again, by event, when it ends.
+  if (const u64 lost = std::max(recording.scan().lost_records, recording.scan().lost_samples)) {
+    findings.push_back(
+        {"records-lost", true,
+         fmt::format("the kernel lost {} while recording", counted(lost, "record")),
+         "Give perf record a larger buffer (`-m 4096`) or a lower frequency (`-F`)."});
+  }
+  const bool has_stacks =
+      recording.decoder().any_event_has(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+  if (!has_stacks && total.samples > 0) {
+    findings.push_back({"no-call-chains", false,
+                        "the recording has no call chains, so callers are not shown",
+                        "Record with `perf record -g`."});
+  }
+  const auto is_image = [](const model::Mapping& mapping) {
+    return mapping.kind == model::Mapping::Kind::kJitImage;
+  };
+  const std::span<const model::Mapping> mappings = recording.processes().mappings();
+  if (const auto image = std::ranges::find_if(mappings, is_image); image != mappings.end()) {
+    findings.push_back(
+        {"already-injected", false,
+         fmt::format("{} was already injected: it maps {}", recording.input().name, image->path),
+         "Give it to perf report as it is. To inject again, start from the original recording."});
+  }
+  return findings;
+}
+
+}  // namespace jitinject::report

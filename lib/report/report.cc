@@ -1,0 +1,150 @@
+#include "report/report.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "report/findings.h"
+
+namespace jitinject::report {
+namespace {
+
+using jit::Clock;
+using jit::Source;
+using model::ProcessId;
+
+std::vector<std::string> mended_in(const Source& source) {
+  std::vector<std::string> mended;
+  const jitdump::Dump* dump = source.file ? source.file->dump() : nullptr;
+  if (!dump) return mended;
+  if (source.markers.empty() && !source.named_by_user) {
+    mended.emplace_back("the recording does not mention it; matched by the pid in its name");
+  }
+  if (source.clock == Clock::kConverted)
+    mended.emplace_back("cycle counts converted to perf's clock");
+  if (source.line_bias)
+    mended.push_back(fmt::format("line addresses moved back by {} bytes", source.line_bias));
+  if (dump->header().swapped) mended.emplace_back("read in the other byte order");
+  if (dump->health().damaged_bytes) mended.emplace_back("records after the damage recovered");
+  return mended;
+}
+
+SourceReport describe(const Source& source) {
+  SourceReport report;
+  report.kind = source.kind == jit::SourceKind::kJitdump ? "dump" : "map";
+  if (source.file) {
+    report.status = "used";
+    report.path = source.file->path();
+    report.functions = source.file->function_count();
+  } else {
+    report.status = source.problem ? "unusable" : "missing";
+    report.path = source.problem ? source.problem->file() : source.recorded_path;
+  }
+  report.searched = source.searched;
+  report.mended = mended_in(source);
+  return report;
+}
+
+// For each process, the nearest that has dumps or maps of its own, or else itself. A child that
+// runs its parent's code loses names by its parent's faults, so it counts there.
+std::vector<ProcessId> providers_of(const model::Processes& processes, const jit::Code& code) {
+  std::vector<bool> provides(processes.all().size());
+  for (const Source& source : code.sources()) {
+    if (!source.is_set_aside) provides[source.process] = true;
+  }
+  std::vector<ProcessId> providers(provides.size());
+  for (ProcessId id = 0; id < providers.size(); ++id) {
+    const std::optional<ProcessId> parent = processes[id].forked_from;
+    const bool inherits = parent && !provides[id] && provides[providers[*parent]];
+    providers[id] = inherits ? providers[*parent] : id;
+  }
+  return providers;
+}
+
+// The processes that have, or could have, JIT code.
+std::map<ProcessId, JitProcess> jit_processes_of(const model::Processes& processes,
+                                                 const jit::Code& code,
+                                                 const model::Tallies& tallies,
+                                                 std::span<const ProcessId> providers) {
+  std::vector<const jit::Runtime*> runtimes(providers.size());
+  for (ProcessId id = 0; id < runtimes.size(); ++id) {
+    runtimes[id] = jit::recognise_runtime(processes, id);
+    if (const auto parent = processes[id].forked_from; parent && !runtimes[id])
+      runtimes[id] = runtimes[*parent];
+  }
+
+  std::map<ProcessId, JitProcess> jit_processes;
+  const auto jit_process = [&](ProcessId id) -> JitProcess& {
+    return jit_processes.try_emplace(id, JitProcess{id, runtimes[id]}).first->second;
+  };
+  for (const Source& source : code.sources())
+    jit_process(source.process).sources.push_back(&source);
+  for (const auto& [id, tally] : tallies) {
+    const bool ran_jit_code = tally.jit_samples() + tally.named_frames + tally.unnamed_frames > 0;
+    if (ran_jit_code || (runtimes[id] && tally.samples > 0)) jit_process(id);
+    if (jit_processes.contains(providers[id])) jit_process(providers[id]).tally += tally;
+  }
+  return jit_processes;
+}
+
+}  // namespace
+
+double Report::named_percent() const {
+  if (total.jit_samples() == 0) return 100;
+  return 100.0 * static_cast<double>(total.named_samples()) /
+         static_cast<double>(total.jit_samples());
+}
+
+std::vector<const Finding*> Report::warnings() const {
+  std::vector<const Finding*> all;
+  const auto add = [&](const std::vector<Finding>& list) {
+    for (const Finding& finding : list) {
+      if (finding.is_warning) all.push_back(&finding);
+    }
+  };
+  add(findings);
+  for (const ProcessReport& process : processes) add(process.findings);
+  return all;
+}
+
+Report make_report(const recording::Recording& recording, const jit::Code& code,
+                   const model::Tallies& tallies, const std::optional<unwind::Statistics>& walks) {
+  const model::Processes& processes = recording.processes();
+  Report report;
+  report.input = recording.input().name;
+  for (const auto& [id, tally] : tallies) report.total += tally;
+  report.findings = recording_findings(recording, code, report.total);
+  report.walks = walks;
+  if (walks) std::ranges::move(unwind_findings(*walks), std::back_inserter(report.findings));
+
+  const std::vector<ProcessId> providers = providers_of(processes, code);
+  for (const auto& [id, jit_process] : jit_processes_of(processes, code, tallies, providers)) {
+    const model::Process& process = processes[id];
+    const auto own = tallies.find(id);
+    const model::Tally tally = own == tallies.end() ? model::Tally{} : own->second;
+    ProcessReport& entry = report.processes.emplace_back();
+    entry.pid = process.pid;
+    entry.name = process.name;
+    entry.runtime = jit_process.runtime ? jit_process.runtime->name : "";
+    entry.tally = tally;
+    for (const Source* source : jit_process.sources) entry.sources.push_back(describe(*source));
+    if (tally.repaired_chains) {
+      entry.mended.push_back(counted(tally.repaired_chains, "call chain") +
+                             " had junk that perf would drop them for");
+    }
+    if (providers[id] == id) {
+      entry.findings = process_findings(recording, code, jit_process, report);
+    } else {
+      entry.inherits_from = processes[providers[id]].pid;
+      entry.findings = set_aside_findings(process, jit_process, false);
+    }
+  }
+  return report;
+}
+
+std::string percent(u64 part, u64 whole) {
+  const u64 tenths = whole ? 1000 * part / whole : 1000;
+  return tenths % 10 ? fmt::format("{}.{}%", tenths / 10, tenths % 10)
+                     : fmt::format("{}%", tenths / 10);
+}
+
+}  // namespace jitinject::report

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "dso/dsos.h"
+#include "jit/code.h"
+#include "unwind/row_sources.h"
+
+namespace jitinject::unwind {
+
+// What all threads share while they unwind one recording.
+struct Context {
+  const recording::Recording& recording;
+  const jit::Code& code;
+  const model::Functions& functions;
+  const Machine& machine;
+  u64 pointer_mask = 0;
+  std::vector<std::shared_ptr<NativeRows>> native_rows;  // by MappingId
+  mutable dwarf::EhFrameReader jit_frames{sizeof(u64)};
+};
+
+// Finds the rule for an address of a process at a time, and remembers it. For one thread.
+class RuleCache {
+ public:
+  struct Entry {
+    CodeAddress address;
+    model::ProcessId process = 0;
+    Range times;
+    Rule rule;
+    const model::Mapping* file = nullptr;  // null for JIT code
+    std::unique_ptr<dwarf::Row> row;       // if the rule needs it
+  };
+
+  explicit RuleCache(const Context& context)
+      : context_(context), jit_rows_(context.functions, context.jit_frames, context.machine) {}
+
+  // The entry lasts until the next call.
+  const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time) {
+    Entry& entry = entries_[hash_bits(address.ip + process, kSlotBits)];
+    if (entry.address != address || entry.process != process || !entry.times.contains(time))
+      entry = find(process, address, time, false);
+    return entry;
+  }
+
+  // Likewise, but slowly, and with the whole of any row.
+  const Entry& look_up_in_full(model::ProcessId process, CodeAddress address, u64 time) {
+    return full_ = find(process, address, time, true);
+  }
+
+ private:
+  static constexpr unsigned kSlotBits = 14;
+
+  Entry find(model::ProcessId process, CodeAddress address, u64 time, bool in_full);
+  FoundRow find_row(const model::Resolution& resolution, CodeAddress address);
+
+  const Context& context_;
+  JitRows jit_rows_;
+  std::vector<Entry> entries_{size_t{1} << kSlotBits};
+  Entry full_;
+};
+
+}  // namespace jitinject::unwind
