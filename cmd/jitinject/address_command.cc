@@ -14,20 +14,14 @@ namespace {
 
 class AddressCommand final : public Command {
  public:
-  Description description() const override {
-    return {"address",
-            {"address IMAGE [ADDRESS...] [OPTION...]"},
-            "Translates between an image's addresses and those at which its code ran."};
-  }
-
-  std::vector<Flag> flags() override {
-    return {
-        make_switch(
-            "runtime", 'r',
-            "The addresses are run-time addresses. Every function that was there is listed.",
-            from_runtime_),
-        make_option("pid", 0, "PID", "List only this process's functions.",
-                    [this](const std::string& pid) { pid_ = parse_count(pid, 0, UINT32_MAX); })};
+  AddressCommand()
+      : Command("address", {"address IMAGE [ADDRESS...] [OPTION...]"},
+                "Translates between an image's addresses and those at which its code ran.") {
+    add_flag("-r,--runtime", from_runtime_,
+             "The addresses are run-time addresses. Every function that was there is listed.");
+    add_value("--pid", "PID", "List only this process's functions.",
+              [this](Text pid) { pid_ = parse_count(pid, 0, UINT32_MAX); });
+    add_common_flags();
   }
 
   void accept(const Arguments& operands) override {

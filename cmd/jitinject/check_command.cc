@@ -7,20 +7,15 @@ namespace {
 
 class CheckCommand final : public Command {
  public:
-  Description description() const override {
-    return {"check",
-            {"check [INPUT] [OPTION...]"},
-            "Says for each process what can be named, what cannot, and how to mend that."};
-  }
-
-  std::vector<Flag> flags() override {
-    std::vector<Flag> flags{make_option(
-        "input", 'i', "FILE", "The recording; - is standard input. The default is perf.data.",
-        options_.input)};
-    add_source_flags(flags, options_.sources);
-    add_native_flags(flags, options_.native_files);
-    report_flags_.add_to(flags);
-    return flags;
+  CheckCommand()
+      : Command("check", {"check [INPUT] [OPTION...]"},
+                "Says for each process what can be named, what cannot, and how to mend that.") {
+    add_value("-i,--input", "FILE", "The recording; - is standard input. The default is perf.data.",
+              options_.input);
+    add_source_flags(*this, options_.sources);
+    add_native_flags(*this, options_.native_files);
+    report_flags_.add_to(*this);
+    add_common_flags();
   }
 
   void accept(const Arguments& operands) override {

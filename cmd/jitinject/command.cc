@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "values.h"
-
 namespace jitinject::cli {
 namespace {
 
@@ -20,65 +18,90 @@ std::string help_row(const std::string& left, std::string_view right) {
   return text + std::string(right) + '\n';
 }
 
+class HelpFormatter final : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string /*name*/,
+                        CLI::AppFormatMode mode) const override {
+    const bool is_main = app->get_name().empty();
+    std::string text;
+    if (is_main) {
+      text = "Examples:\n";
+      for (const auto& [line, purpose] : kExamples)
+        text += fmt::format("  {:<47}# {}\n", line, purpose);
+      text += '\n';
+    }
+    text += "Usage:\n";
+    for (const std::string& usage : dynamic_cast<const Command&>(*app).usages)
+      text += "  jitinject " + usage + '\n';
+    text += '\n' + app->get_description() + '\n';
+    if (is_main) {
+      text += "\nCommands, each with its own --help:\n";
+      for (const auto& [name, make] : kSubcommands)
+        text += help_row(std::string(name), make()->get_description());
+    }
+    return text + make_groups(app, mode);
+  }
+
+  std::string make_option(const CLI::Option* option, bool /*is_positional*/) const override {
+    return help_row(spelling_of(*option), option->get_description());
+  }
+};
+
 }  // namespace
 
-std::vector<std::unique_ptr<Command>> all_commands() {
-  std::vector<std::unique_ptr<Command>> commands;
-  commands.push_back(make_inject_command(false));
-  commands.push_back(make_check_command());
-  commands.push_back(make_export_command());
-  commands.push_back(make_image_command());
-  commands.push_back(make_address_command());
-  return commands;
+Command::Command(const std::string& name, std::vector<std::string> its_usages,
+                 const std::string& summary)
+    : CLI::App(summary, name), usages(std::move(its_usages)) {
+  formatter(std::make_shared<HelpFormatter>());
+  option_defaults()->group("Options")->disable_flag_override();
+  allow_extras();
 }
 
-std::vector<Flag> CommonFlags::with(Command& command) {
+CLI::Option* Command::add_value(const std::string& names, const std::string& placeholder,
+                                const std::string& text, const std::function<void(Text)>& take) {
+  return add_option(names, CLI::callback_t{}, text)
+      ->type_name(placeholder)
+      ->trigger_on_parse()
+      ->each(take);
+}
+
+CLI::Option* Command::add_value(const std::string& names, const std::string& placeholder,
+                                const std::string& text, std::string& target) {
+  return add_value(names, placeholder, text, [&target](Text value) {
+    if (value.empty()) throw UsageError("the value is empty");
+    target = value;
+  });
+}
+
+void Command::add_verbose_flag() {
+  add_flag("-v,--verbose", verbose, "Print a summary even if standard error is no terminal.");
+}
+
+void Command::add_common_flags() {
   constexpr u64 kMaxThreads = 1024;
-  std::vector<Flag> flags = command.flags();
-  flags.push_back(make_option(
-      "threads", 0, "N", "Use this many threads. The default is one for each core.",
-      [this](const std::string& value) { threads = parse_count(value, 1, kMaxThreads); }));
-  flags.push_back(make_switch("timings", 0, "Print the wall and CPU time of each pass.", timings));
-  flags.push_back(make_switch("help", 'h', "Print this help.", help));
-  flags.push_back(make_switch("version", 0, "Print the version.", version));
-  return flags;
+  add_value("--threads", "N", "Use this many threads. The default is one for each core.",
+            [this](Text value) { threads = parse_count(value, 1, kMaxThreads); });
+  add_flag("--timings", timings, "Print the wall and CPU time of each pass.");
+  set_help_flag("-h,--help", "Print this help.");
+  set_version_flag("--version", "jitinject " JITINJECT_VERSION, "Print the version.");
 }
 
-std::vector<Example> examples() {
-  return {{"jitinject perf.data -o perf.jit.data", "name the JIT frames, for perf report"},
-          {"jitinject --jit -i perf.data -o perf.jit.data", "the same, as perf inject spells it"},
-          {"jitinject export perf.data -o profile.html", "draw a flame graph"},
-          {"jitinject check perf.data", "explain any frames that have no name"}};
+void Command::read(const Arguments& arguments) {
+  const auto end_of_options = std::ranges::find(arguments, "--");
+  parse(Arguments(std::make_reverse_iterator(end_of_options), arguments.rend()));
+  Arguments operands = remaining();
+  for (const std::string& word : operands) {
+    if (word.size() > 1 && word.starts_with('-')) throw UsageError("unknown option " + word);
+  }
+  if (end_of_options != arguments.end())
+    operands.insert(operands.end(), end_of_options + 1, arguments.end());
+  accept(operands);
 }
 
-std::string help_text(Command& command) {
-  const Description description = command.description();
-  std::string text;
-  if (description.name.empty()) {
-    text = "Examples:\n";
-    for (const auto& [line, purpose] : examples())
-      text += fmt::format("  {:<47}# {}\n", line, purpose);
-    text += '\n';
-  }
-  text += "Usage:\n";
-  for (const std::string& usage : description.usages) text += "  jitinject " + usage + '\n';
-  text += '\n' + description.summary + "\n\n";
-
-  if (description.name.empty()) {
-    text += "Commands, each with its own --help:\n";
-    for (const std::unique_ptr<Command>& other : all_commands()) {
-      if (const Description entry = other->description(); !entry.name.empty())
-        text += help_row(entry.name, entry.summary);
-    }
-    text += '\n';
-  }
-  text += "Options:\n";
-  for (CommonFlags common; const Flag& flag : common.with(command)) {
-    if (!flag.help.empty()) text += help_row(flag.spelling(), flag.help);
-  }
-  return text;
+std::string spelling_of(const CLI::Option& option) {
+  std::string text = "--" + option.get_lnames().front() + option.get_option_text();
+  if (needs_value(option)) text += ' ' + option.get_type_name();
+  return option.get_snames().empty() ? text : '-' + option.get_snames().front() + ", " + text;
 }
-
-std::string_view version() { return JITINJECT_VERSION; }
 
 }  // namespace jitinject::cli

@@ -1,58 +1,67 @@
 #pragma once
 
-#include <memory>
+#include <CLI/CLI.hpp>
 
 #include "base/passes.h"
-#include "flags.h"
+#include "values.h"
 
 namespace jitinject::cli {
 
-enum ExitCode : unsigned char { kSuccess = 0, kFailure = 1, kUsage = 2, kTooFewNamed = 3 };
+enum ExitCode : u8 { kSuccess = 0, kFailure = 1, kUsage = 2, kTooFewNamed = 3 };
 
-struct Description {
-  std::string name;  // empty for the main command
-  std::vector<std::string> usages;
-  std::string summary;
-};
-
-// A subcommand. Its flags write to its members, and run() acts on them.
-class Command {
+// Its constructor adds its options, which write to its members, and run() acts on them. The help,
+// the man page and the completions are all made from those options.
+class Command : public CLI::App {
  public:
-  virtual ~Command() = default;
-  virtual Description description() const = 0;
-  virtual std::vector<Flag> flags() = 0;
-  // Takes the arguments that are not flags. Throws UsageError if the whole makes no sense.
-  virtual void accept(const Arguments& operands) = 0;
+  // Throws CLI::ParseError, which for --help and --version is a CLI::Success.
+  virtual void read(const Arguments& arguments);
   virtual ExitCode run(Passes& passes) = 0;
+
+  // An option that may be repeated. `take` gets each value in turn, and may throw UsageError.
+  CLI::Option* add_value(const std::string& names, const std::string& placeholder,
+                         const std::string& text, const std::function<void(Text)>& take);
+  // The last value wins. An empty one is refused.
+  CLI::Option* add_value(const std::string& names, const std::string& placeholder,
+                         const std::string& text, std::string& target);
+
+  std::vector<std::string> usages;
+  unsigned threads = 0;
+  bool timings = false;
+  bool verbose = false;
+
+ protected:
+  // The main command has no name.
+  Command(const std::string& name, std::vector<std::string> its_usages, const std::string& summary);
+  void add_verbose_flag();
+  // Last, because the help lists options in the order in which they were added.
+  void add_common_flags();
+  // Takes the arguments that are not options. Throws UsageError if the whole makes no sense.
+  virtual void accept(const Arguments& operands) = 0;
 };
 
-// `as_perf` if the command line is in perf's form, with perf's defaults.
-std::unique_ptr<Command> make_inject_command(bool as_perf);
+std::unique_ptr<Command> make_inject_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_image_command();
 std::unique_ptr<Command> make_address_command();
 
-// The main command first.
-std::vector<std::unique_ptr<Command>> all_commands();
+// Only the first argument can name a command. CLI11 would take the word from anywhere, though
+// later it is the name of a file.
+constexpr std::array<std::pair<std::string_view, std::unique_ptr<Command> (*)()>, 4> kSubcommands{
+    {{"check", make_check_command},
+     {"export", make_export_command},
+     {"image", make_image_command},
+     {"address", make_address_command}}};
 
-// The flags that every command has.
-struct CommonFlags {
-  unsigned threads = 0;
-  bool timings = false;
-  bool help = false;
-  bool version = false;
+// Command lines, and what each is for.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kExamples{
+    {{"jitinject perf.data -o perf.jit.data", "name the JIT frames, for perf report"},
+     {"jitinject --jit -i perf.data -o perf.jit.data", "the same, as perf inject spells it"},
+     {"jitinject export perf.data -o profile.html", "draw a flame graph"},
+     {"jitinject check perf.data", "explain any frames that have no name"}}};
 
-  // The command's flags, then these.
-  std::vector<Flag> with(Command& command);
-};
-
-struct Example {
-  std::string_view command;
-  std::string_view purpose;
-};
-std::vector<Example> examples();
-std::string help_text(Command& command);
-std::string_view version();
+inline bool needs_value(const CLI::Option& option) { return option.get_items_expected_min() > 0; }
+// As the help shows it: "-o, --output FILE".
+std::string spelling_of(const CLI::Option& option);
 
 }  // namespace jitinject::cli

@@ -56,34 +56,27 @@ auto add_ids_to(std::set<u32>& ids) {
 
 class ExportCommand final : public Command {
  public:
-  Description description() const override {
-    return {"export",
-            {"export [INPUT...] -o FILE [OPTION...]"},
-            "Writes the stacks of recordings as a flame graph (.html), for pprof (.pb.gz, .pprof), "
-            "for Sysprof (.syscap), or folded (.folded)."};
-  }
-
-  std::vector<Flag> flags() override {
-    std::vector<Flag> flags{
-        make_option("input", 'i', "FILE",
-                    "A recording; - is standard input. The default is perf.data. Repeatable.",
-                    [this](Text path) { options_.inputs.push_back(path); }),
-        make_option("output", 'o', "FILE", "The profile; - is standard output.", output_),
-        make_option("format", 0, "NAME",
-                    "pprof, folded, html or syscap. The default follows the output's extension.",
-                    [this](Text name) { format_ = &format_named(name); }),
-        make_switch("lines", 0, "Add source lines and inlined frames to native code.",
-                    options_.native_lines),
-        make_option("kallsyms", 0, "FILE", "Name kernel frames from this copy of /proc/kallsyms.",
-                    options_.kallsyms),
-        make_switch("verbose", 'v', "Print a summary even if standard error is no terminal.",
-                    verbose_),
-    };
-    add_selection_flags(flags, options_.selection);
-    add_shaping_flags(flags);
-    add_source_flags(flags, options_.sources);
-    add_native_flags(flags, options_.native_files);
-    return flags;
+  ExportCommand()
+      : Command("export", {"export [INPUT...] -o FILE [OPTION...]"},
+                "Writes the stacks of recordings as a flame graph (.html), for pprof (.pb.gz, "
+                ".pprof), for Sysprof (.syscap), or folded (.folded).") {
+    add_value("-i,--input", "FILE",
+              "A recording; - is standard input. The default is perf.data. Repeatable.",
+              [this](Text path) { options_.inputs.push_back(path); });
+    add_value("-o,--output", "FILE", "The profile; - is standard output.", output_);
+    add_value("--format", "NAME",
+              "pprof, folded, html or syscap. The default follows the output's extension.",
+              [this](Text name) { format_ = &format_named(name); });
+    add_flag("--lines", options_.native_lines,
+             "Add source lines and inlined frames to native code.");
+    add_value("--kallsyms", "FILE", "Name kernel frames from this copy of /proc/kallsyms.",
+              options_.kallsyms);
+    add_verbose_flag();
+    add_selection_flags(options_.selection);
+    add_shaping_flags();
+    add_source_flags(*this, options_.sources);
+    add_native_flags(*this, options_.native_files);
+    add_common_flags();
   }
 
   void accept(const Arguments& operands) override {
@@ -115,51 +108,40 @@ class ExportCommand final : public Command {
 
     std::ranges::for_each(collected.reports, warn_about);
     std::ranges::for_each(collected.warnings, warn);
-    if (verbose_ || is_interactive()) summarise(collected.profile);
+    if (verbose || is_interactive()) summarise(collected.profile);
     return kSuccess;
   }
 
  private:
-  static void add_selection_flags(std::vector<Flag>& flags, stacks::Selection& selection) {
-    flags.push_back(make_option("event", 'e', "NAME",
-                                "The event to show. The default is the first that has samples.",
-                                selection.event));
-    flags.push_back(
-        make_option("time", 0, "RANGE",
-                    "Only these times, as for perf: START,STOP in seconds, 10%/2 or 0%-10%.",
-                    parse_into(selection.time)));
-    flags.push_back(
-        make_option("pid", 0, "PID,...", "Only these processes.", add_ids_to(selection.pids)));
-    flags.push_back(
-        make_option("tid", 0, "TID,...", "Only these threads.", add_ids_to(selection.tids)));
-    flags.push_back(
-        make_option("comm", 0, "NAME,...", "Only threads with these names.", [&](Text list) {
-          selection.thread_names.insert(list);  // One name can have commas.
-          for (const std::string_view name : split(list, ",")) selection.thread_names.emplace(name);
-        }));
-    flags.push_back(make_option("focus", 0, "REGEX",
-                                "Only stacks through a function whose name has a match.",
-                                parse_into(selection.focus)));
+  void add_selection_flags(stacks::Selection& selection) {
+    add_value("-e,--event", "NAME", "The event to show. The default is the first that has samples.",
+              selection.event);
+    add_value("--time", "RANGE",
+              "Only these times, as for perf: START,STOP in seconds, 10%/2 or 0%-10%.",
+              parse_into(selection.time));
+    add_value("--pid", "PID,...", "Only these processes.", add_ids_to(selection.pids));
+    add_value("--tid", "TID,...", "Only these threads.", add_ids_to(selection.tids));
+    add_value("--comm", "NAME,...", "Only threads with these names.", [&](Text list) {
+      selection.thread_names.insert(list);  // One name can have commas.
+      for (const std::string_view name : split(list, ",")) selection.thread_names.emplace(name);
+    });
+    add_value("--focus", "REGEX", "Only stacks through a function whose name has a match.",
+              parse_into(selection.focus));
   }
 
-  void add_shaping_flags(std::vector<Flag>& flags) {
-    flags.push_back(make_option(
-        "weight", 0, "EXPR",
+  void add_shaping_flags() {
+    add_value(
+        "--weight", "EXPR",
         "Weigh each sample by tracepoint fields, period and integers, with + - * / and brackets.",
-        parse_into(options_.weight)));
-    flags.push_back(
-        make_option("unit", 0, "NAME", "The unit of --weight, such as bytes.", options_.unit));
-    flags.push_back(make_option("label", 0, "FIELD",
-                                "Keep samples apart by this tracepoint field. Repeatable.",
-                                [this](Text field) {
-                                  if (!std::ranges::count(options_.labels, field))
-                                    options_.labels.push_back(field);
-                                }));
-    flags.push_back(make_option(
-        "drop-leaf", 0, "N", "Leave out the N innermost frames of each stack.",
-        [this](Text count) { options_.drop_leaf = parse_count(count, 0, UINT32_MAX); }));
-    flags.push_back(make_switch("drop-unnamed", 0, "Leave out frames that have no name.",
-                                options_.drop_unnamed));
+        parse_into(options_.weight));
+    add_value("--unit", "NAME", "The unit of --weight, such as bytes.", options_.unit);
+    add_value("--label", "FIELD", "Keep samples apart by this tracepoint field. Repeatable.",
+              [this](Text field) {
+                if (!std::ranges::count(options_.labels, field)) options_.labels.push_back(field);
+              });
+    add_value("--drop-leaf", "N", "Leave out the N innermost frames of each stack.",
+              [this](Text number) { options_.drop_leaf = parse_count(number, 0, UINT32_MAX); });
+    add_flag("--drop-unnamed", options_.drop_unnamed, "Leave out frames that have no name.");
   }
 
   void summarise(const profile::Profile& profile) const {
@@ -172,7 +154,6 @@ class ExportCommand final : public Command {
   stacks::Options options_;
   std::string output_;
   const Format* format_ = nullptr;
-  bool verbose_ = false;
 };
 
 }  // namespace

@@ -10,19 +10,13 @@ namespace {
 
 class ImageCommand final : public Command {
  public:
-  Description description() const override {
-    return {"image",
-            {"image INPUT... -o FILE [OPTION...]"},
-            "Writes one ELF file with every function of some dumps, perf maps or recordings."};
-  }
-
-  std::vector<Flag> flags() override {
-    std::vector<Flag> flags{
-        make_option("output", 'o', "FILE", "The ELF file; - is standard output.", output_),
-        make_switch("verbose", 'v', "Print a summary even if standard error is no terminal.",
-                    verbose_)};
-    add_source_flags(flags, options_);
-    return flags;
+  ImageCommand()
+      : Command("image", {"image INPUT... -o FILE [OPTION...]"},
+                "Writes one ELF file with every function of some dumps, perf maps or recordings.") {
+    add_value("-o,--output", "FILE", "The ELF file; - is standard output.", output_);
+    add_verbose_flag();
+    add_source_flags(*this, options_);
+    add_common_flags();
   }
 
   void accept(const Arguments& operands) override {
@@ -37,7 +31,7 @@ class ImageCommand final : public Command {
     const inject::WholeImage image = inject::write_whole_image(inputs_, output, options_, passes);
     outputs.publish();
     std::ranges::for_each(image.warnings, warn);
-    if (verbose_ || is_interactive())
+    if (verbose || is_interactive())
       say(fmt::format("wrote {} with {}", output_, counted(image.functions, "function")));
     return kSuccess;
   }
@@ -45,7 +39,6 @@ class ImageCommand final : public Command {
  private:
   Arguments inputs_;
   std::string output_;
-  bool verbose_ = false;
   jit::SourceOptions options_;
 };
 

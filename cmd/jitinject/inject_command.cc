@@ -20,37 +20,34 @@ using inject::NativeBuildIds;
 
 class InjectCommand final : public Command {
  public:
-  explicit InjectCommand(bool as_perf) : as_perf_(as_perf) {}
-
-  Description description() const override {
-    return {
-        "",
-        {"[INPUT] [-o OUTPUT] [OPTION...]", "[inject] --jit [-i INPUT] [-o OUTPUT] [OPTION...]"},
-        "Names the JIT frames of a perf recording. Writes a new recording, and one ELF image "
-        "beside it."};
+  InjectCommand()
+      : Command("",
+                {"[INPUT] [-o OUTPUT] [OPTION...]",
+                 "[inject] --jit [-i INPUT] [-o OUTPUT] [OPTION...]"},
+                "Names the JIT frames of a perf recording. Writes a new recording, and one ELF "
+                "image beside it.") {
+    add_value("-i,--input", "FILE", "The recording; - is standard input. The default is perf.data.",
+              options_.input);
+    add_value("-o,--output", "FILE",
+              "The new recording; - is standard output. The default is perf.jit.data.",
+              options_.output);
+    add_flag("-j,--jit")
+        ->description(
+            "Act as perf inject does: input and output default to -, and an existing output is "
+            "kept as FILE.old.");
+    add_verbose_flag();
+    add_source_flags(*this, options_.sources);
+    add_native_flags(*this, options_.native_files);
+    add_output_flags();
+    report_flags_.add_to(*this);
+    perf_options_.add_to(*this);
+    add_common_flags();
   }
 
-  std::vector<Flag> flags() override {
-    std::vector<Flag> flags{
-        make_option("input", 'i', "FILE",
-                    "The recording; - is standard input. The default is perf.data.",
-                    options_.input),
-        make_option("output", 'o', "FILE",
-                    "The new recording; - is standard output. The default is perf.jit.data.",
-                    options_.output),
-        {"jit", 'j', Flag::kNone, "",
-         "Act as perf inject does: input and output default to -, and an existing output is kept "
-         "as FILE.old.",
-         [](Text) {}},
-        make_switch("verbose", 'v', "Print a summary even if standard error is no terminal.",
-                    verbose_),
-    };
-    add_source_flags(flags, options_.sources);
-    add_native_flags(flags, options_.native_files);
-    add_output_flags(flags);
-    report_flags_.add_to(flags);
-    perf_options_.add_to(flags);
-    return flags;
+  void read(const Arguments& arguments) override {
+    const std::optional<PerfForm> form = read_perf_form(arguments, *this);
+    as_perf_ = form.has_value();
+    Command::read(form ? form->arguments : arguments);
   }
 
   void accept(const Arguments& operands) override {
@@ -61,6 +58,8 @@ class InjectCommand final : public Command {
     options_.keep_old_output =
         as_perf_ || (has_input_flag && io::is_same_file(options_.input, options_.output));
     options_.require_own_input = as_perf_ && !options_.sources.force;
+    if (count("--build-ids")) options_.native_build_ids = NativeBuildIds::kSampled;
+    if (count("--buildid-all")) options_.native_build_ids = NativeBuildIds::kAll;
   }
 
   ExitCode run(Passes& passes) override {
@@ -85,47 +84,41 @@ class InjectCommand final : public Command {
 
     warn_about(result);
     std::ranges::for_each(outcome.warnings, warn);
-    if (verbose_) explain_choices(outcome);
-    if (verbose_ || is_interactive())
+    if (verbose) explain_choices(outcome);
+    if (verbose || is_interactive())
       summarise(outcome, result, std::chrono::steady_clock::now() - start);
     return report_flags_.judge(result);
   }
 
  private:
-  void add_output_flags(std::vector<Flag>& flags) {
-    flags.push_back(make_switch(
-        "unwind", 0,
-        "Unwind the stack dumps of --call-graph dwarf, and write call chains in their place.",
-        options_.unwind));
-    flags.push_back(make_switch("convert-callchain", 0, "", options_.unwind));  // perf's name
-    flags.push_back(
-        make_switch("keep-addresses", 0,
-                    "Leave run-time addresses in the samples, at the cost of more mappings.",
-                    options_.keep_addresses));
-    flags.push_back({"compress", 0, Flag::kAfterEquals, "LEVEL",
-                     "Compress the output with zstd (level 1 to 22; 1 if left out). The default is "
-                     "to do as the input does.",
-                     [this](Text level) {
-                       options_.compression =
-                           level.empty() ? 1
-                                         : parse_count(level, 1, perfdata::Compressor::max_level());
-                     }});
-    flags.push_back({"no-compress", 0, Flag::kNone, "", "Do not compress the output.",
-                     [this](Text) { options_.compression = 0; }});
-    flags.push_back(make_option("image", 0, "FILE",
-                                "The image. The default is jitted-ID.so beside the output.",
-                                options_.image));
-    flags.push_back(make_switch("no-buildid-cache", 0,
-                                "Do not add the image to the build-id cache.", no_cache_));
-    flags.push_back({"build-ids", 'b', Flag::kNone, "",
-                     "Also record the build ids of the native files that were sampled.",
-                     [this](Text) {
-                       options_.native_build_ids =
-                           std::max(options_.native_build_ids, NativeBuildIds::kSampled);
-                     }});
-    flags.push_back({"buildid-all", 0, Flag::kNone, "",
-                     "Also record the build ids of all native files that were mapped.",
-                     [this](Text) { options_.native_build_ids = NativeBuildIds::kAll; }});
+  void add_output_flags() {
+    add_flag("--unwind", options_.unwind,
+             "Unwind the stack dumps of --call-graph dwarf, and write call chains in their place.");
+    add_flag("--convert-callchain", options_.unwind)->group("");  // perf's name, and not listed
+    add_flag("--keep-addresses", options_.keep_addresses,
+             "Leave run-time addresses in the samples, at the cost of more mappings.");
+    // Of these two, the later wins.
+    add_flag("--compress")
+        ->description(
+            "Compress the output with zstd (level 1 to 22; 1 if left out). The default is to do "
+            "as the input does.")
+        ->option_text("[=LEVEL]")
+        ->disable_flag_override(false)
+        ->trigger_on_parse()
+        ->each([this](Text level) {
+          options_.compression =
+              level == "true" ? 1 : parse_count(level, 1, perfdata::Compressor::max_level());
+        });
+    add_flag_callback(
+        "--no-compress", [this] { options_.compression = 0; }, "Do not compress the output.")
+        ->trigger_on_parse();
+    add_value("--image", "FILE", "The image. The default is jitted-ID.so beside the output.",
+              options_.image);
+    add_flag("--no-buildid-cache", no_cache_, "Do not add the image to the build-id cache.");
+    add_flag("-b,--build-ids")
+        ->description("Also record the build ids of the native files that were sampled.");
+    add_flag("--buildid-all")
+        ->description("Also record the build ids of all native files that were mapped.");
   }
 
   void explain_choices(const inject::Outcome& outcome) const {
@@ -157,8 +150,7 @@ class InjectCommand final : public Command {
     if (options_.output != "-") say("next: perf report -i " + shell_word(options_.output));
   }
 
-  bool as_perf_;
-  bool verbose_ = false;
+  bool as_perf_ = false;
   bool no_cache_ = false;
   inject::Options options_;
   ReportFlags report_flags_;
@@ -167,8 +159,6 @@ class InjectCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_inject_command(bool as_perf) {
-  return std::make_unique<InjectCommand>(as_perf);
-}
+std::unique_ptr<Command> make_inject_command() { return std::make_unique<InjectCommand>(); }
 
 }  // namespace jitinject::cli

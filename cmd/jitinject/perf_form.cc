@@ -14,10 +14,12 @@ namespace {
 
 enum class Support : unsigned char { kOurs, kNoEffect, kRefused };
 
+enum class Value : unsigned char { kNone, kRequired, kAfterEquals };
+
 struct PerfOption {
   std::string_view name;
   Support support;
-  Flag::Value value = Flag::kNone;
+  Value value = Value::kNone;
   char letter = 0;
 };
 
@@ -30,19 +32,19 @@ constexpr std::array kPerfOptions{
     PerfOption{"verbose", Support::kOurs},
     PerfOption{"build-ids", Support::kOurs},
     PerfOption{"buildid-all", Support::kOurs},
-    PerfOption{"vmlinux", Support::kNoEffect, Flag::kRequired, 'k'},
+    PerfOption{"vmlinux", Support::kNoEffect, Value::kRequired, 'k'},
     PerfOption{"ignore-vmlinux", Support::kNoEffect},
-    PerfOption{"kallsyms", Support::kNoEffect, Flag::kRequired},
-    PerfOption{"guestmount", Support::kNoEffect, Flag::kRequired},
-    PerfOption{"unwind-style", Support::kNoEffect, Flag::kRequired},
-    PerfOption{"known-build-ids", Support::kRefused, Flag::kRequired},
-    PerfOption{"mmap2-buildids", Support::kRefused, Flag::kNone, 'B'},
+    PerfOption{"kallsyms", Support::kNoEffect, Value::kRequired},
+    PerfOption{"guestmount", Support::kNoEffect, Value::kRequired},
+    PerfOption{"unwind-style", Support::kNoEffect, Value::kRequired},
+    PerfOption{"known-build-ids", Support::kRefused, Value::kRequired},
+    PerfOption{"mmap2-buildids", Support::kRefused, Value::kNone, 'B'},
     PerfOption{"mmap2-buildid-all", Support::kRefused},
-    PerfOption{"sched-stat", Support::kRefused, Flag::kNone, 's'},
-    PerfOption{"itrace", Support::kRefused, Flag::kAfterEquals},
+    PerfOption{"sched-stat", Support::kRefused, Value::kNone, 's'},
+    PerfOption{"itrace", Support::kRefused, Value::kAfterEquals},
     PerfOption{"strip", Support::kRefused},
-    PerfOption{"vm-time-correlation", Support::kRefused, Flag::kAfterEquals},
-    PerfOption{"guest-data", Support::kRefused, Flag::kRequired},
+    PerfOption{"vm-time-correlation", Support::kRefused, Value::kAfterEquals},
+    PerfOption{"guest-data", Support::kRefused, Value::kRequired},
     PerfOption{"convert-callchain", Support::kOurs},
     PerfOption{"aslr", Support::kRefused},
 };
@@ -71,10 +73,14 @@ bool take_subcommand(std::span<const std::string>& rest, Arguments& kept) {
   return false;
 }
 
+const CLI::Option* option_named(const CLI::App& command, const std::string& name) {
+  return command.get_option_no_throw("--" + name);
+}
+
 // The option that `name` is short for, or else `name`. `prefix` goes before names in a message.
-std::string written_out(const std::string& name, const std::vector<Flag>& flags,
+std::string written_out(const std::string& name, const CLI::App& command,
                         const std::string& prefix = "--") {
-  if (std::ranges::count(flags, name, &Flag::name)) return name;
+  if (option_named(command, name)) return name;
   std::vector<std::string> matches;
   for (const PerfOption& option : kPerfOptions) {
     if (option.name.starts_with(name)) matches.emplace_back(option.name);
@@ -89,7 +95,7 @@ std::string written_out(const std::string& name, const std::vector<Flag>& flags,
 // Sorts the words of a command line by the option that each belongs to.
 class OptionWords {
  public:
-  explicit OptionWords(const std::vector<Flag>& flags) : flags_(flags) {}
+  explicit OptionWords(const CLI::App& command) : command_(command) {}
 
   // `next` is the word after.
   void read(const std::string& word, std::string_view next) {
@@ -121,39 +127,38 @@ class OptionWords {
   void read_long_option(const std::string& word, std::string_view next) {
     const size_t equals = std::min(word.find('='), word.size());
     const bool has_value = equals < word.size();
-    std::string name = written_out(word.substr(2, equals - 2), flags_);
+    std::string name = written_out(word.substr(2, equals - 2), command_);
     if (!has_value && negate(name)) return;
     // With a value, it is not our switch, but short for perf's option.
     if (name == "unwind" && (has_value || next == "libdw" || next == "libunwind"))
       name = "unwind-style";
     words_.push_back({name, "--" + name + word.substr(equals)});
-    const auto flag = std::ranges::find(flags_, name, &Flag::name);
-    awaits_value_ = flag != flags_.end() && flag->value == Flag::kRequired && !has_value;
+    const CLI::Option* option = option_named(command_, name);
+    awaits_value_ = option && needs_value(*option) && !has_value;
   }
 
   // In perf, --no-NAME takes back any NAME before it. False if this is no such word.
   bool negate(const std::string& name) {
     constexpr std::string_view kNo = "no-";
-    if (!name.starts_with(kNo) || std::ranges::count(flags_, name, &Flag::name)) return false;
-    const std::string option = written_out(name.substr(kNo.size()), flags_, "--no-");
+    if (!name.starts_with(kNo) || option_named(command_, name)) return false;
+    const std::string option = written_out(name.substr(kNo.size()), command_, "--no-");
     std::erase_if(words_, [&](const Word& word) { return word.option == option; });
-    return std::ranges::count(flags_, option, &Flag::name) > 0;
+    return option_named(command_, option) != nullptr;
   }
 
   void read_short_options(const std::string& word) {
     for (size_t at = 1; at < word.size(); ++at) {
-      const auto flag = std::ranges::find(flags_, word[at], &Flag::letter);
-      const bool is_known = flag != flags_.end();
-      const bool takes_rest = !is_known || flag->value == Flag::kRequired;
-      words_.push_back(
-          {is_known ? flag->name : "", '-' + word.substr(at, takes_rest ? word.size() : 1)});
+      const CLI::Option* option = command_.get_option_no_throw({'-', word[at]});
+      const bool takes_rest = !option || needs_value(*option);
+      words_.push_back({option ? option->get_lnames().front() : "",
+                        '-' + word.substr(at, takes_rest ? word.size() : 1)});
       if (!takes_rest) continue;
-      awaits_value_ = is_known && at + 1 == word.size();
+      awaits_value_ = option && at + 1 == word.size();
       return;
     }
   }
 
-  const std::vector<Flag>& flags_;
+  const CLI::App& command_;
   std::vector<Word> words_;
   bool awaits_value_ = false;
   bool have_ended_ = false;
@@ -161,11 +166,11 @@ class OptionWords {
 
 }  // namespace
 
-std::optional<PerfForm> read_perf_form(const Arguments& arguments, const std::vector<Flag>& flags) {
+std::optional<PerfForm> read_perf_form(const Arguments& arguments, const CLI::App& command) {
   PerfForm form;
   std::span<const std::string> rest = arguments;
   form.has_subcommand = take_subcommand(rest, form.arguments);
-  OptionWords words(flags);
+  OptionWords words(command);
   for (size_t at = 0; at < rest.size(); ++at)
     words.read(rest[at], at + 1 < rest.size() ? rest[at + 1] : "");
   words.append_to(form.arguments);
@@ -173,21 +178,23 @@ std::optional<PerfForm> read_perf_form(const Arguments& arguments, const std::ve
   return form.has_jit || form.has_subcommand ? std::optional(form) : std::nullopt;
 }
 
-void OtherPerfOptions::add_to(std::vector<Flag>& flags) {
+void OtherPerfOptions::add_to(Command& command) {
   for (const PerfOption& option : kPerfOptions) {
     if (option.support == Support::kOurs) continue;
-    flags.push_back({std::string(option.name), option.letter, option.value, "", "",
-                     [this, &option](const std::string& value) {
-                       const std::string name = fmt::format("--{}", option.name);
-                       if (option.support == Support::kNoEffect) {
-                         without_effect_.push_back(name);
-                         return;
-                       }
-                       refused_names_.push_back(
-                           option.letter ? fmt::format("{} (-{})", name, option.letter) : name);
-                       refused_words_.push_back(value.empty() ? name
-                                                              : name + "=" + shell_word(value));
-                     }});
+    const std::string name = fmt::format("--{}", option.name);
+    const auto note = [this, &option, name](Text value) {
+      if (option.support == Support::kNoEffect) {
+        without_effect_.push_back(name);
+        return;
+      }
+      refused_names_.push_back(option.letter ? fmt::format("{} (-{})", name, option.letter) : name);
+      refused_words_.push_back(value == "true" ? name : name + "=" + shell_word(value));
+    };
+    const std::string names = option.letter ? fmt::format("-{},{}", option.letter, name) : name;
+    CLI::Option* added = option.value == Value::kRequired
+                             ? command.add_value(names, "", "", note)
+                             : command.add_flag(names)->trigger_on_parse()->each(note);
+    added->group("")->disable_flag_override(option.value == Value::kNone);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "flags.h"
+#include "command.h"
 
 namespace jitinject::cli {
 
@@ -15,13 +15,13 @@ struct PerfForm {
 };
 
 // Nothing unless the arguments are `[global options] inject ...`, or include --jit.
-// `flags` are those of our inject command. Throws UsageError for an ambiguous abbreviation.
-std::optional<PerfForm> read_perf_form(const Arguments& arguments, const std::vector<Flag>& flags);
+// `command` is our inject command. Throws UsageError for an ambiguous abbreviation.
+std::optional<PerfForm> read_perf_form(const Arguments& arguments, const CLI::App& command);
 
 // perf inject's options that are not about JIT code.
 class OtherPerfOptions {
  public:
-  void add_to(std::vector<Flag>& flags);
+  void add_to(Command& command);
 
   const std::vector<std::string>& without_effect() const { return without_effect_; }
   // Throws UsageError, with the command that does the rest, if any was given that we do not have.

@@ -21,45 +21,41 @@ jit::NamedSource parse_named_source(const std::string& text) {
 
 }  // namespace
 
-void add_source_flags(std::vector<Flag>& flags, jit::SourceOptions& options) {
-  flags.push_back(make_option("jit-dir", 0, "DIR",
-                              "Look for dumps and maps here first. Repeatable.",
-                              [&](Text folder) { options.folders.emplace_back(folder); }));
-  flags.push_back(make_option(
-      "dump", 0, "FILE[:PID]", "Use this jitdump, for the process with this pid. Repeatable.",
-      [&](Text file) { options.dumps.push_back(parse_named_source(file)); }));
-  flags.push_back(make_option(
-      "map", 0, "FILE[:PID]", "Use this perf map, for the process with this pid. Repeatable.",
-      [&](Text file) { options.maps.push_back(parse_named_source(file)); }));
-  flags.push_back(
-      {"no-recorded-paths", 0, Flag::kNone, "",
-       "Search only the input's folder, the build-id cache, and the folders that options name.",
-       [&](Text) { options.use_recorded_paths = false; }});
-  flags.push_back(make_option(
-      "grace", 0, "DURATION",
+void add_source_flags(Command& command, jit::SourceOptions& options) {
+  command.add_value("--jit-dir", "DIR", "Look for dumps and maps here first. Repeatable.",
+                    [&](Text folder) { options.folders.emplace_back(folder); });
+  command.add_value("--dump", "FILE[:PID]",
+                    "Use this jitdump, for the process with this pid. Repeatable.",
+                    [&](Text file) { options.dumps.push_back(parse_named_source(file)); });
+  command.add_value("--map", "FILE[:PID]",
+                    "Use this perf map, for the process with this pid. Repeatable.",
+                    [&](Text file) { options.maps.push_back(parse_named_source(file)); });
+  command.add_flag(
+      "--no-recorded-paths{false}", options.use_recorded_paths,
+      "Search only the input's folder, the build-id cache, and the folders that options name.");
+  command.add_value(
+      "--grace", "DURATION",
       "Give a sample to code that was logged up to this much later. The default is 100ms.",
-      [&](Text duration) { options.grace = parse_duration(duration); }));
-  flags.push_back(make_option(
-      "line-bias", 0, "auto|N",
+      [&](Text duration) { options.grace = parse_duration(duration); });
+  command.add_value(
+      "--line-bias", "auto|N",
       "The runtime added N bytes to the addresses of source lines. The default is auto.",
       [&](Text bias) {
         options.line_bias.reset();
         if (lower_case(bias) != "auto") options.line_bias = parse_count(bias, 0, UINT32_MAX);
-      }));
-  flags.push_back(make_switch(
-      "force", 'f', "Also read files of other users, and links in world-writable folders.",
-      options.force));
+      });
+  command.add_flag("-f,--force", options.force,
+                   "Also read files of other users, and links in world-writable folders.");
 }
 
-void add_native_flags(std::vector<Flag>& flags, dso::SearchOptions& options) {
+void add_native_flags(Command& command, dso::SearchOptions& options) {
   options.cache = image::default_cache();
-  flags.push_back(make_option("symfs", 0, "DIR",
-                              "Look for programs, libraries and debug files under this folder.",
-                              [&](Text folder) { options.symfs = folder; }));
-  flags.push_back(
-      make_option("buildid-dir", 0, "DIR",
-                  "perf's build-id cache. The default is $PERF_BUILDID_DIR, or else ~/.debug.",
-                  [&](Text folder) { options.cache = folder; }));
+  command.add_value("--symfs", "DIR",
+                    "Look for programs, libraries and debug files under this folder.",
+                    [&](Text folder) { options.symfs = folder; });
+  command.add_value("--buildid-dir", "DIR",
+                    "perf's build-id cache. The default is $PERF_BUILDID_DIR, or else ~/.debug.",
+                    [&](Text folder) { options.cache = folder; });
 }
 
 std::string single_input(const Arguments& operands, const std::string& from_flag,
@@ -72,14 +68,12 @@ std::string single_input(const Arguments& operands, const std::string& from_flag
   return from_flag.empty() ? fallback : from_flag;
 }
 
-void ReportFlags::add_to(std::vector<Flag>& flags) {
-  flags.push_back(make_option("report", 0, "FILE",
-                              "Write the account of named and unnamed samples as JSON.",
-                              report_path_));
-  flags.push_back(
-      make_option("min-named", 0, "PERCENT",
-                  "Exit with 3 if a smaller share of the samples in JIT code is named.",
-                  [this](const std::string& value) { min_named_ = parse_percent(value); }));
+void ReportFlags::add_to(Command& command) {
+  command.add_value("--report", "FILE", "Write the account of named and unnamed samples as JSON.",
+                    report_path_);
+  command.add_value("--min-named", "PERCENT",
+                    "Exit with 3 if a smaller share of the samples in JIT code is named.",
+                    [this](Text value) { min_named_ = parse_percent(value); });
 }
 
 void ReportFlags::add_report(io::Outputs& outputs) {

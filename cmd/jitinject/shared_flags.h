@@ -12,10 +12,10 @@
 namespace jitinject::cli {
 
 // Where to find dumps and maps, and how to read them.
-void add_source_flags(std::vector<Flag>& flags, jit::SourceOptions& options);
+void add_source_flags(Command& command, jit::SourceOptions& options);
 
 // Where to find programs and libraries. Sets the defaults.
-void add_native_flags(std::vector<Flag>& flags, dso::SearchOptions& options);
+void add_native_flags(Command& command, dso::SearchOptions& options);
 
 // The one input that an operand or -i gives, or else `fallback`.
 std::string single_input(const Arguments& operands, const std::string& from_flag,
@@ -24,7 +24,7 @@ std::string single_input(const Arguments& operands, const std::string& from_flag
 // --report and --min-named.
 class ReportFlags {
  public:
-  void add_to(std::vector<Flag>& flags);
+  void add_to(Command& command);
   const std::string& report_path() const { return report_path_; }
 
   // Before the work, so that a report that cannot be written fails the run at once.

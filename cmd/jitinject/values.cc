@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "flags.h"
 
 namespace jitinject::cli {
 namespace {

@@ -11,18 +11,11 @@
 namespace jitinject::cli {
 namespace {
 
-struct Page {
-  Description description;
-  std::vector<Flag> flags;
-};
+using Commands = std::vector<std::unique_ptr<Command>>;  // The main one is first.
 
-std::vector<Page> all_pages() {
-  std::vector<Page> pages;
-  for (const std::unique_ptr<Command>& command : all_commands()) {
-    pages.push_back({command->description(), CommonFlags().with(*command)});
-    std::erase_if(pages.back().flags, [](const Flag& flag) { return flag.help.empty(); });
-  }
-  return pages;
+std::vector<const CLI::Option*> listed_options(const Command& command) {
+  return command.get_options(
+      [](const CLI::Option* option) { return !option->get_group().empty(); });
 }
 
 std::string escaped(std::string_view text, std::string_view special) {
@@ -66,51 +59,52 @@ Such a link is installed in libexec/jitinject.
 .BR perf\-report (1)
 )";
 
-std::string man_page(const std::vector<Page>& pages) {
+std::string man_page(const Commands& commands) {
   std::string out = fmt::format(
-      ".TH JITINJECT 1 \"\" \"jitinject {}\"\n.SH NAME\n"
+      ".TH JITINJECT 1 \"\" \"{}\"\n.SH NAME\n"
       "jitinject \\- name the JIT frames of a perf recording\n.SH SYNOPSIS\n.nf\n",
-      version());
-  for (const Page& page : pages) {
-    for (const std::string& usage : page.description.usages)
+      commands.front()->version());
+  for (const auto& command : commands) {
+    for (const std::string& usage : command->usages)
       out += "\\fBjitinject\\fR " + roff(usage) + '\n';
   }
   out += ".fi\n";
-  for (const auto& [description, flags] : pages) {
-    out +=
-        description.name.empty() ? ".SH DESCRIPTION\n" : ".SH jitinject " + description.name + '\n';
-    out += roff(description.summary) + '\n';
-    for (const Flag& flag : flags)
-      out += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(flag.spelling()), roff(flag.help));
+  for (const auto& command : commands) {
+    const std::string& name = command->get_name();
+    out += name.empty() ? ".SH DESCRIPTION\n" : ".SH jitinject " + name + '\n';
+    out += roff(command->get_description()) + '\n';
+    for (const CLI::Option* option : listed_options(*command)) {
+      out += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(spelling_of(*option)),
+                         roff(option->get_description()));
+    }
   }
   out += ".SH EXAMPLES\n";
-  for (const auto& [command, purpose] : examples())
+  for (const auto& [command, purpose] : kExamples)
     out += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(command), roff(purpose));
   return out.append(kManEnd);
 }
 
 // The main command's branch of a shell `case` comes last, and takes whatever is left.
 template <class Branch>
-std::string case_branches(const std::vector<Page>& pages, const Branch& branch) {
+std::string case_branches(const Commands& commands, const Branch& branch) {
   std::string out;
-  for (const Page& page : std::views::reverse(pages)) {
+  for (const auto& command : std::views::reverse(commands)) {
     out += fmt::format("    {})\n      {}\n      ;;\n",
-                       page.description.name.empty() ? "*" : page.description.name, branch(page));
+                       command->get_name().empty() ? "*" : command->get_name(), branch(*command));
   }
   return out;
 }
 
-std::string command_names(const std::vector<Page>& pages) {
+std::string command_names() {
   std::string names = "inject";
-  for (const Page& page : std::span(pages).subspan(1)) names += ' ' + page.description.name;
+  for (const auto& [name, make] : kSubcommands) names += fmt::format(" {}", name);
   return names;
 }
 
-std::string bash_completion(const std::vector<Page>& pages) {
-  const std::string branches = case_branches(pages, [](const Page& page) {
+std::string bash_completion(const Commands& commands) {
+  const std::string branches = case_branches(commands, [](const Command& command) {
     std::vector<std::string> words;
-    words.reserve(page.flags.size());
-    for (const Flag& flag : page.flags) words.push_back("--" + flag.name);
+    for (const CLI::Option* option : listed_options(command)) words.push_back(option->get_name());
     return fmt::format("words='{}'", fmt::join(words, " "));
   });
   return fmt::format(R"(# shellcheck shell=bash
@@ -126,34 +120,41 @@ _jitinject() {{
 }}
 complete -o default -o filenames -F _jitinject jitinject
 )",
-                     branches, command_names(pages));
+                     branches, command_names());
 }
 
-std::string zsh_specification(const Flag& flag) {
-  std::string tail = "[" + escaped(flag.help, "[]:") + "]";
-  if (flag.value != Flag::kNone) {
-    const std::string_view files = flag.placeholder.starts_with("FILE") ? "_files" : " ";
-    tail += fmt::format(":{}:{}", escaped(flag.placeholder, ":"),
-                        flag.placeholder == "DIR" ? "_files -/" : files);
+std::string zsh_specification(const CLI::Option& option) {
+  const bool is_required = needs_value(option);
+  const std::string& optional = option.get_option_text();  // such as "[=LEVEL]"
+  std::string tail = "[" + escaped(option.get_description(), "[]:") + "]";
+  std::string after_name;
+  if (is_required) {
+    const std::string placeholder = option.get_type_name();
+    const std::string_view files = placeholder.starts_with("FILE") ? "_files" : " ";
+    tail += fmt::format(":{}:{}", escaped(placeholder, ":"),
+                        placeholder == "DIR" ? "_files -/" : files);
+    after_name = "=";
+  } else if (!optional.empty()) {
+    tail += fmt::format(":{}: ", optional.substr(2, optional.size() - 3));
+    after_name = "=-";
   }
-  constexpr std::array<std::string_view, 3> kAfterName{"", "=", "=-"};
   const auto quoted = [](const std::string& text) { return '"' + escaped(text, "\"$`") + '"'; };
-  std::string long_form = quoted(fmt::format("*--{}{}{}", flag.name, kAfterName[flag.value], tail));
-  if (!flag.letter) return long_form;
-  return long_form + ' ' +
-         quoted(
-             fmt::format("*-{}{}{}", flag.letter, flag.value == Flag::kRequired ? "+" : "", tail));
+  std::string forms = quoted('*' + option.get_name() + after_name + tail);
+  for (const std::string& letter : option.get_snames())
+    forms += ' ' + quoted(fmt::format("*-{}{}{}", letter, is_required ? "+" : "", tail));
+  return forms;
 }
 
-std::string zsh_completion(const std::vector<Page>& pages) {
-  const std::string branches = case_branches(pages, [](const Page& page) {
+std::string zsh_completion(const Commands& commands) {
+  const std::string branches = case_branches(commands, [](const Command& command) {
     std::string call = "_arguments -s";
-    for (const Flag& flag : page.flags) call += " \\\n        " + zsh_specification(flag);
+    for (const CLI::Option* option : listed_options(command))
+      call += " \\\n        " + zsh_specification(*option);
     return call + " \\\n        '*:file:_files'";
   });
   return fmt::format(
       "#compdef jitinject\n(( CURRENT == 2 )) && compadd {}\ncase $words[2] in\n{}esac\n",
-      command_names(pages), branches);
+      command_names(), branches);
 }
 
 }  // namespace
@@ -162,11 +163,13 @@ std::string zsh_completion(const std::vector<Page>& pages) {
 int main(int argc, char** argv) try {
   namespace cli = jitinject::cli;
   const std::string_view kind = argc == 2 ? argv[1] : "";
-  const std::vector<cli::Page> pages = cli::all_pages();
+  cli::Commands commands;
+  commands.push_back(cli::make_inject_command());
+  for (const auto& [name, make] : cli::kSubcommands) commands.push_back(make());
   std::string text;
-  if (kind == "man") text = cli::man_page(pages);
-  if (kind == "bash") text = cli::bash_completion(pages);
-  if (kind == "zsh") text = cli::zsh_completion(pages);
+  if (kind == "man") text = cli::man_page(commands);
+  if (kind == "bash") text = cli::bash_completion(commands);
+  if (kind == "zsh") text = cli::zsh_completion(commands);
   if (text.empty()) throw cli::UsageError("usage: jitinject-manual man|bash|zsh");
   fmt::print("{}", text);
   return 0;
