@@ -22,4 +22,8 @@ Error Error::from_errno(std::string_view file, std::string_view action) {
   return {file, fmt::format("cannot {}: {}", action, meaning)};
 }
 
+void fail_invariant(const char* claim) {
+  throw std::logic_error(fmt::format("internal error, please report it: expected that {}", claim));
+}
+
 }  // namespace jitinject

@@ -32,4 +32,13 @@ class FileChanged : public Error {
   explicit FileChanged(std::string_view file) : Error(file, "the file changed while being read") {}
 };
 
+[[noreturn]] void fail_invariant(const char* claim);
+
+// For what only a fault of ours can make false. Unlike assert(), it is on in every build, and it
+// throws, so that no output is left behind.
+inline void invariant(bool holds, const char* claim) {
+  if (!holds) [[unlikely]]
+    fail_invariant(claim);
+}
+
 }  // namespace jitinject

@@ -46,6 +46,7 @@ std::vector<Part> walk_zones(Range file, u64 zone_size, const Guess& guess, cons
     std::optional<Attempt>& attempt = attempts[index];
     parts.push_back(attempt && attempt->start == start ? std::move(attempt->part)
                                                        : walk(start, zone_end));
+    invariant(parts.back().end >= zone_end, "a walk reaches the end of its zone");
     start = parts.back().end;
   }
   return parts;

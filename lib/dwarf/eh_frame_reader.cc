@@ -243,7 +243,7 @@ std::vector<Fde> EhFrameReader::read(const EhFrame& section, Range code) {
   if (section.bytes.empty()) return {};
   if (!section.is_shared) return SectionParser(section, code, word_size_).read();
 
-  // Nothing marks the last function that it is for, so only an exact fit counts.
+  // A shared section may be another module's, so the FDE must have exactly the function's range.
   const std::vector<Fde>& all = all_in(section);
   const auto found = std::ranges::lower_bound(all, code.begin, {}, start_of);
   if (found == all.end() || found->code != code) return {};

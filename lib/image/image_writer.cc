@@ -2,6 +2,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "base/image_signature.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "elf/writer.h"
@@ -224,7 +225,7 @@ BuildId build_id_of(const std::vector<Shard>& shards, Target target, u64 window)
   hasher.add(text_bytes(kFirstSymbol));
   for (const Shard& shard : shards) hasher.add(shard.digest);
   BuildId id{};
-  std::ranges::copy(model::kBuildIdSignature, std::ranges::copy(hasher.digest(), id.begin()).out);
+  std::ranges::copy(kBuildIdSignature, std::ranges::copy(hasher.digest(), id.begin()).out);
   return id;
 }
 

@@ -21,14 +21,15 @@ constexpr u64 kCodeStart = kPageSize;
 constexpr u64 kAlignment = 64;
 // Neighbours up to this far apart keep their distance, so that calls between them read rightly.
 constexpr u64 kMaxHole = 32 * kKiB;
-// Holes cost nothing on disk, but do in an archive.
+// Gaps are holes in a sparse file, but a copy or an archive has them in full.
 constexpr u64 kComfortableSize = 256 * kMiB;
 
 // From the start of one load in the image to the start of the next.
 u64 step(const Span& from, const Span& to, u64 max_hole) {
   const u64 gap = to.range.begin - from.range.end;
   if (to.range.begin >= from.range.end && gap <= max_hole) return from.range.size() + gap;
-  // Strangers never touch, or a return address at the end of one could be the start of the other.
+  // Functions that were not neighbours get at least a byte between them. Otherwise a return address
+  // at the end of one would be the start of the other.
   return from.range.size() + ((gap - 1) % kAlignment) + 1;
 }
 

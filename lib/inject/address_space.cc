@@ -56,7 +56,7 @@ bool AddressSpace::is_free(Range range) const {
 
 std::optional<u64> AddressSpace::find_window(u64 size) const {
   // Programs are at the bottom and near the top, and a 32-bit kernel has the top quarter.
-  // Stacks are full of round numbers, such as V8's small integers, so this is not one.
+  // The slot is no round number, because stacks are full of those, such as V8's small integers.
   constexpr u64 kPreferred = 0x5a93;
   const u64 needed = divide_up(size, u64{1} << slot_shift_);
   for (const Range slots : {Range{kPreferred, kSlots * 3 / 4}, Range{1, kSlots * 3 / 4}}) {

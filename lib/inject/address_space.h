@@ -7,7 +7,8 @@
 
 namespace jitinject::inject {
 
-// Which parts of the user address space a recording uses, coarsely, to find a window it does not.
+// Which parts of the user address space a recording sampled_ranges, coarsely, to find a window it
+// does not.
 class AddressSpace {
  public:
   // What every process with JIT code could address, with all mappings marked.

@@ -7,7 +7,7 @@
 
 namespace jitinject::inject {
 
-// What to do with an address, in 32 bits.
+// The verdict on an address and its new place, in 32 bits.
 class Answer {
  public:
   Answer() = default;
@@ -34,6 +34,11 @@ class Answer {
   }
 
  private:
+  // The comparisons above rest on this order.
+  static_assert(model::Verdict::kFromPerfMap < model::Verdict::kInjected &&
+                model::Verdict::kUndescribed < model::Verdict::kNative &&
+                model::Verdict::kNative < model::Verdict::kUnmapped);
+
   explicit Answer(u32 bits) : bits_(bits) {}
 
   static constexpr u32 kFromPerfMap = 1U << 31;
@@ -117,13 +122,13 @@ class CallerCache {
     TickRange ticks;
   };
 
-  // A copy that stays in registers through a loop. It is stale after put().
+  // The table's address and size, which a loop can keep in registers. put() invalidates it.
   struct View {
     const Entry* entries;
     u64 mask;
 
     const Entry* home(u64 address) const { return entries + (spread(address) & mask); }
-    // The address's entry, or else a free one, which holds for no tick.
+    // The address's entry, or else a free one, whose `ticks` are empty.
     const Entry* slot(u64 address) const {
       const Entry* entry = home(address);
       while (entry->address != address && entry->address != 0) [[unlikely]] {
@@ -142,7 +147,8 @@ class CallerCache {
   size_t count_ = 0;
 };
 
-// The callers in the last call chain, outermost first. The next chain mostly ends as this one did.
+// The callers in the last call chain, outermost first. The next chain mostly has the same outer
+// frames, which then need no look-up.
 struct ChainMemo {
   // Four counts in one word, each of this frame and all further out. A chain has under 8192.
   static constexpr u64 kNamed = 1;

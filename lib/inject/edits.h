@@ -30,7 +30,7 @@ class EditList {
   // For moved addresses: all of each image, once in each life of a process.
   void map_window(u64 window);
   // For kept addresses: each function in use, just before the first sample that needs it.
-  void map_uses(const Uses& uses);
+  void map_sampled_ranges(const SampledRanges& sampled_ranges);
   // For addresses that we cannot read: every function, at the time of its load.
   void map_all_loads();
 
@@ -40,13 +40,14 @@ class EditList {
  private:
   // Each place at which a process needs its maps again.
   std::vector<model::InsertionPoint> insertion_points_of(model::ProcessId id) const;
-  void add_map(u64 position, perfdata::SampleId id, Range addresses, size_t image, u64 file_offset);
-  void add_load_map(u64 position, perfdata::SampleId id, Range addresses, model::LoadId load,
-                    u64 offset);
+  void add_mmap(u64 position, perfdata::SampleId id, Range addresses, size_t image,
+                u64 file_offset);
+  void add_load_mmap(u64 position, perfdata::SampleId id, Range addresses, model::LoadId load,
+                     u64 offset);
   // For each process, from the lowest of its own and inherited code to the highest.
   std::vector<Range> code_extents() const;
-  void erase_at_execs();
-  void remove_burying_mappings(model::ProcessId process, Range inherited_code);
+  void hide_code_at_execs();
+  void remove_mmaps_over_code(model::ProcessId process, Range inherited_code);
 
   const recording::Recording& recording_;
   const jit::Code& code_;

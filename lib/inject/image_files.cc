@@ -12,8 +12,7 @@ namespace fs = std::filesystem;
 
 fs::path real_folder_of(const fs::path& file) {
   std::error_code error;
-  const fs::path folder =
-      fs::canonical(io::folder_of(file.has_filename() ? file : file.parent_path()), error);
+  const fs::path folder = fs::canonical(io::folder_of(file), error);
   if (error) throw Error(file.string(), "cannot create: " + error.message());
   return folder;
 }

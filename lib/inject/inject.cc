@@ -126,7 +126,8 @@ class Injection {
     perfdata::Writer writer(file, perfdata::Format::kFile, header);
     const u64 records_offset = writer.offset();
     Resolvers resolvers(recording_, code_, space_, {&*placement, window_range});
-    rewrite(recording_, resolvers, window_edits(*placement, images, *window), 0, writer, passes_);
+    const std::vector<Edit> unnamed = window_edits(*placement, images, *window);
+    rewrite(recording_, resolvers, unnamed, 0, writer, passes_);
     SeenCode seen_code = std::move(resolvers).finish();
     if (!seen_code.saw_jit_code() || !seen_code.space.is_free(window_range)) {
       space_ = seen_code.space;
@@ -135,7 +136,7 @@ class Injection {
     }
 
     images = write_images(*placement, seen_code.loads, *window);
-    overwrite_edits(file, records_offset, window_edits(*placement, images, *window));
+    overwrite_edits(file, records_offset, unnamed, window_edits(*placement, images, *window));
     add_build_ids(header, recording_, options_, seen_code, images);
     writer.finish(header);
     outcome_.analysis.tallies = std::move(seen_code.tallies);
@@ -159,13 +160,13 @@ class Injection {
 
   void write_with_addresses_kept() {
     const bool maps_all = outcome_.mode.kind == AddressMode::kAllMapped;
-    SeenCode seen_code = surveyed({.collect_uses = true});
+    SeenCode seen_code = surveyed({.collect_ranges = true});
     if (maps_all) seen_code.loads = image::all_marked(code_.index().load_count());
     const Placement placement = Placement::of_marked(sets_, functions_, seen_code.loads);
     const std::vector<ImageReference> images = write_images(placement, seen_code.loads, 0);
     EditList edits(recording_, code_, placement, images);
     if (maps_all) edits.map_all_loads();
-    edits.map_uses(seen_code.uses);
+    edits.map_sampled_ranges(seen_code.sampled_ranges);
     write_recording(std::move(edits).finish(), {}, &seen_code, images);
   }
 

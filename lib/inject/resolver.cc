@@ -23,12 +23,58 @@ void overwrite(const u8* field, u64 value) {
   store<Word>(const_cast<u8*>(field), static_cast<Word>(value));
 }
 
-void keep_earlier(Uses& uses, const UseKey& key, const Use& use) {
-  const auto [entry, is_new] = uses.try_emplace(key, use);
+void keep_earlier(SampledRanges& sampled_ranges, const SampledRangeKey& key,
+                  const SampledRange& use) {
+  const auto [entry, is_new] = sampled_ranges.try_emplace(key, use);
   if (use.precedes(entry->second)) entry->second = use;
 }
 
+// Ranges that cover a set's code, and each function's end, where a return address can be.
+std::vector<Range> ranges_of(const model::CodeSet& set) {
+  constexpr u64 kNear = 1 * kMiB;
+  std::vector<Range> ranges;
+  for (const model::Span& span : set.index.spans()) {
+    const Range range{span.range.begin, saturating_add(span.range.end, 1)};
+    if (ranges.empty() || ranges.back().distance_to(range) > kNear) ranges.emplace_back();
+    ranges.back().include(range);
+  }
+  return ranges;
+}
+
 }  // namespace
+
+ResolvePass::ResolvePass(const recording::Recording& input, const jit::Code& its_code,
+                         AddressSpace space, const ResolveOptions& how)
+    : recording(input),
+      code(its_code),
+      options(how),
+      target(code.target()),
+      pointer_mask(code.pointer_mask()),
+      seen_code{image::LoadMarks(code.index().load_count()),
+                std::vector<u8>(recording.processes().mappings().size()),
+                {},
+                std::move(space),
+                {}},
+      range_numbers_(recording.processes().all().size()) {
+  const bool has_stacks = recording.decoder().any_event_has(PERF_SAMPLE_STACK_USER);
+  std::map<const model::CodeSet*, std::vector<Range>> by_set;
+  for (const model::CodeSet& set : code.index().sets()) {
+    by_set[&set] = has_stacks ? ranges_of(set) : std::vector{set.index.extent()};
+    coarsen(by_set[&set], WordFilter::kRanges - 1);
+  }
+
+  for (model::ProcessId id = 0; id < range_numbers_.size(); ++id) {
+    if (const std::optional<model::ProcessId> parent = recording.processes()[id].forked_from)
+      range_numbers_[id] = range_numbers_[*parent];
+    if (code.index().own_sets(id).empty()) continue;
+    std::vector<Range> ranges = code_ranges(id);
+    for (const model::CodeSet* set : code.index().own_sets(id))
+      std::ranges::copy(by_set[set], std::back_inserter(ranges));
+    coarsen(ranges, WordFilter::kRanges - 1);
+    range_numbers_[id] = ranges_.size();
+    ranges_.push_back(std::move(ranges));
+  }
+}
 
 Resolver::Resolver(ResolvePass& pass)
     : pass_(pass),
@@ -43,8 +89,8 @@ void Resolver::merge_into(SeenCode& seen_code) {
   seen_code.tallies.merge(tallies_);
   for (const auto& [process, tally] : tallies_) seen_code.tallies[process] += tally;
   seen_code.space.merge(space_);
-  seen_code.uses.merge(uses_);
-  for (const auto& [key, use] : uses_) keep_earlier(seen_code.uses, key, use);
+  seen_code.sampled_ranges.merge(sampled_ranges_);
+  for (const auto& [key, use] : sampled_ranges_) keep_earlier(seen_code.sampled_ranges, key, use);
 }
 
 void Resolver::drop_states() {
@@ -71,7 +117,7 @@ void Resolver::switch_process() {
 
 CachedAnswer Resolver::ask_index(u64 address, Range limits) {
   const model::Processes& processes = pass_.recording.processes();
-  // Code that lives for less than a tick is in no cache, but may well be asked for twice in a row.
+  // The caches cannot hold an answer that is valid for less than a tick, so keep the last one.
   model::Resolution& found = state_->last_found;
   if (!found.addresses.contains(address) || !found.times.contains(time_)) {
     const bool is_same_memory =
@@ -89,23 +135,22 @@ CachedAnswer Resolver::ask_index(u64 address, Range limits) {
     const u32 start =
         pass_.options.placement ? pass_.options.placement->offset_of(found.load()) : 0;
     if (start) offset = start + (limits.begin - found.span->range.begin);
-    if (pass_.options.collect_uses) {
-      note_use(found);
+    if (pass_.options.collect_ranges) {
+      note_range(found);
       times.begin = saturating_add(time_, 1);  // An earlier sample must be noted too.
     }
   } else {
     space_.mark(address);
     if (found.verdict == Verdict::kNative)
-      set_flag(
-          pass_.seen_code.sampled_mappings[found.memory.mapping - processes.mappings().data()]);
+      set_flag(pass_.seen_code.sampled_mappings[processes.id_of(*found.memory.mapping)]);
   }
   return {limits, Answer(found.verdict, offset), ticks_.within(times)};
 }
 
-void Resolver::note_use(const model::Resolution& found) {
+void Resolver::note_range(const model::Resolution& found) {
   const model::Mapping* mapping = found.memory.mapping;
   keep_earlier(
-      uses_,
+      sampled_ranges_,
       {id_.pid, process_, found.addresses.begin, found.load(), mapping ? mapping->record.end : 0},
       {found.addresses, found.addresses.begin - found.span->range.begin,
        found.memory.addresses.begin, found.times.begin, time_, position_, id_});
@@ -183,7 +228,8 @@ void Resolver::prefetch(const Sample& sample) {
     const u64 address = load<u64>(field -= sizeof(u64));
     u64 replacement = 0;
     if (perfdata::is_context_marker(address)) [[unlikely]] {
-      // Junk from a frame without a frame pointer. perf would drop the whole stack for it.
+      // Junk from a frame without a frame pointer. perf would take it for an unknown context
+      // marker, and drop the whole chain.
       replacement = state_->has_code ? 0 : address;
       counts += ChainMemo::kJunk;
     } else {
@@ -260,7 +306,7 @@ void Resolver::resolve_user_state(const Sample& sample, const perfdata::Register
       if (!own_stack.contains(load<u64>(field))) move_return_address<u64>(field);
     } else if (const u32 word = load<u32>(field);
                !own_stack.contains(word) && !pass_.options.window.contains(word)) {
-      // So many 32-bit words are in any window by chance that they must not rule it out.
+      // Words in the window are skipped: by chance, some 32-bit ones are in any window.
       move_return_address<u32>(field);
     }
   }

@@ -12,10 +12,11 @@
 namespace jitinject::inject {
 
 struct ResolveOptions {
-  // With both, addresses move. A window alone is only checked for stack words that point into it.
+  // With both, addresses move. With a window alone, user stacks are searched for words that lie in
+  // it, which would rule it out.
   const image::Placement* placement = nullptr;
   Range window;
-  bool collect_uses = false;
+  bool collect_ranges = false;
 };
 
 // What the resolvers of one pass share. Of `seen_code` they only set flags.
@@ -64,7 +65,7 @@ class Resolver {
   void switch_process();
   void drop_states();
   CachedAnswer ask_index(u64 address, Range limits);
-  void note_use(const model::Resolution& found);
+  void note_range(const model::Resolution& found);
   Answer look_up_leaf(u64 address);
   Answer look_up_caller(u64 address);
   CallerCache::Entry cache_caller(u64 address);
@@ -88,7 +89,7 @@ class Resolver {
   // Keeps GCC from finding that prefetch() has no effect, and dropping it.
   const void* volatile prefetched_ = nullptr;
   AddressSpace space_;
-  Uses uses_;
+  SampledRanges sampled_ranges_;
 
   // The sample at hand
   perfdata::SampleId id_;

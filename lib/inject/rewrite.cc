@@ -53,6 +53,9 @@ Bytes apply(std::span<const Edit> edits, Bytes records, u64 first_position, Buff
   out.clear();
   u64 copied = 0;
   for (const Edit& edit : edits) {
+    invariant(edit.removed.begin >= first_position + copied &&
+                  edit.removed.end <= first_position + records.size(),
+              "edits are in order, apart, and within a chunk");
     append_bytes(out, records.subspan(copied, edit.removed.begin - first_position - copied));
     append_bytes(out, edit.added);
     copied = edit.removed.end - first_position;
@@ -108,7 +111,11 @@ void rewrite(const Recording& recording, Resolvers& resolvers, std::span<const E
   });
 }
 
-void overwrite_edits(const io::File& file, u64 records_offset, std::span<const Edit> edits) {
+void overwrite_edits(const io::File& file, u64 records_offset, std::span<const Edit> written,
+                     std::span<const Edit> edits) {
+  const auto shape = [](const Edit& edit) { return std::pair(edit.removed, edit.added.size()); };
+  invariant(std::ranges::equal(written, edits, {}, shape, shape),
+            "the image's name and build id change no record's size");
   u64 shift = records_offset;
   for (const Edit& edit : edits) {
     file.write_at(edit.removed.begin + shift, edit.added);

@@ -16,7 +16,8 @@ void rewrite(const recording::Recording& recording, Resolvers& resolvers,
              std::span<const Edit> edits, int compression_level, perfdata::Writer& writer,
              Passes& passes);
 
-// Writes what `edits` add over what others of the same sizes added in an uncompressed rewrite.
-void overwrite_edits(const io::File& file, u64 records_offset, std::span<const Edit> edits);
+// After an uncompressed rewrite with the edits `written`, puts `edits` of the same sizes there.
+void overwrite_edits(const io::File& file, u64 records_offset, std::span<const Edit> written,
+                     std::span<const Edit> edits);
 
 }  // namespace jitinject::inject

@@ -9,8 +9,8 @@
 
 namespace jitinject::inject {
 
-// A stretch of a function, needed by a process while one mapping was the newest there.
-struct Use {
+// The part of a function that a process had samples in, between two MMAP records at that address.
+struct SampledRange {
   Range addresses;
   u64 offset = 0;  // of `addresses` in the function
   u64 mapping_piece = 0;
@@ -20,29 +20,29 @@ struct Use {
   u64 position = 0;
   perfdata::SampleId id;
 
-  bool precedes(const Use& other) const {
+  bool precedes(const SampledRange& other) const {
     return std::tie(time, position) < std::tie(other.time, other.position);
   }
 };
 
-struct UseKey {
+struct SampledRangeKey {
   u32 pid = 0;  // as perf will file the sample
   model::ProcessId process = 0;
   u64 address = 0;
   model::LoadId load = 0;
   u64 mapping = 0;  // its place in the recording, or 0
 
-  auto operator<=>(const UseKey&) const = default;
+  auto operator<=>(const SampledRangeKey&) const = default;
 };
-using Uses = std::map<UseKey, Use>;
+using SampledRanges = std::map<SampledRangeKey, SampledRange>;
 
-// What a pass over the samples learnt. It does not depend on how the work was shared out.
+// Which code and addresses a pass over the samples met. It is the same for any number of threads.
 struct SeenCode {
   image::LoadMarks loads;
   std::vector<u8> sampled_mappings;  // by MappingId
   model::Tallies tallies;
-  AddressSpace space;  // with every address that was left alone
-  Uses uses;           // only if asked for
+  AddressSpace space;            // has every address that was not moved
+  SampledRanges sampled_ranges;  // only if asked for
 
   bool saw_jit_code() const { return std::ranges::find(loads, 1) != loads.end(); }
 };

@@ -1,4 +1,4 @@
-// Stack dumps are most of a DWARF recording, and few of their words point into JIT code.
+// User stacks are most of a DWARF recording, and few of their words point into JIT code.
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@ class WordFilter {
   WordFilter(std::vector<Range> ranges, u64 mask);
 
   // Writes the indexes of the 64-bit words that pass to `hits`, which has room for all, and returns
-  // their number. Uses the widest vector instructions that this CPU has.
+  // their number. SampledRanges the widest vector instructions that this CPU has.
   size_t select(Bytes words, u32* hits) const;
   // The same, word by word, and for words of either size.
   size_t select_plainly(Bytes words, size_t word_size, u32* hits) const;

@@ -18,7 +18,8 @@ bool is_descriptor_link(const fs::path& path) {
 }  // namespace
 
 fs::path folder_of(const fs::path& path) {
-  return path.has_parent_path() ? path.parent_path() : ".";
+  const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
+  return folder.empty() ? "." : folder;
 }
 
 std::vector<fs::path> entries_of(const fs::path& folder) {

@@ -7,7 +7,7 @@
 
 namespace jitinject::io {
 
-// The folder that holds `path`: "." for a bare name.
+// The folder that holds `path`, which may end in a slash: "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& path);
 
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);

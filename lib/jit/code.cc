@@ -81,7 +81,8 @@ Target Code::target() const {
 
 u64 Code::pointer_mask() const {
   if (target().machine != EM_AARCH64) return UINT64_MAX;
-  // The code takes the bits that addresses do not, and the recording shows how many those need.
+  // The authentication code is in the bits above the address, and the highest mapping shows where
+  // those begin.
   u64 highest = u64{1} << 39;
   const auto note = [&](Range range) {
     if (range.end <= u64{1} << 52) highest = std::max(highest, range.end);

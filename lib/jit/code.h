@@ -10,7 +10,8 @@ namespace jitinject::jit {
 // All the JIT code of a recording. Nothing in it changes once it is made.
 class Code {
  public:
-  // Finds and frames the dumps and maps, and indexes their loads. Functions go into `functions`.
+  // Finds and parses the jitdumps and perf maps, and indexes their loads. Functions go into
+  // `functions`.
   Code(const Recording& recording, const SourceOptions& options, FunctionStore& functions,
        Passes& passes);
   // For a recording that differs from that of `earlier` only in what its samples hold.

@@ -34,7 +34,7 @@ void add_announced(const model::Processes& processes, ProcessId id, std::vector<
   }
 }
 
-// The user's file stands in for the marker of its name, or else for the process's only marker.
+// A file that the user named replaces the announced jitdump of the same name, or else the only one.
 void add_named(const Recording& recording, const NamedSource& named, FileLocator& locator,
                std::vector<Source>& sources) {
   const std::shared_ptr<JitFile> file = locator.open_named(named.path, SourceKind::kJitdump);
@@ -88,8 +88,8 @@ auto evidence(const Recording& recording, const Source& source, JitFile& file) {
 
 // Several files go by one name, as when each container's runtime is pid 1. Each of `claims` lists
 // the sources that mean one file, and no two claims get the same.
-void share_out(const Recording& recording, const std::vector<std::vector<Source*>>& claims,
-               FileLocator& locator) {
+void match_files_to_markers(const Recording& recording,
+                            const std::vector<std::vector<Source*>>& claims, FileLocator& locator) {
   struct Offer {
     decltype(evidence(recording, Source{}, std::declval<JitFile&>())) strength;
     size_t claim;
@@ -126,17 +126,17 @@ void find_announced(const Recording& recording, FileLocator& locator,
     std::vector<std::vector<Source*>> claims;
     for (const auto& [identity, claim] : by_identity) claims.push_back(claim);
     if (claims.size() > 1) {
-      share_out(recording, claims, locator);
+      match_files_to_markers(recording, claims, locator);
     } else {
       Source& source = *claims.front().front();
       const auto files = locator.find(source.recorded_path, source, FileLocator::Want::kFirst);
       if (!files.empty()) source.file = files.front();
     }
     for (const std::vector<Source*>& claim : claims) {
-      for (Source* twin : std::span(claim).subspan(1)) {
-        twin->file = claim.front()->file;
-        twin->problem = claim.front()->problem;
-        twin->searched = claim.front()->searched;
+      for (Source* other : std::span(claim).subspan(1)) {
+        other->file = claim.front()->file;
+        other->problem = claim.front()->problem;
+        other->searched = claim.front()->searched;
       }
     }
   }
@@ -170,13 +170,13 @@ void add_unannounced(const Recording& recording, FileLocator& locator,
     source.process = likeliest_jit_life(processes, pid);
     if (source.file) {
       source.file->parse();
-      // With no marker to vouch for it, a dump from some other time is some other process's.
+      // No marker ties it to this run, so if its times are far off it is from an earlier process.
       const Clock clock = relate_clock(recording, source);
       if (clock == Clock::kFarOff) continue;
       names_in_use.insert(plain_name(path));
-      // Where times cannot tell, addresses must.
+      // If its times cannot be compared, check that its addresses fit the process.
       if (!times_are_used(clock) && source.file->function_count() > 0)
-        give_to_life_described(processes, source);
+        assign_by_addresses(processes, source);
     }
     sources.push_back(std::move(source));
   }

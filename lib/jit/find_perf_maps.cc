@@ -33,7 +33,7 @@ class MapFinder {
       Source& map = maps.emplace_back(search);
       map.file = file;
       file->parse();
-      if (file->function_count() > 0) give_to_life_described(processes, map);
+      if (file->function_count() > 0) assign_by_addresses(processes, map);
       if (map.file) return;
     }
     if (search.problem) maps.push_back(std::move(search));

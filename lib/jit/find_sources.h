@@ -22,7 +22,7 @@ model::ProcessId owner_of_named(const Recording& recording, const NamedSource& n
 // For a file that only its name ties to a pid: pids come round again, and old files stay. Gives the
 // source to the last life of its pid that had JIT memory under any of its functions. If none had,
 // sets it aside.
-void give_to_life_described(const model::Processes& processes, Source& source);
+void assign_by_addresses(const model::Processes& processes, Source& source);
 
 // Of a pid's lives, the last that had JIT memory, or else the last.
 model::ProcessId likeliest_jit_life(const model::Processes& processes, u32 pid);

@@ -55,7 +55,7 @@ class FunctionStore::Reader final : public model::FunctionReader {
   }
 
  private:
-  // One fault can map this much of a file, so scattered reads of a large dump add up.
+  // One page fault can make this much of a file resident, so regions are released after use.
   static constexpr u64 kRegionSize = 2 * kMiB;
   static constexpr size_t kMaxRegions = 8;
   using Region = std::pair<const JitFile*, u64>;

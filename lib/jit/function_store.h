@@ -17,7 +17,7 @@ class FunctionStore final : public model::Functions {
   u64 unwind_bytes() const override { return unwind_bytes_; }
   bool has_moves() const override { return has_moves_; }
 
-  // Throws FileChanged if what was read may not be what was framed.
+  // Throws FileChanged if what was read may not be what was parsed.
   void require_unchanged() const;
 
  private:

@@ -35,7 +35,7 @@ bool has_jit_memory_at_any(const model::Processes& processes, model::ProcessId i
 
 }  // namespace
 
-void give_to_life_described(const model::Processes& processes, Source& source) {
+void assign_by_addresses(const model::Processes& processes, Source& source) {
   const u32 pid = processes[source.process].pid;
   const std::span<const model::ProcessId> lives = processes.lives_of(pid);
   for (const model::ProcessId id : std::views::reverse(lives)) {
@@ -74,23 +74,24 @@ model::ProcessId owner_of_named(const Recording& recording, const NamedSource& n
   }
   if (named.pid) return likeliest_jit_life(processes, *named.pid);
 
-  // Ever weaker evidence. The first kind that there is any of must point to one process.
-  std::array<std::set<u32>, 5> suspects;
+  // Five kinds of evidence, strongest first. The first kind that fits any process must fit only
+  // one.
+  std::array<std::set<u32>, 5> candidates;
   for (const Source& source : sources) {
     const u32 pid = processes[source.process].pid;
     const bool has_pid = source.file && source.file->dump_header().pid == pid_in_file;
     if (has_pid || plain_name(source.recorded_path) == plain_name(named.path))
-      suspects[0].insert(pid);
-    if (!source.markers.empty()) suspects[2].insert(pid);
+      candidates[0].insert(pid);
+    if (!source.markers.empty()) candidates[2].insert(pid);
   }
   for (model::ProcessId id = 0; id < processes.all().size(); ++id) {
     if (!processes[id].sampled) continue;
-    if (processes[id].pid == pid_in_file) suspects[1].insert(processes[id].pid);
-    if (has_jit_memory(processes, id)) suspects[3].insert(processes[id].pid);
-    suspects[4].insert(processes[id].pid);
+    if (processes[id].pid == pid_in_file) candidates[1].insert(processes[id].pid);
+    if (has_jit_memory(processes, id)) candidates[3].insert(processes[id].pid);
+    candidates[4].insert(processes[id].pid);
   }
-  const auto* strongest = std::ranges::find_if_not(suspects, &std::set<u32>::empty);
-  if (strongest == suspects.end() || strongest->size() > 1) {
+  const auto* strongest = std::ranges::find_if_not(candidates, &std::set<u32>::empty);
+  if (strongest == candidates.end() || strongest->size() > 1) {
     throw Error(named.path, "cannot tell which process this belongs to; give it as FILE:PID");
   }
   return likeliest_jit_life(processes, *strongest->begin());

@@ -106,7 +106,7 @@ Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& 
         return start;
       },
       [&](u64 start, u64 zone_end) {
-        Part part = frame(start, zone_end);
+        Part part = parse_zone(start, zone_end);
         done_with({start, part.end});
         return part;
       });
@@ -117,7 +117,7 @@ Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& 
   if (std::ranges::any_of(parts, &Part::has_moves)) follow_moves();
 }
 
-Dump::Part Dump::frame(u64 start, u64 zone_end) const {
+Dump::Part Dump::parse_zone(u64 start, u64 zone_end) const {
   const u64 size = fields_.bytes.size();
   Part part;
   ReadAhead read_ahead(fields_.bytes);
@@ -221,7 +221,8 @@ void Dump::share_unwind_records() {
   }
 }
 
-// A MOVE names its code twice. The address is the surer, since indexes repeat in a reused file.
+// A MOVE gives both the old address and the code index. Prefer the address: indexes repeat in a
+// file that was reused.
 void Dump::follow_moves() {
   struct Origin {
     u32 load;

@@ -56,7 +56,7 @@ struct Contents {
 // Every sound load of a dump. It holds offsets, and reads contents only when asked.
 class Dump {
  public:
-  // `done_with` hears of each stretch that has been framed.
+  // `done_with` hears of each stretch that has been parsed.
   Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& done_with);
 
   const Header& header() const { return header_; }
@@ -81,7 +81,7 @@ class Dump {
 
  private:
   struct Part;
-  Part frame(u64 start, u64 zone_end) const;
+  Part parse_zone(u64 start, u64 zone_end) const;
   void join(std::vector<Part>& parts);
   void attach_lines(const std::vector<Part>& parts);
   void share_unwind_records();

@@ -41,7 +41,7 @@ bool check_sizes(Record& record) {
   }
 }
 
-// Line and unwind records say too little about themselves, so they count only by leading to a load.
+// Junk can pass for a line or unwind record, so one is believed only if a load follows it.
 // Loads with padding count when several follow one another.
 bool leads_to_certainty(const Fields& dump, u64 offset) {
   constexpr int kLookAhead = 6;

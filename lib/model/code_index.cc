@@ -47,7 +47,7 @@ void CodeIndex::freeze() {
     return processes_->forks().index(when, [&](ProcessId id, std::vector<Span>& spans) {
       for (const CodeSet* set : own(id).from(origin)) {
         if (set->is_shared) {
-          spans.push_back({set->index.extent()});  // Each owner would add all of it again.
+          spans.push_back({set->index.extent()});  // One span, or every owner would copy them all.
         } else {
           std::ranges::copy(set->index.spans(), std::back_inserter(spans));
         }

@@ -30,6 +30,7 @@ struct CodeSet {
   u32 pid_of(const Span& span) const;
 };
 
+// What an address is. The order matters: named JIT code, unnamed JIT code, other code, no code.
 enum class Verdict : u8 {
   kFromJitdump,
   kFromPerfMap,

@@ -1,4 +1,4 @@
-// A build server's day has millions of these, so they are small, and only refer to their texts.
+// A recording can have millions of processes and mappings, so these are small and own no text.
 #pragma once
 
 #include <optional>
@@ -32,15 +32,14 @@ struct Mapping {
   bool shared = false;
   Range record;  // its position in the recording
 
-  static Kind kind_of(std::string_view path, Bytes build_id);
   // The kernel reports a mapping again whenever its protection changes.
-  bool repeats(const Mapping& earlier) const;
+  bool repeats(const Mapping& earlier) const {
+    return path == earlier.path &&
+           range.begin - file_offset == earlier.range.begin - earlier.file_offset;
+  }
   // Some JITs write code through a second mapping of a file. No program is loaded that way.
   bool is_jit_memory() const { return executable && (kind == Kind::kAnonymous || shared); }
 };
-
-// The last bytes of every build id that we make, by which we know our images under any name.
-constexpr std::string_view kBuildIdSignature = "JITi";
 
 // One life of a pid: from a fork or an exec, up to the next. Its id is above its parent's.
 struct Process {

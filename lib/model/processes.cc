@@ -25,7 +25,7 @@ SpanIndex index_mappings(std::span<const MappingId> ids, std::span<const Mapping
 
 Processes::Processes(std::vector<Mapping> mappings, size_t births)
     : mappings_(std::move(mappings)) {
-  // With room for some that were there before, so that millions are not copied for the last few.
+  // With room for processes that began before the recording, so that the vector need not grow.
   processes_.reserve(births + (births / 4));
 }
 

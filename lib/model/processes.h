@@ -45,6 +45,7 @@ class Processes {
   std::vector<InsertionPoint> births_of(ProcessId id) const;
 
   std::span<const Mapping> mappings() const { return mappings_; }
+  MappingId id_of(const Mapping& mapping) const { return &mapping - mappings_.data(); }
   // Those that it made itself, in time order.
   std::span<const MappingId> mappings_of(ProcessId id) const { return memory_of(id).mappings; }
   // A forked child has what its parent had at the fork.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/parallel.h"
 
 namespace jitinject::model {
@@ -46,6 +47,7 @@ SpanIndex::SpanIndex(BigArray<Span> spans) : spans_(std::move(spans)) {
   u64 cluster_end = 0;
   for (u32 index = 0; index < count; ++index) {
     Span& span = spans_[index];
+    invariant(!span.range.empty(), "no span is empty");
     if (span.range.begin >= cluster_end) cluster = index;
     span.cluster = cluster;
     cluster_end = std::max(cluster_end, span.range.end);

@@ -68,10 +68,10 @@ Registers read_registers(Cursor& cursor, u64 mask) {
 }
 
 Bytes read_stack(Cursor& cursor) {
-  const Bytes dump = cursor.take(cursor.read<u64>());
-  const u64 valid = dump.empty() ? 0 : cursor.read<u64>();
-  if (valid > dump.size()) cursor.fail();
-  return cursor.ok() ? dump.first(valid) : Bytes{};
+  const Bytes copy = cursor.take(cursor.read<u64>());
+  const u64 valid = copy.empty() ? 0 : cursor.read<u64>();
+  if (valid > copy.size()) cursor.fail();
+  return cursor.ok() ? copy.first(valid) : Bytes{};
 }
 
 // Sets every field that this event has. Returns how many bytes are left, or nothing if too few.

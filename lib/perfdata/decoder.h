@@ -41,7 +41,7 @@ inline bool is_branch_trace(const perf_event_attr& attr) {
          attr.sample_period == 1;
 }
 
-// Who a record is about, and when.
+// Who a record is about, and when: the part of perf's sample_id that we use.
 struct SampleId {
   u32 pid = kNoPid;
   u32 tid = kNoPid;
@@ -80,7 +80,7 @@ struct Sample {
   Bytes branch_stack;  // perf_branch_entry
   Registers user_registers;
   Bytes user_stack;         // only the part that is valid
-  Bytes user_state_fields;  // all that the record has of the last two
+  Bytes user_state_fields;  // the bytes of both fields, with their sizes and padding
 
   // The event must have PERF_SAMPLE_READ and PERF_FORMAT_ID.
   std::vector<ReadValue> read_values() const;

@@ -7,7 +7,7 @@
 namespace jitinject::perfdata {
 namespace {
 
-// Stack dumps hold words that pass for one header, but seldom for a chain that has a sample in it.
+// A word in a user stack can look like a record's header, but several in a row seldom do.
 bool starts_plausible_run(Bytes bytes) {
   constexpr int kRunLength = 6;
   for (int count = 0; count < kRunLength; ++count) {

@@ -1,4 +1,4 @@
-// Framing: where a record ends, whatever it means.
+// Where a record begins and ends, whatever its type.
 #pragma once
 
 #include <optional>

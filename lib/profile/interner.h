@@ -1,13 +1,22 @@
 #pragma once
 
-#include <map>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/bytes.h"
 
 namespace jitinject::profile {
 
-// Numbers distinct values from 0, in the order in which they first come.
+template <class... Fields>
+size_t hash_of(const Fields&... fields) {
+  size_t hash = 0;
+  ((hash = (hash * 1'000'003) ^ std::hash<Fields>{}(fields)), ...);
+  return hash;
+}
+
+// Numbers distinct values from 0, in the order in which they first come. A T is a string, or has a
+// hash().
 template <class T>
 class Interner {
  public:
@@ -25,7 +34,12 @@ class Interner {
   const T& operator[](u32 id) const { return *values_[id]; }
 
  private:
-  std::map<T, u32> ids_;
+  struct Hash {
+    size_t operator()(const std::string& text) const { return hash_of(text); }
+    size_t operator()(const auto& value) const { return value.hash(); }
+  };
+
+  std::unordered_map<T, u32, Hash> ids_;
   std::vector<const T*> values_;
 };
 

@@ -20,7 +20,8 @@ struct Module {
   u64 end = 0;
   u64 file_offset = 0;
 
-  auto operator<=>(const Module&) const = default;
+  size_t hash() const { return hash_of(path, start); }
+  bool operator==(const Module&) const = default;
 };
 
 struct Function {
@@ -29,33 +30,27 @@ struct Function {
   std::string file;
   CodeKind kind = CodeKind::kOther;
 
-  auto operator<=>(const Function&) const = default;
+  size_t hash() const { return hash_of(name, file); }
+  bool operator==(const Function&) const = default;
 };
 
 struct Line {
   u32 function = 0;
   u32 number = 0;
+
+  bool operator==(const Line&) const = default;
 };
 
 struct Location {
   u32 module = 0;
   u64 address = 0;          // 0 for JIT code, which has no lasting one
-  std::vector<Line> lines;  // The innermost inlined function comes first.
+  std::vector<Line> lines;  // Never empty. The innermost inlined function comes first.
+
+  size_t hash() const { return hash_of(address, lines[0].function, lines[0].number); }
+  bool operator==(const Location&) const = default;
 };
 
-// Like a Interner, but quicker, for there are many.
-class Locations {
- public:
-  u32 add(Location location);
-  u32 size() const { return values_.size(); }
-  const Location& operator[](u32 id) const { return values_[id]; }
-
- private:
-  SequenceTable ids_;
-  std::vector<Location> values_;
-};
-
-// Whose a stack is.
+// The thread that a stack was sampled in, and the sample's labels.
 struct Owner {
   u32 pid = 0;
   u32 tid = 0;
@@ -63,7 +58,12 @@ struct Owner {
   std::string thread;
   std::vector<std::string> labels;  // one for each of the profile's label_names
 
-  auto operator<=>(const Owner&) const = default;
+  size_t hash() const {
+    size_t hash = hash_of(tid, thread);
+    for (const std::string& label : labels) hash = hash_of(hash, label);
+    return hash;
+  }
+  bool operator==(const Owner&) const = default;
 };
 
 struct Totals {
@@ -105,7 +105,7 @@ struct Profile {
 
   Interner<Module> modules;
   Interner<Function> functions;
-  Locations locations;
+  Interner<Location> locations;
   Interner<Owner> owners;
   StackTable stacks;  // An owner, then locations from the innermost out.
   Totals total;

@@ -6,9 +6,8 @@
 namespace jitinject::recording {
 namespace {
 
-std::filesystem::path folder_beside(std::string path) {
+std::filesystem::path folder_beside(const std::string& path) {
   if (path == "-" || path.starts_with("/dev/fd/") || path == "/dev/stdin") return ".";
-  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
   return io::folder_of(path);
 }
 

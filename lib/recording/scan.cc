@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/image_signature.h"
 #include "base/limits.h"
 #include "base/read_ahead.h"
 #include "base/text.h"
@@ -20,6 +21,23 @@ constexpr u64 kZoneSize = 8 * kMiB;
 constexpr u64 kChunkSize = 256 * kKiB;
 // perf gives off-CPU samples made-up times from here on.
 constexpr u64 kFirstMadeUpTime = UINT64_MAX << 32;
+
+// The kernel's names for memory that no file on disk backs.
+constexpr std::array<std::string_view, 9> kAnonymousPrefixes{
+    "//anon", "[anon",  "/memfd:", "/dev/zero",  "/anon_hugepage",
+    "/SYSV",  "[heap]", "[stack",  "/dev/ashmem"};
+
+model::Mapping::Kind kind_of(std::string_view path, Bytes build_id) {
+  using Kind = model::Mapping::Kind;
+  const std::string_view file_name = path.substr(path.rfind('/') + 1);
+  if (as_text(build_id).ends_with(kBuildIdSignature) ||
+      (file_name.starts_with("jitted-") && file_name.ends_with(".so"))) {
+    return Kind::kJitImage;
+  }
+  const auto starts_path = [&](std::string_view prefix) { return path.starts_with(prefix); };
+  return path.empty() || std::ranges::any_of(kAnonymousPrefixes, starts_path) ? Kind::kAnonymous
+                                                                              : Kind::kFile;
+}
 
 struct Zone {
   u64 end = 0;
@@ -178,7 +196,7 @@ class ZoneScanner {
                                  .build_id = text_bytes(kept(as_text(map.build_id))),
                                  .device = map.device,
                                  .inode = map.inode,
-                                 .kind = model::Mapping::kind_of(map.path, map.build_id),
+                                 .kind = kind_of(map.path, map.build_id),
                                  .executable = map.executable,
                                  .shared = map.shared,
                                  .record = {after.position - record.bytes.size(), after.position}};

@@ -1,4 +1,4 @@
-// The first pass: frames every record, cuts the recording into chunks, and collects what is not
+// The first pass: finds every record, cuts the recording into chunks, and collects what is not
 // a sample. A position is an offset into all the segments' records, laid end to end.
 #pragma once
 

@@ -41,7 +41,7 @@ struct ProcessReport {
 struct Report {
   std::string input;
   model::Tally total;
-  std::optional<unwind::Statistics> walks;  // if stack dumps were unwound
+  std::optional<unwind::Statistics> walks;  // if user stacks were unwound
   std::vector<Finding> findings;            // about the recording as a whole
   std::vector<ProcessReport> processes;     // those that have, or could have, JIT code
 

@@ -90,7 +90,7 @@ void Namer::name_kernel_sites(const Job& job) {
     if (!module) module = make_module(mapping->path, mapping->build_id, mapping->range);
 
     NamedSite& named = job.named[id] = {module, address, CodeKind::kKernel};
-    // Exactly: entry code makes up return addresses that are the starts of functions.
+    // Not one byte back: the kernel's entry code pushes return addresses that start functions.
     set_name(named, kernel.name_at(address), mapping->path, address - mapping->range.begin);
     if (!kernel.has_symbols()) named.missing = NamedSite::kKernelSymbols;
   }

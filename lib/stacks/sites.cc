@@ -11,7 +11,7 @@ u32 SiteTable::add(const Site& site) {
   return id;
 }
 
-// A profile tells JIT code apart only by line, so neither need the stacks that are counted.
+// A profile has lines of JIT code, but no addresses. So all addresses of a line are one site.
 u64 SiteFinder::start_of_line(model::FunctionId function, u64 offset) {
   const auto [entry, is_new] = lines_.try_emplace(function);
   std::vector<SourceLine>& lines = entry->second;

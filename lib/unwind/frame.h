@@ -14,7 +14,7 @@ class Frame {
 
   CodeAddress address() const { return address_; }
 
-  // Quick, because it forgets all registers but those that rules use.
+  // Quick, because it tracks only the stack pointer, the frame pointer and the return address.
   Step follow(const Rule& rule);
   Step follow(const dwarf::Row& row);
   Step follow_frame_pointer(bool may_be_root);

@@ -1,4 +1,4 @@
-// Turns the registers and stack dumps of `perf record --call-graph dwarf` into frames.
+// Turns the registers and user stacks of `perf record --call-graph dwarf` into frames.
 #pragma once
 
 #include "base/parallel.h"
@@ -19,7 +19,7 @@ class Unwinder {
   Unwinder(const recording::Recording& recording, const jit::Code& code,
            const model::Functions& functions, dso::DsosByMapping files);
 
-  // As Walker::walk(), for any worker. Also empty for a sample that has no dump to walk.
+  // As Walker::walk(), for any worker. Also empty for a sample that has no user stack.
   std::span<const u64> walk(const perfdata::Record& record, const perfdata::Sample& sample,
                             u64 position);
 

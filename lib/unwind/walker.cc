@@ -69,7 +69,8 @@ std::span<const u64> Walker::walk(const perfdata::Sample& sample, model::Process
   process_ = process;
   time_ = time;
   const Frame leaf(machine, registers, {*sp, sample.user_stack}, context_.pointer_mask);
-  // All but the first two frames take a word of the stack. So the chain fits where the dump was.
+  // All but the first two frames take a word of the stack. So the chain fits where the user stack
+  // was.
   const size_t most_frames = 2 + (sample.user_stack.size() / sizeof(u64));
   std::optional<Ending> ending = walk_from(leaf, most_frames, false);
   if (!ending) ending = walk_from(leaf, most_frames, true);

@@ -7,7 +7,7 @@
 
 namespace jitinject::unwind {
 
-// Statistics stack dumps, for one thread.
+// Statistics user stacks, for one thread.
 class Walker {
  public:
   explicit Walker(const Context& context) : context_(context), rules_(context) {}
@@ -21,7 +21,7 @@ class Walker {
   const std::map<Ending, u64>& endings() const { return endings_; }
 
  private:
-  // Nothing if the quick way has forgotten a register that it turns out to need.
+  // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
   std::optional<Ending> walk_from(Frame frame, size_t most_frames, bool in_full);
 
   const Context& context_;
