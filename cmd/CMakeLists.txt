@@ -4,14 +4,14 @@ add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report dependency::cli11
-                      PRIVATE jitinject_stacks jitinject_exporters Threads::Threads)
+                      PRIVATE jitinject_exporters Threads::Threads)
 
 add_executable(jitinject jitinject/main.cc)
 target_link_libraries(jitinject PRIVATE jitinject_cli)
 
 add_executable(jitinject-manual manual/main.cc)
 target_link_libraries(jitinject-manual PRIVATE jitinject_cli)
-target_compile_options(jitinject-manual PRIVATE -O0)  # CLI11 is slow to optimise.
+set_source_files_properties(manual/main.cc PROPERTIES COMPILE_OPTIONS -O0)  # to compile CLI11 quickly
 add_custom_command(
   OUTPUT jitinject.1 jitinject.bash _jitinject
   COMMAND jitinject-manual man > jitinject.1

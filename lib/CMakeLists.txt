@@ -6,7 +6,8 @@ if(JITINJECT_TWO_UNITS)
   set_property(TARGET jitinject_all PROPERTY UNITY_BUILD_BATCH_SIZE ${half})
 endif()
 
-# Each folder is one library, and links only the folders that it may include.
+# Each folder is one library, and links those that it needs. docs/architecture.md says which it
+# may include, and scripts/check_layers.py holds it to that.
 function(jitinject_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE;EXCLUDE;GENERATED;DEFINE")
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cc)
@@ -29,9 +30,11 @@ endfunction()
 include(exporters/flame_graph/embed.cmake)
 
 if(JITINJECT_SANITIZE MATCHES "thread")
-  jitinject_library(base PRIVATE Threads::Threads EXCLUDE base/parallel_tbb.cc)
+  jitinject_library(base PRIVATE dependency::xxhash Threads::Threads
+                    EXCLUDE base/parallel_tbb.cc)
 else()
-  jitinject_library(base PRIVATE dependency::tbb Threads::Threads EXCLUDE base/parallel_threads.cc)
+  jitinject_library(base PRIVATE dependency::tbb dependency::xxhash Threads::Threads
+                    EXCLUDE base/parallel_threads.cc)
 endif()
 jitinject_library(io        USES base PRIVATE dependency::zstd dependency::zlib DEFINE ZLIB_CONST)
 jitinject_library(perfdata  USES base io PRIVATE dependency::zstd)
@@ -42,11 +45,12 @@ jitinject_library(model     USES base)
 jitinject_library(recording USES perfdata model)
 jitinject_library(jit       USES recording jitdump)
 jitinject_library(image     USES io model elf dwarf PRIVATE dependency::xxhash)
-jitinject_library(dso       USES jit elf dwarf PRIVATE dependency::zlib dependency::libiberty)
+jitinject_library(dso       USES recording elf dwarf PRIVATE dependency::zlib dependency::libiberty)
 jitinject_library(unwind    USES dso)
-jitinject_library(inject    USES image unwind)
-jitinject_library(report    USES unwind PRIVATE dependency::json)
-jitinject_library(profile   USES io PRIVATE dependency::xxhash)
-jitinject_library(stacks    USES profile report)
+jitinject_library(session   USES jit unwind)
+jitinject_library(inject    USES session image)
+jitinject_library(profile   USES io)
+jitinject_library(stacks    USES session profile)
+jitinject_library(report    USES stacks PRIVATE dependency::json)
 jitinject_library(exporters USES io profile PRIVATE dependency::protozero dependency::json
                             GENERATED ${flame_graph_page})

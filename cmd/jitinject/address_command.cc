@@ -58,11 +58,10 @@ class AddressCommand final : public Command {
       return pid_ && location.row.pid != *pid_;
     });
     if (locations.empty()) say(fmt::format("{}: no function at {}", image_, text));
-    constexpr u64 kSecond = 1'000'000'000;
     for (const auto& [row, name, offset] : locations) {
-      print(out, fmt::format("{:#x}\t{:#x}\t{}\t{}.{:09}\t{}+{:#x}\n", row.image_address + offset,
-                             row.runtime_address + offset, row.pid, row.load_time / kSecond,
-                             row.load_time % kSecond, printable(name), offset));
+      print(out, fmt::format("{:#x}\t{:#x}\t{}\t{}\t{}+{:#x}\n", row.image_address + offset,
+                             row.runtime_address + offset, row.pid, seconds(row.load_time),
+                             printable(name), offset));
     }
     return !locations.empty();
   }

@@ -1,4 +1,3 @@
-#include "inject/inject.h"
 #include "messages.h"
 #include "shared_flags.h"
 
@@ -11,15 +10,15 @@ class CheckCommand final : public Command {
       : Command("check", {"check [INPUT] [OPTION...]"},
                 "Says for each process what can be named, what cannot, and how to mend that.") {
     add_value("-i,--input", "FILE", "The recording; - is standard input. The default is perf.data.",
-              options_.input);
-    add_source_flags(*this, options_.sources);
-    add_native_flags(*this, options_.native_files);
+              input_);
+    add_source_flags(*this, options_);
+    add_native_flags(*this, options_.dsos);
     report_flags_.add_to(*this);
     add_common_flags();
   }
 
   void accept(const Arguments& operands) override {
-    options_.input = single_input(operands, options_.input, "perf.data");
+    input_ = single_input(operands, input_, "perf.data");
   }
 
   ExitCode run(Passes& passes) override {
@@ -28,9 +27,11 @@ class CheckCommand final : public Command {
     io::Output* text = io::names_standard_output(report_flags_.report_path())
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
-    const inject::Analysis analysis = inject::analyse(options_, passes);
+    session::Session session(
+        std::make_shared<recording::Recording>(perfdata::open_input(input_, passes), passes),
+        options_, passes);
     const report::Report result =
-        report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
+        report::make_report(session, session::walk_samples(session, {"survey"}, passes));
     if (text) print(text->file(), report::as_text(result));
     report_flags_.write_report(result, nullptr);
     outputs.publish();
@@ -38,7 +39,8 @@ class CheckCommand final : public Command {
   }
 
  private:
-  inject::Options options_;
+  std::string input_;
+  session::Options options_;
   ReportFlags report_flags_;
 };
 

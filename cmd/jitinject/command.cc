@@ -21,7 +21,7 @@ std::string help_row(const std::string& left, std::string_view right) {
 class HelpFormatter final : public CLI::Formatter {
  public:
   std::string make_help(const CLI::App* app, std::string /*name*/,
-                        CLI::AppFormatMode mode) const override {
+                        CLI::AppFormatMode /*mode*/) const override {
     const bool is_main = app->get_name().empty();
     std::string text;
     if (is_main) {
@@ -39,7 +39,7 @@ class HelpFormatter final : public CLI::Formatter {
       for (const auto& [name, make] : kSubcommands)
         text += help_row(std::string(name), make()->get_description());
     }
-    return text + make_groups(app, mode);
+    return text + make_group("Options", false, listed_options(*app));
   }
 
   std::string make_option(const CLI::Option* option, bool /*is_positional*/) const override {
@@ -53,7 +53,7 @@ Command::Command(const std::string& name, std::vector<std::string> its_usages,
                  const std::string& summary)
     : CLI::App(summary, name), usages(std::move(its_usages)) {
   formatter(std::make_shared<HelpFormatter>());
-  option_defaults()->group("Options")->disable_flag_override();
+  option_defaults()->disable_flag_override();
   allow_extras();
 }
 
@@ -96,6 +96,11 @@ void Command::read(const Arguments& arguments) {
   if (end_of_options != arguments.end())
     operands.insert(operands.end(), end_of_options + 1, arguments.end());
   accept(operands);
+}
+
+std::vector<const CLI::Option*> listed_options(const CLI::App& command) {
+  return command.get_options(
+      [](const CLI::Option* option) { return !option->get_group().empty(); });
 }
 
 std::string spelling_of(const CLI::Option& option) {

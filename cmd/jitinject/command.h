@@ -60,6 +60,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kExamples
      {"jitinject export perf.data -o profile.html", "draw a flame graph"},
      {"jitinject check perf.data", "explain any frames that have no name"}}};
 
+std::vector<const CLI::Option*> listed_options(const CLI::App& command);
 inline bool needs_value(const CLI::Option& option) { return option.get_items_expected_min() > 0; }
 // As the help shows it: "-o, --output FILE".
 std::string spelling_of(const CLI::Option& option);

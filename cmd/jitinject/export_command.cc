@@ -1,11 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "exporters/formats.h"
 #include "io/paths.h"
 #include "messages.h"
+#include "report/report.h"
 #include "shared_flags.h"
-#include "stacks/collect.h"
 #include "values.h"
 
 namespace jitinject::cli {
@@ -74,8 +75,8 @@ class ExportCommand final : public Command {
     add_verbose_flag();
     add_selection_flags(options_.selection);
     add_shaping_flags();
-    add_source_flags(*this, options_.sources);
-    add_native_flags(*this, options_.native_files);
+    add_source_flags(*this, options_.session);
+    add_native_flags(*this, options_.session.dsos);
     add_common_flags();
   }
 
@@ -101,13 +102,23 @@ class ExportCommand final : public Command {
   ExitCode run(Passes& passes) override {
     io::Outputs outputs;
     io::Output& output = outputs.add(output_, {"the profile", format_->is_binary});
-    const stacks::Collected collected = stacks::collect(options_, passes);
+    std::vector<report::Report> reports;
+    const stacks::Collected collected = stacks::collect(
+        options_,
+        [&](const session::Session& session, const session::Coverage& coverage) {
+          reports.push_back(report::make_report(session, coverage));
+        },
+        passes);
+    if (collected.profile.total.samples == 0) {
+      throw Error(fmt::format("{}", fmt::join(options_.inputs, ", ")),
+                  report::why_nothing_is_left(collected));
+    }
     passes.begin("write");
     format_->write(collected.profile, output.file());
     outputs.publish();
 
-    std::ranges::for_each(collected.reports, warn_about);
-    std::ranges::for_each(collected.warnings, warn);
+    std::ranges::for_each(reports, warn_about);
+    std::ranges::for_each(report::warnings_for(collected, !options_.selection.event.empty()), warn);
     if (verbose || is_interactive()) summarise(collected.profile);
     return kSuccess;
   }

@@ -39,7 +39,7 @@ class ImageCommand final : public Command {
  private:
   Arguments inputs_;
   std::string output_;
-  jit::SourceOptions options_;
+  session::Options options_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "base/text.h"
+#include "image/cache.h"
 #include "inject/inject.h"
 #include "io/paths.h"
 #include "messages.h"
@@ -17,6 +18,18 @@ namespace jitinject::cli {
 namespace {
 
 using inject::NativeBuildIds;
+
+// The outputs are there by now, so no failure of this is more than a warning.
+void add_to_cache(const std::filesystem::path& cache, inject::Outcome& outcome) {
+  for (const auto& [path, build_id] : outcome.images) {
+    try {
+      image::add_to_cache(cache, path, build_id);
+    } catch (const std::exception& error) {
+      outcome.warnings.push_back(
+          fmt::format("the image is not in the build-id cache: {}", error.what()));
+    }
+  }
+}
 
 class InjectCommand final : public Command {
  public:
@@ -36,8 +49,8 @@ class InjectCommand final : public Command {
             "Act as perf inject does: input and output default to -, and an existing output is "
             "kept as FILE.old.");
     add_verbose_flag();
-    add_source_flags(*this, options_.sources);
-    add_native_flags(*this, options_.native_files);
+    add_source_flags(*this, options_.session);
+    add_native_flags(*this, options_.session.dsos);
     add_output_flags();
     report_flags_.add_to(*this);
     perf_options_.add_to(*this);
@@ -57,7 +70,7 @@ class InjectCommand final : public Command {
     perf_options_.refuse_unsupported(options_.output);
     options_.keep_old_output =
         as_perf_ || (has_input_flag && io::is_same_file(options_.input, options_.output));
-    options_.require_own_input = as_perf_ && !options_.sources.force;
+    options_.require_own_input = as_perf_ && !options_.session.trust.force;
     if (count("--build-ids")) options_.native_build_ids = NativeBuildIds::kSampled;
     if (count("--buildid-all")) options_.native_build_ids = NativeBuildIds::kAll;
   }
@@ -67,20 +80,18 @@ class InjectCommand final : public Command {
     io::Outputs outputs;
     report_flags_.add_report(outputs);
     inject::Outcome outcome = inject::inject(options_, outputs, passes);
-    const inject::Analysis& analysis = outcome.analysis;
-    const report::Report result =
-        report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
+    const report::Report result = report::make_report(*outcome.session, outcome.coverage);
     report::Written written{options_.output,
                             {},
                             outcome.functions,
-                            outcome.mode.kind != inject::AddressMode::kSymbolised};
+                            outcome.plan.addresses.kind != inject::AddressMode::kMoved};
     for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
     report_flags_.write_report(result, &written);
 
     passes.begin("publish");
     outputs.publish();
-    if (const auto& cache = options_.native_files.cache; cache && !no_cache_)
-      inject::add_to_cache(*cache, outcome);
+    if (const auto& cache = options_.session.dsos.cache; cache && !no_cache_)
+      add_to_cache(*cache, outcome);
 
     warn_about(result);
     std::ranges::for_each(outcome.warnings, warn);
@@ -125,10 +136,10 @@ class InjectCommand final : public Command {
     for (const std::string& option : perf_options_.without_effect())
       say(option + " has no effect on JIT code");
     if (outcome.functions == 0) return;
-    say(outcome.mode.kind == inject::AddressMode::kSymbolised
+    say(outcome.plan.addresses.kind == inject::AddressMode::kMoved
             ? "addresses moved into the image, because nothing in the recording needs run-time "
               "addresses"
-            : fmt::format("addresses kept, because {}", outcome.mode.reason));
+            : fmt::format("addresses kept, because {}", outcome.plan.addresses.reason));
   }
 
   void summarise(const inject::Outcome& outcome, const report::Report& result,

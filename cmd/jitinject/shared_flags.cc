@@ -21,30 +21,31 @@ jit::NamedSource parse_named_source(const std::string& text) {
 
 }  // namespace
 
-void add_source_flags(Command& command, jit::SourceOptions& options) {
+void add_source_flags(Command& command, session::Options& options) {
   command.add_value("--jit-dir", "DIR", "Look for dumps and maps here first. Repeatable.",
-                    [&](Text folder) { options.folders.emplace_back(folder); });
+                    [&](Text folder) { options.sources.folders.emplace_back(folder); });
   command.add_value("--dump", "FILE[:PID]",
                     "Use this jitdump, for the process with this pid. Repeatable.",
-                    [&](Text file) { options.dumps.push_back(parse_named_source(file)); });
+                    [&](Text file) { options.sources.dumps.push_back(parse_named_source(file)); });
   command.add_value("--map", "FILE[:PID]",
                     "Use this perf map, for the process with this pid. Repeatable.",
-                    [&](Text file) { options.maps.push_back(parse_named_source(file)); });
+                    [&](Text file) { options.sources.maps.push_back(parse_named_source(file)); });
   command.add_flag(
-      "--no-recorded-paths{false}", options.use_recorded_paths,
+      "--no-recorded-paths{false}", options.trust.use_recorded_paths,
       "Search only the input's folder, the build-id cache, and the folders that options name.");
   command.add_value(
       "--grace", "DURATION",
       "Give a sample to code that was logged up to this much later. The default is 100ms.",
-      [&](Text duration) { options.grace = parse_duration(duration); });
+      [&](Text duration) { options.sources.grace = parse_duration(duration); });
   command.add_value(
       "--line-bias", "auto|N",
       "The runtime added N bytes to the addresses of source lines. The default is auto.",
       [&](Text bias) {
-        options.line_bias.reset();
-        if (lower_case(bias) != "auto") options.line_bias = parse_count(bias, 0, UINT32_MAX);
+        options.sources.line_bias.reset();
+        if (lower_case(bias) != "auto")
+          options.sources.line_bias = parse_count(bias, 0, UINT32_MAX);
       });
-  command.add_flag("-f,--force", options.force,
+  command.add_flag("-f,--force", options.trust.force,
                    "Also read files of other users, and links in world-writable folders.");
 }
 

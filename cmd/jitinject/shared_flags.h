@@ -4,15 +4,13 @@
 #include <optional>
 
 #include "command.h"
-#include "dso/search.h"
 #include "io/outputs.h"
-#include "jit/sources.h"
 #include "report/report.h"
 
 namespace jitinject::cli {
 
 // Where to find dumps and maps, and how to read them.
-void add_source_flags(Command& command, jit::SourceOptions& options);
+void add_source_flags(Command& command, session::Options& options);
 
 // Where to find programs and libraries. Sets the defaults.
 void add_native_flags(Command& command, dso::SearchOptions& options);

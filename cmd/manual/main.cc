@@ -13,11 +13,6 @@ namespace {
 
 using Commands = std::vector<std::unique_ptr<Command>>;  // The main one is first.
 
-std::vector<const CLI::Option*> listed_options(const Command& command) {
-  return command.get_options(
-      [](const CLI::Option* option) { return !option->get_group().empty(); });
-}
-
 std::string escaped(std::string_view text, std::string_view special) {
   std::string out;
   for (const char c : text) {

@@ -62,4 +62,9 @@ std::string counted(u64 number, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
 }
 
+std::string seconds(u64 time) {
+  constexpr u64 kSecond = 1'000'000'000;
+  return fmt::format("{}.{:09}", time / kSecond, time % kSecond);
+}
+
 }  // namespace jitinject

@@ -24,6 +24,8 @@ std::string to_hex(Bytes bytes);
 // 1234567 as "1,234,567".
 std::string grouped(u64 number);
 
+// Nanoseconds as perf script prints them with --ns.
+std::string seconds(u64 time);
 // "1 sample", "2 samples".
 std::string counted(u64 number, std::string_view noun);
 

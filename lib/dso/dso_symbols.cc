@@ -1,7 +1,5 @@
 #include "dso/dso_symbols.h"
 
-#include "dso/plt.h"
-
 namespace jitinject::dso {
 namespace {
 

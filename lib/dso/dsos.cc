@@ -12,14 +12,6 @@ namespace {
 
 using IdsByPath = std::map<std::string, std::set<std::string>>;
 
-IdsByPath recorded_ids(const perfdata::Header& header) {
-  IdsByPath ids;
-  if (const auto entries = perfdata::read_build_ids(header.feature(perfdata::feature::kBuildId))) {
-    for (const auto& [path, id] : *entries) ids[path].emplace(as_text(id));
-  }
-  return ids;
-}
-
 DsoId wanted_for(const model::Mapping& mapping, Target target, const IdsByPath& ids) {
   DsoId wanted{std::string(mapping.path),
                {mapping.build_id.begin(), mapping.build_id.end()},
@@ -37,21 +29,20 @@ DsoId wanted_for(const model::Mapping& mapping, Target target, const IdsByPath& 
 
 }  // namespace
 
-SearchPaths search_paths_for(const recording::Recording& recording,
-                             const jit::SourceOptions& sources, const SearchOptions& search) {
+SearchPaths search_paths_for(const recording::Recording& recording, const SearchOptions& search,
+                             const io::Trust& trust) {
   utsname host{};
   uname(&host);
-  return {search,
-          recording.folder(),
-          sources.use_recorded_paths,
-          {recording.input().owner, sources.force},
+  return {search, recording.input().folder, trust.for_owner(recording.input().owner),
           recording.header().feature_text(perfdata::feature::kOsRelease) == host.release};
 }
 
 DsosByMapping Dsos::add(const recording::Recording& recording, Target target,
                         const SearchPaths& places) {
   const auto shared_places = std::make_shared<const SearchPaths>(places);
-  const IdsByPath ids = recorded_ids(recording.header());
+  IdsByPath ids;
+  const Bytes table = recording.header().feature(perfdata::feature::kBuildId);
+  for (const auto& [path, id] : perfdata::read_build_ids(table)) ids[path].emplace(as_text(id));
   DsosByMapping mapped;
   for (const model::Mapping& mapping : recording.processes().mappings()) {
     Dso*& file = mapped.emplace_back();

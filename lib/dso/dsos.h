@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "dso/dso.h"
-#include "jit/sources.h"
 #include "recording/recording.h"
 
 namespace jitinject::dso {
@@ -12,8 +11,8 @@ namespace jitinject::dso {
 // The file behind each mapping of a recording, by MappingId. Null where memory has none.
 using DsosByMapping = std::vector<Dso*>;
 
-SearchPaths search_paths_for(const recording::Recording& recording,
-                             const jit::SourceOptions& sources, const SearchOptions& search);
+SearchPaths search_paths_for(const recording::Recording& recording, const SearchOptions& search,
+                             const io::Trust& trust);
 
 // The files of one or more recordings, each once however many processes map it.
 class Dsos {

@@ -52,10 +52,8 @@ std::shared_ptr<const Kallsyms> read_kallsyms(const std::string& path) {
 KernelSymbols::KernelSymbols(const recording::Recording& recording, const SearchPaths& places,
                              std::shared_ptr<const Kallsyms> given)
     : mappings_(recording.scan().kernel_mappings), symbols_(std::move(given)) {
-  if (auto entries =
-          perfdata::read_build_ids(recording.header().feature(perfdata::feature::kBuildId))) {
-    for (auto& [path, id] : *entries) listed_ids_.emplace(path, std::move(id));
-  }
+  const Bytes table = recording.header().feature(perfdata::feature::kBuildId);
+  for (auto& [path, id] : perfdata::read_build_ids(table)) listed_ids_.emplace(path, std::move(id));
   build_id_ = listed_ids_[std::string(kKernel)];
   for (model::Mapping& mapping : mappings_) {
     // perf appends the name of a symbol, and gives its address as the offset.
@@ -89,7 +87,7 @@ std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Rec
   }
 
   const bool has_id = !build_id_.empty();
-  if (!places.use_recorded_paths ||
+  if (!places.trust.use_recorded_paths ||
       !(has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel)) {
     return nullptr;
   }

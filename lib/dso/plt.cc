@@ -1,6 +1,6 @@
-#include "dso/plt.h"
-
 #include <unordered_map>
+
+#include "dso/symbol_table.h"
 
 namespace jitinject::dso {
 namespace {

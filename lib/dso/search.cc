@@ -5,18 +5,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/process.h"
 
 namespace jitinject::dso {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kDeleted = " (deleted)";
-
-fs::path path_on_disk(std::string_view recorded) {
-  if (recorded.ends_with(kDeleted)) recorded.remove_suffix(kDeleted.size());
-  return recorded;
-}
 
 fs::path build_id_path(Bytes build_id) {
   const std::string id = to_hex(build_id);
@@ -66,14 +60,14 @@ std::vector<fs::path> binary_paths(const DsoId& wanted, const SearchPaths& place
     paths.insert(paths.end(), {entry / "elf", entry / "vdso", entry});
   if (!wanted.path.starts_with('/')) return paths;
 
-  const fs::path recorded = path_on_disk(wanted.path);
+  const fs::path recorded = model::path_on_disk(wanted.path);
   const std::optional<fs::path>& symfs = places.options.symfs;
   if (symfs)
     paths.insert(paths.end(), {*symfs / recorded.relative_path(), *symfs / recorded.filename()});
   paths.push_back(places.beside_input / recorded.filename());
   // In these cases the path probably leads to another build, and only an id can tell.
-  const bool is_doubtful = symfs || wanted.path.ends_with(kDeleted);
-  if (places.use_recorded_paths && (!is_doubtful || !wanted.build_id.empty()))
+  const bool is_doubtful = symfs || recorded.native() != wanted.path;
+  if (places.trust.use_recorded_paths && (!is_doubtful || !wanted.build_id.empty()))
     paths.push_back(recorded);
   return paths;
 }
@@ -83,7 +77,7 @@ std::vector<fs::path> debug_paths(const DsoId& wanted, const elf::Reader& binary
                                   const fs::path& binary_path, const SearchPaths& places) {
   std::vector<fs::path> roots;
   if (places.options.symfs) roots.push_back(*places.options.symfs);
-  if (places.use_recorded_paths) roots.emplace_back("/");
+  if (places.trust.use_recorded_paths) roots.emplace_back("/");
 
   std::vector<fs::path> paths;
   if (const Bytes id = binary.build_id(); !id.empty()) {
@@ -91,7 +85,7 @@ std::vector<fs::path> debug_paths(const DsoId& wanted, const elf::Reader& binary
       paths.push_back((root / "usr/lib/debug" / build_id_path(id)).concat(".debug"));
     for (const fs::path& entry : cache_entries(id, places)) paths.push_back(entry / "debug");
   }
-  const fs::path recorded = path_on_disk(wanted.path).relative_path();
+  const fs::path recorded = fs::path(model::path_on_disk(wanted.path)).relative_path();
   const std::optional<elf::DebugLink> link = binary.debug_link();
   const fs::path name =
       link ? fs::path(link->name).filename() : recorded.filename().concat(".debug");

@@ -19,7 +19,6 @@ struct SearchOptions {
 struct SearchPaths {
   SearchOptions options;
   std::filesystem::path beside_input;
-  bool use_recorded_paths = true;
   io::Trust trust;
   bool ran_this_kernel = false;  // by the name of its release
 };

@@ -6,7 +6,6 @@
 #include <elfutils/libdw.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 
 #include "base/append.h"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/eh_frame.h"
+#include "base/debug_data.h"
 #include "base/range.h"
 
 namespace jitinject::dwarf {

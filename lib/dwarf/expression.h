@@ -31,7 +31,7 @@ class Registers {
     known_ |= u64{1} << number;
   }
   void forget(unsigned number) { known_ &= ~(u64{1} << number); }
-  void forget_all_but(u64 mask) { known_ &= mask; }
+  void forget_all() { known_ = 0; }
 
  private:
   std::array<u64, kCount> values_{};

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/debug_data.h"
 #include "base/range.h"
-#include "base/source_line.h"
 
 namespace jitinject::dwarf {
 

@@ -22,9 +22,9 @@ std::string json_string(const std::string& text) {
 
 // As the class Stacks in tree.js reads them.
 void write_coded_stacks(const profile::StackTable& stacks, BufferedFile& out) {
-  profile::Words previous;
+  Words previous;
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
-    const profile::Words frames = stacks.keys[stack];
+    const Words frames = stacks.keys[stack];
     const size_t shared = std::ranges::mismatch(frames, previous).in1 - frames.begin();
     out.write(fmt::format("{}{},{},{}", stack ? ",\n" : "", stacks.totals[stack].weight, shared,
                           frames.size() - shared));

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "io/copy.h"
 #include "io/pending_file.h"
 
 namespace jitinject::image {

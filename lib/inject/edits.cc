@@ -134,10 +134,6 @@ void add_runs(model::ProcessId process, const model::CodeSet& set, std::span<con
 
 }  // namespace
 
-EditList::EditList(const recording::Recording& recording, const jit::Code& code,
-                   const image::Placement& placement, std::span<const ImageReference> images)
-    : recording_(recording), code_(code), placement_(placement), images_(images) {}
-
 // perf forgets a process's maps at its FORK, even at one that --tail-synthesize puts last.
 std::vector<model::InsertionPoint> EditList::insertion_points_of(model::ProcessId id) const {
   const model::Process& process = recording_.processes()[id];

@@ -6,6 +6,7 @@
 #include "base/range.h"
 #include "image/image_writer.h"
 #include "inject/seen_code.h"
+#include "session/session.h"
 
 namespace jitinject::inject {
 
@@ -24,8 +25,12 @@ struct ImageReference {
 // Collects the edits that make perf find JIT code in the images.
 class EditList {
  public:
-  EditList(const recording::Recording& recording, const jit::Code& code,
-           const image::Placement& placement, std::span<const ImageReference> images);
+  EditList(const session::Session& session, const image::Placement& placement,
+           std::span<const ImageReference> images)
+      : recording_(session.recording()),
+        code_(session.code()),
+        placement_(placement),
+        images_(images) {}
 
   // For moved addresses: all of each image, once in each life of a process.
   void map_window(u64 window);

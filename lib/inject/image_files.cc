@@ -62,6 +62,7 @@ const io::File& ImageFiles::begin_next() { return output_for(files_.size()).file
 ImageReference ImageFiles::end(const image::WrittenImage& written) {
   const size_t image = files_.size();
   files_.push_back({path_of(image, written.build_id), written.build_id});
+  functions_ += written.functions;
   outputs_[image]->rename(files_.back().path);
   return {recorded_path(image, written.build_id), written};
 }
@@ -69,6 +70,7 @@ ImageReference ImageFiles::end(const image::WrittenImage& written) {
 void ImageFiles::discard_all() {
   for (io::Output* output : outputs_) output->discard();
   files_.clear();
+  functions_ = 0;
 }
 
 void ImageFiles::publish_early() {

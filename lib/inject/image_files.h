@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inject/edits.h"
-#include "inject/options.h"
+#include "inject/plan.h"
 #include "io/outputs.h"
 
 namespace jitinject::inject {
@@ -28,6 +28,7 @@ class ImageFiles {
 
   // Empty if they went to /dev/null.
   std::vector<ImageFile> files() const { return go_nowhere_ ? std::vector<ImageFile>{} : files_; }
+  u64 functions() const { return functions_; }
 
  private:
   std::filesystem::path path_of(size_t image, const image::BuildId& build_id) const;
@@ -39,6 +40,7 @@ class ImageFiles {
   bool go_nowhere_;
   std::vector<io::Output*> outputs_;
   std::vector<ImageFile> files_;
+  u64 functions_ = 0;
 };
 
 }  // namespace jitinject::inject

@@ -1,16 +1,14 @@
 #pragma once
 
-#include "base/passes.h"
-#include "inject/address_mode.h"
-#include "inject/analysis.h"
 #include "inject/image_files.h"
-#include "inject/options.h"
+#include "session/sample_walker.h"
 
 namespace jitinject::inject {
 
 struct Outcome {
-  Analysis analysis;
-  AddressMode mode;
+  std::unique_ptr<session::Session> session;
+  session::Coverage coverage;
+  Plan plan;  // the one that worked
   std::vector<ImageFile> images;
   u64 functions = 0;  // in the images
   std::vector<std::string> warnings;
@@ -18,11 +16,5 @@ struct Outcome {
 
 // Writes the recording and its images, and leaves `outputs` to be published.
 Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes);
-
-// Links the published images into perf's build-id cache. A failure is only a warning.
-void add_to_cache(const std::filesystem::path& cache, Outcome& outcome);
-
-// Resolves and unwinds every sample as inject() would, and writes nothing.
-Analysis analyse(const Options& options, Passes& passes);
 
 }  // namespace jitinject::inject

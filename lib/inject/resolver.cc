@@ -43,10 +43,9 @@ std::vector<Range> ranges_of(const model::CodeSet& set) {
 
 }  // namespace
 
-ResolvePass::ResolvePass(const recording::Recording& input, const jit::Code& its_code,
-                         AddressSpace space, const ResolveOptions& how)
-    : recording(input),
-      code(its_code),
+Resolvers::Resolvers(const session::Session& session, AddressSpace space, const ResolveOptions& how)
+    : recording(session.recording()),
+      code(session.code()),
       options(how),
       target(code.target()),
       pointer_mask(code.pointer_mask()),
@@ -76,7 +75,7 @@ ResolvePass::ResolvePass(const recording::Recording& input, const jit::Code& its
   }
 }
 
-Resolver::Resolver(ResolvePass& pass)
+Resolver::Resolver(Resolvers& pass)
     : pass_(pass),
       registers_(perfdata::register_numbers(pass.target.machine)),
       ticks_(pass.recording.is_timed() ? pass.recording.scan().times
@@ -110,7 +109,7 @@ void Resolver::switch_process() {
   state_ = &entry->second;
   if (!is_new) return;
   std::vector<Range> ranges = pass_.code_ranges(process_);
-  state_->has_code = !ranges.empty();
+  state_->has_code = pass_.code.has_code(process_);
   if (!pass_.options.window.empty()) ranges.push_back(pass_.options.window);
   state_->filter = WordFilter(std::move(ranges), pass_.pointer_mask);
 }
@@ -320,7 +319,7 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
   tick_ = ticks_.of(time_);
   if (id_.pid != state_pid_ || !state_times_.contains(time_)) switch_process();
   state_->tally.samples += is_sample ? 1 : 0;
-  if (record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL) return;
+  if (record.is_from_guest()) return;
 
   const perfdata::EventLayout& layout = *sample.layout;
   if (is_sample && layout.ip && record.cpu_mode() == PERF_RECORD_MISC_USER) {

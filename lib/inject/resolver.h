@@ -1,4 +1,6 @@
-// Finds the JIT addresses in samples, notes what it saw, and moves them if asked to.
+// Finds the JIT addresses in samples, notes what it saw, and moves them if asked to. It works in
+// place, at a third of the cost of session::walk_samples(), and a test holds it to the same
+// answers.
 #pragma once
 
 #include <unordered_map>
@@ -8,6 +10,7 @@
 #include "inject/seen_code.h"
 #include "inject/word_filter.h"
 #include "perfdata/registers.h"
+#include "session/session.h"
 
 namespace jitinject::inject {
 
@@ -19,32 +22,12 @@ struct ResolveOptions {
   bool collect_ranges = false;
 };
 
-// What the resolvers of one pass share. Of `seen_code` they only set flags.
-struct ResolvePass {
-  ResolvePass(const recording::Recording& input, const jit::Code& its_code, AddressSpace space,
-              const ResolveOptions& how);
-
-  // A few ranges that cover a process's code, inherited code included.
-  const std::vector<Range>& code_ranges(model::ProcessId id) const {
-    return ranges_[range_numbers_[id]];
-  }
-
-  const recording::Recording& recording;
-  const jit::Code& code;
-  ResolveOptions options;
-  Target target;
-  u64 pointer_mask;
-  SeenCode seen_code;
-
- private:
-  std::vector<std::vector<Range>> ranges_{1};  // The first is for processes without code.
-  std::vector<u32> range_numbers_;             // by ProcessId
-};
+class Resolvers;
 
 // One worker's part of a pass. It allocates only for a process or an address that is new to it.
 class Resolver {
  public:
-  explicit Resolver(ResolvePass& pass);
+  explicit Resolver(Resolvers& pass);
 
   // Starts fetching what resolve() will need. The recording streams through the processor's caches
   // and pushes our answers out of them, so this is worth calling a few samples ahead.
@@ -77,7 +60,7 @@ class Resolver {
   template <class Word>
   void move_return_address(const u8* field);
 
-  ResolvePass& pass_;
+  Resolvers& pass_;
   std::optional<perfdata::RegisterNumbers> registers_;
   Ticks ticks_;
   std::vector<u32> hits_;
@@ -102,21 +85,34 @@ class Resolver {
   Range state_times_;
 };
 
+// The resolvers of one pass, and what they share. Of `seen_code` they only set flags.
 class Resolvers {
  public:
-  Resolvers(const recording::Recording& recording, const jit::Code& code, AddressSpace space,
-            const ResolveOptions& options)
-      : pass_(recording, code, std::move(space), options) {}
+  Resolvers(const session::Session& session, AddressSpace space, const ResolveOptions& how);
 
-  Resolver& local() { return workers_.local(pass_); }
-
+  Resolver& local() { return workers_.local(*this); }
   SeenCode finish() && {
-    workers_.for_each([&](Resolver& worker) { worker.merge_into(pass_.seen_code); });
-    return std::move(pass_.seen_code);
+    workers_.for_each([&](Resolver& worker) { worker.merge_into(seen_code); });
+    return std::move(seen_code);
   }
 
  private:
-  ResolvePass pass_;
+  friend class Resolver;
+
+  // A few ranges that cover a process's code, inherited code included.
+  const std::vector<Range>& code_ranges(model::ProcessId id) const {
+    return ranges_[range_numbers_[id]];
+  }
+
+  const recording::Recording& recording;
+  const jit::Code& code;
+  ResolveOptions options;
+  Target target;
+  u64 pointer_mask;
+  SeenCode seen_code;
+
+  std::vector<std::vector<Range>> ranges_{1};  // The first is for processes without code.
+  std::vector<u32> range_numbers_;             // by ProcessId
   PerWorker<Resolver> workers_;
 };
 

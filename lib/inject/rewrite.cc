@@ -24,16 +24,16 @@ Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers
     const Parsed& parsed = queue[number % queue.size()];
     resolver.resolve(parsed.record, parsed.sample, parsed.position);
   };
-  const Bytes records =
-      chunk.for_each_record(buffer, [&](const perfdata::Record& record, size_t at) {
-        if (!recording::holds_frames(record)) return;
-        if (count >= queue.size()) resolve(count);
-        Parsed& parsed = queue[count++ % queue.size()];
-        parsed.record = record;
-        parsed.position = chunk.positions.begin + at;
-        recording.parse(record, chunk, at, parsed.sample);
-        resolver.prefetch(parsed.sample);
-      });
+  const Bytes records = chunk.read(buffer);
+  chunk.for_each_record(records, [&](const perfdata::Record& record, size_t at) {
+    if (!recording::holds_frames(record)) return;
+    if (count >= queue.size()) resolve(count);
+    Parsed& parsed = queue[count++ % queue.size()];
+    parsed.record = record;
+    parsed.position = chunk.positions.begin + at;
+    recording.parse(record, chunk, at, parsed.sample);
+    resolver.prefetch(parsed.sample);
+  });
   for (size_t number = count - std::min(count, queue.size()); number < count; ++number)
     resolve(number);
   return records;

@@ -1,9 +1,10 @@
 #include "inject/unwinding.h"
 
+#include <fmt/format.h>
+
 #include "base/append.h"
 #include "io/spool.h"
 #include "perfdata/event_descriptions.h"
-#include "unwind/unwinder.h"
 
 namespace jitinject::inject {
 namespace {
@@ -27,7 +28,7 @@ void append_unwound(Buffer& out, const Record& record, const Sample& sample,
   append_bytes(out, {record.bytes.data(), field.data()});
   const size_t count_at = out.size();
   append<u64>(out, 0);
-  if (frames.size_bytes() > sample.user_frames.size()) {
+  if (!frames.empty()) {
     append_bytes(out, sample.kernel_frames());
     append<u64>(out, PERF_CONTEXT_USER);
     append_bytes(out, array_bytes(frames));
@@ -41,67 +42,58 @@ void append_unwound(Buffer& out, const Record& record, const Sample& sample,
   store<u16>(&out[start + offsetof(perf_event_header, size)], out.size() - start);
 }
 
-// Gives `keep` the records of each chunk in turn, unwound.
-unwind::Statistics unwind_all(const Analysis& analysis, const Options& options, Passes& passes,
-                              const std::function<void(Bytes)>& keep) {
-  const recording::Recording& recording = *analysis.recording;
-  const std::vector<recording::Chunk>& chunks = recording.scan().chunks;
-  passes.begin("unwind", recording.scan().size());
-  dso::Dsos files;
-  unwind::Unwinder unwinder(
-      recording, *analysis.code, *analysis.functions,
-      files.add(recording, analysis.code->target(),
-                dso::search_paths_for(recording, options.sources, options.native_files)));
+class ChainWriter final : public session::SampleConsumer {
+ public:
+  explicit ChainWriter(io::Spool& spool) : spool_(spool) {}
 
-  PerWorker<Buffer> buffers;
-  std::vector<Buffer> slots(pipeline_slots());
-  const auto prepare = [&](size_t index, size_t slot) {
-    const recording::Chunk& chunk = chunks[index];
-    Buffer& out = slots[slot];
-    out.clear();
-    Sample sample;
-    chunk.for_each_record(buffers.local(), [&](const Record& record, size_t at) {
-      const bool is_sample = record.type == PERF_RECORD_SAMPLE;
-      if (is_sample) recording.parse(record, chunk, at, sample);
-      if (is_sample && unwind::has_user_stacks(*sample.layout)) {
-        append_unwound(out, record, sample,
-                       unwinder.walk(record, sample, chunk.positions.begin + at));
-      } else {
-        append_bytes(out, {record.bytes.data(), record.extent()});
-      }
-    });
-  };
-  pipeline(chunks.size(), prepare, [&](size_t index, size_t slot) {
-    keep(slots[slot]);
-    passes.advance(chunks[index].positions.size());
-  });
-  files.require_unchanged();
-  analysis.functions->require_unchanged();
-  return unwinder.walks();
-}
+  void take(const session::ResolvedSample& sample) override {
+    if (sample.fields.layout->has_user_stacks()) {
+      append_unwound(records_, sample.record, sample.fields, sample.unwound);
+    } else {
+      take_other(sample.record);
+    }
+  }
+
+  void take_other(const Record& record) override {
+    append_bytes(records_, {record.bytes.data(), record.extent()});
+  }
+
+  void end_chunk() override {
+    spool_.append(records_);
+    records_.clear();
+  }
+
+ private:
+  io::Spool& spool_;
+  Buffer records_;
+};
 
 }  // namespace
 
-void replace_stacks_by_chains(Analysis& analysis, const Options& options, Passes& passes) {
-  perfdata::Input input = analysis.recording->input();
-  io::Spool spool(input.name);
-  analysis.walks = unwind_all(analysis, options, passes, [&](Bytes out) { spool.append(out); });
+void replace_stacks_by_chains(Outcome& outcome, Passes& passes) {
+  session::Session& session = *outcome.session;
+  if (!session.recording().has_user_stacks()) {
+    outcome.warnings.emplace_back(
+        "--unwind found no stack dumps. Record with `--call-graph dwarf` to get them.");
+    return;
+  }
+  perfdata::Input input = session.recording().input();
+  if (!session.unwinder()) {
+    const std::string name = input.header.feature_text(perfdata::feature::kArch);
+    throw Error(input.name,
+                fmt::format("recorded on {}, and only stacks of x86-64 and AArch64 can be unwound; "
+                            "inject without --unwind, and perf will unwind them",
+                            name.empty() ? "another machine" : name));
+  }
 
+  io::Spool spool(input.name);
+  outcome.coverage = session::walk_samples(
+      session, {"unwind", [&] { return std::make_unique<ChainWriter>(spool); }}, passes);
   perfdata::change_attrs(input.header, describe_chains);
   const Range all{0, spool.size()};
   input.segments = {{std::make_shared<io::File>(std::move(spool).finish()), all}};
-  auto unwound = std::make_shared<recording::Recording>(options.input, std::move(input), passes);
-  auto functions = std::make_unique<jit::FunctionStore>();
-  analysis.code = std::make_unique<jit::Code>(*unwound, *analysis.code, *functions, passes);
-  analysis.functions = std::move(functions);
-  analysis.recording = std::move(unwound);
-}
-
-void try_unwinding(Analysis& analysis, const Options& options, Passes& passes) {
-  if (unwind::has_user_stacks(*analysis.recording) &&
-      unwind::supported_machine(*analysis.recording, *analysis.code)) {
-    analysis.walks = unwind_all(analysis, options, passes, [](Bytes) {});
-  }
+  outcome.session = std::make_unique<session::Session>(
+      std::make_shared<recording::Recording>(std::move(input), passes), session, passes);
 }
 
 }  // namespace jitinject::inject

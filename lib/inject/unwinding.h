@@ -2,15 +2,11 @@
 // all code had frame pointers, which is then injected like any other.
 #pragma once
 
-#include "inject/analysis.h"
-#include "inject/options.h"
+#include "inject/inject.h"
 
 namespace jitinject::inject {
 
-// Replaces the recording, and its code's index. Throws for a machine that is not supported.
-void replace_stacks_by_chains(Analysis& analysis, const Options& options, Passes& passes);
-
-// Only finds out how the walks would end, where they are possible.
-void try_unwinding(Analysis& analysis, const Options& options, Passes& passes);
+// Replaces the outcome's session. Throws for a machine whose stacks cannot be unwound.
+void replace_stacks_by_chains(Outcome& outcome, Passes& passes);
 
 }  // namespace jitinject::inject

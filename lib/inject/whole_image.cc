@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "image/image_writer.h"
-#include "io/copy.h"
 #include "io/spool.h"
 #include "jit/code.h"
 #include "jit/find_sources.h"
@@ -21,19 +20,19 @@ using jit::SourceKind;
 // Gathers the loads of any number of inputs under one numbering.
 class Collection {
  public:
-  Collection(const jit::SourceOptions& options, Passes& passes)
+  Collection(const session::Options& options, Passes& passes)
       : options_(options), passes_(passes) {}
 
   void add(const std::string& path) {
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored)) {
-      add_recording(path, perfdata::open_input(path, passes_));
+      add_recording(perfdata::open_input(path, passes_));
       return;
     }
     io::File file = io::as_plain_file(io::File::open(path), [](Bytes) {});
     const Buffer start = file.read_up_to(0, sizeof(u64));
     if (perfdata::has_magic(start)) {
-      add_recording(path, perfdata::open_input(std::move(file), passes_));
+      add_recording(perfdata::open_input(path, std::move(file), passes_));
     } else {
       add_file(std::make_shared<JitFile>(std::move(file), jitdump::has_magic(start)
                                                               ? SourceKind::kJitdump
@@ -68,9 +67,9 @@ class Collection {
   }
 
  private:
-  void add_recording(const std::string& path, perfdata::Input input) {
-    const recording::Recording recording(path, std::move(input), passes_);
-    const jit::Code code(recording, options_, functions_, passes_);
+  void add_recording(perfdata::Input input) {
+    const recording::Recording recording(std::move(input), passes_);
+    const jit::Code code(recording, options_.sources, options_.trust, functions_, passes_);
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
       std::ranges::copy(set.index.spans(), spans.begin());
@@ -92,8 +91,8 @@ class Collection {
     const jitdump::Dump* dump = file->dump();
     if (!dump && file->function_count() == 0)
       throw Error(file->path(), "not a recording, a jitdump or a perf map");
-    const model::FunctionId first =
-        functions_.add(file, dump ? options_.line_bias.value_or(dump->detected_line_bias()) : 0);
+    const model::FunctionId first = functions_.add(
+        file, dump ? options_.sources.line_bias.value_or(dump->detected_line_bias()) : 0);
     if (dump) target_ = jit::target_of(*file, std::nullopt);
     const u32 pid = dump ? dump->header().pid : jit::pid_in_map_name(file->path()).value_or(0);
     sets_.push_back({{{0, pid}},
@@ -114,7 +113,7 @@ class Collection {
     }
   }
 
-  const jit::SourceOptions& options_;
+  const session::Options& options_;
   Passes& passes_;
   jit::FunctionStore functions_;
   std::deque<model::CodeSet> sets_;
@@ -125,7 +124,7 @@ class Collection {
 }  // namespace
 
 WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
-                             const jit::SourceOptions& options, Passes& passes) {
+                             const session::Options& options, Passes& passes) {
   Collection collection(options, passes);
   for (const std::string& input : inputs) collection.add(input);
 

@@ -2,7 +2,7 @@
 
 #include "base/passes.h"
 #include "io/outputs.h"
-#include "jit/sources.h"
+#include "session/session.h"
 
 namespace jitinject::inject {
 
@@ -13,6 +13,6 @@ struct WholeImage {
 
 // Writes one ELF file with every function of some dumps, perf maps and recordings.
 WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
-                             const jit::SourceOptions& options, Passes& passes);
+                             const session::Options& options, Passes& passes);
 
 }  // namespace jitinject::inject

@@ -7,9 +7,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <mutex>
 
 #include "base/error.h"
-#include "io/inputs.h"
 
 namespace jitinject::io {
 namespace {
@@ -31,6 +32,9 @@ File checked(int descriptor, const std::string& name) {
   if (descriptor < 0) throw Error::from_errno(name, "open");
   return {descriptor, name};
 }
+
+std::mutex inputs_mutex;
+std::map<FileId, std::string> input_names;
 
 }  // namespace
 
@@ -128,6 +132,24 @@ void reserve_standard_descriptors() {
     // It gets the lowest free number, and can no more be read or written than a closed one.
     if (fcntl(descriptor, F_GETFD) < 0) ::open("/", O_PATH | O_CLOEXEC);
   }
+}
+
+void note_input(const struct stat& status, const std::string& name) {
+  // Writing to these does not change what is read from them.
+  if (S_ISCHR(status.st_mode) || S_ISSOCK(status.st_mode)) return;
+  const std::scoped_lock lock(inputs_mutex);
+  input_names.try_emplace(FileId::of(status), name);
+}
+
+std::optional<std::string> input_name(FileId id) {
+  const std::scoped_lock lock(inputs_mutex);
+  const auto found = input_names.find(id);
+  return found == input_names.end() ? std::nullopt : std::optional(found->second);
+}
+
+void copy_contents(const File& from, const File& to) {
+  for (u64 offset = 0; offset < from.size(); offset += kMiB)
+    to.write(from.read_up_to(offset, kMiB));
 }
 
 }  // namespace jitinject::io

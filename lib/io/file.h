@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -76,5 +77,14 @@ class File {
 
 // If standard input, output or error is closed, keeps other files from getting its number.
 void reserve_standard_descriptors();
+
+// The files that this process reads, so that no output replaces one. File::open() and
+// open_untrusted() note each, and nothing is read by another way. Any thread may call these.
+void note_input(const struct stat& status, const std::string& name);
+// The name by which this file was first read, if it was.
+std::optional<std::string> input_name(FileId id);
+
+// Appends all of a regular file to `to`.
+void copy_contents(const File& from, const File& to);
 
 }  // namespace jitinject::io

@@ -7,9 +7,8 @@
 #include <map>
 
 #include "base/error.h"
-#include "io/copy.h"
-#include "io/inputs.h"
 #include "io/paths.h"
+#include "io/pending_file.h"
 
 namespace jitinject::io {
 namespace {

@@ -92,4 +92,14 @@ void install_signal_handlers() {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+std::unique_ptr<TemporaryPath> link_or_copy_into(const std::filesystem::path& from,
+                                                 const std::filesystem::path& folder) {
+  auto temporary = std::make_unique<TemporaryPath>(TemporaryPath::name_in(folder));
+  if (link(from.c_str(), temporary->path().c_str()) == 0) return temporary;
+  File copy = temporary->create(folder / from.filename(), kPrivateMode);
+  copy_contents(File::open(from), copy);
+  copy.close();
+  return temporary;
+}
+
 }  // namespace jitinject::io

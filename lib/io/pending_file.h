@@ -60,4 +60,8 @@ class SignalsHeld {
 // an ordinary write error.
 void install_signal_handlers();
 
+// A temporary in `folder` that is the same file as `from`, or across file systems a copy.
+std::unique_ptr<TemporaryPath> link_or_copy_into(const std::filesystem::path& from,
+                                                 const std::filesystem::path& folder);
+
 }  // namespace jitinject::io

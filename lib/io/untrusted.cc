@@ -7,7 +7,6 @@
 #include <cerrno>
 
 #include "base/error.h"
-#include "io/inputs.h"
 
 namespace jitinject::io {
 namespace {

@@ -13,6 +13,9 @@ namespace jitinject::io {
 struct Trust {
   uid_t recording_owner = 0;
   bool force = false;  // accept links and strangers' files in folders that anyone can write to
+  bool use_recorded_paths = true;  // look outside the folders that the user named
+
+  Trust for_owner(uid_t owner) const { return {owner, force, use_recorded_paths}; }
 };
 
 // Returns nothing if no file is there. Throws Error for one that cannot or should not be read:

@@ -1,6 +1,6 @@
-#include "jit/clock.h"
-
 #include <ctime>
+
+#include "jit/sources.h"
 
 namespace jitinject::jit {
 namespace {

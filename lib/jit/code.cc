@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "jit/clock.h"
 #include "jit/find_sources.h"
 #include "jit/loads.h"
 #include "jitdump/quirks.h"
@@ -23,11 +22,11 @@ void parse_all(const std::vector<Source>& sources) {
 
 }  // namespace
 
-Code::Code(const Recording& recording, const SourceOptions& options, FunctionStore& functions,
-           Passes& passes)
+Code::Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
+           FunctionStore& functions, Passes& passes)
     : recording_(recording), index_(recording.processes(), options.grace) {
   passes.begin("parse");
-  FileLocator locator(options, recording.folder(), recording.input().owner);
+  FileLocator locator(recording, options, trust);
   folders_ = locator.folders();
   find_jitdumps(recording, options, locator, sources_);
   find_perf_maps(recording, options, locator, sources_);
@@ -58,13 +57,15 @@ Code::Code(const Recording& recording, const Code& earlier, FunctionStore& funct
 }
 
 void Code::index_loads(FunctionStore& functions) {
-  std::set<ProcessId> owners;
-  for (OwnedLoads& loads : jit::index_loads(recording_, sources_, functions)) {
-    owners.insert(loads.owners.begin(), loads.owners.end());
-    index_.add(loads.owners, loads.origin, std::move(loads.set));
-  }
+  add_loads(recording_, sources_, functions, index_);
   index_.freeze();
-  if (owners.size() == 1) sole_jit_process_ = *owners.begin();
+  size_t owners = 0;
+  for (ProcessId id = 0; id < recording_.processes().all().size(); ++id) {
+    const std::optional<ProcessId> parent = recording_.processes()[id].forked_from;
+    const bool is_owner = !index_.own_sets(id).empty();
+    has_code_.push_back(is_owner || (parent && has_code_[*parent]));
+    if (is_owner) sole_jit_process_ = ++owners == 1 ? std::optional(id) : std::nullopt;
+  }
 }
 
 ProcessId Code::process_of(u32 pid, u64 time) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/untrusted.h"
 #include "jit/function_store.h"
 #include "jit/sources.h"
 #include "model/code_index.h"
@@ -12,8 +13,8 @@ class Code {
  public:
   // Finds and parses the jitdumps and perf maps, and indexes their loads. Functions go into
   // `functions`.
-  Code(const Recording& recording, const SourceOptions& options, FunctionStore& functions,
-       Passes& passes);
+  Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
+       FunctionStore& functions, Passes& passes);
   // For a recording that differs from that of `earlier` only in what its samples hold.
   Code(const Recording& recording, const Code& earlier, FunctionStore& functions, Passes& passes);
 
@@ -25,6 +26,9 @@ class Code {
   model::ProcessId process_of(u32 pid, u64 time) const;
   // The process that samples without a pid are taken to be from: the only one with JIT code.
   std::optional<model::ProcessId> sole_jit_process() const { return sole_jit_process_; }
+
+  // Whether it, or a process that it was forked from, has any.
+  bool has_code(model::ProcessId id) const { return has_code_[id]; }
 
   // The machine that recorded: as the recording says, or else as its dumps do, or else this one.
   Target target() const;
@@ -38,6 +42,7 @@ class Code {
   std::vector<Source> sources_;
   std::vector<std::filesystem::path> folders_;
   model::CodeIndex index_;
+  std::vector<bool> has_code_;  // by ProcessId
   std::optional<model::ProcessId> sole_jit_process_;
 };
 

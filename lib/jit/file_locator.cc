@@ -1,12 +1,12 @@
 #include "jit/file_locator.h"
 
-#include <dirent.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/exhaustion.h"
 #include "base/text.h"
+#include "io/paths.h"
 
 namespace jitinject::jit {
 namespace {
@@ -19,13 +19,11 @@ constexpr std::array<std::string_view, 4> kOtherEndings{".xz", ".bz2", ".lz4", "
 constexpr size_t kMaxKeptFolders = 8;
 
 void list_into(const fs::path& folder, std::vector<fs::path>& paths) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
-  if (!stream) throw_if_exhausted(errno);
+  if (access(folder.c_str(), R_OK) != 0) return;  // Its files may still open by name.
   const auto first = static_cast<ptrdiff_t>(paths.size());
-  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
-    const std::string name = lower_case(entry->d_name);
-    if (name.starts_with("jit-") || name.starts_with("perf-"))
-      paths.push_back(folder / entry->d_name);
+  for (const fs::path& path : io::entries_of(folder)) {
+    const std::string name = lower_case(path.filename().string());
+    if (name.starts_with("jit-") || name.starts_with("perf-")) paths.push_back(path);
   }
   std::sort(paths.begin() + first, paths.end());
 }
@@ -40,10 +38,11 @@ std::string plain_name(const fs::path& path) {
   return is_added ? name.stem() : name;
 }
 
-FileLocator::FileLocator(const SourceOptions& options, const fs::path& input_folder, uid_t owner)
-    : use_recorded_paths_(options.use_recorded_paths), trust_{owner, options.force} {
+FileLocator::FileLocator(const Recording& recording, const SourceOptions& options,
+                         const io::Trust& trust)
+    : trust_(trust.for_owner(recording.input().owner)) {
   std::vector<fs::path> given = options.folders;
-  given.push_back(input_folder);
+  given.push_back(recording.input().folder);
   for (const fs::path& folder : given) {
     // Links in what the user named are the user's own. /proc/PID/root is one that must stay.
     std::error_code error;
@@ -68,14 +67,14 @@ std::vector<fs::path> FileLocator::places_for(const fs::path& recorded) const {
   for (const fs::path& folder : folders_) {
     for (const fs::path& tail : tails) places.push_back(folder / tail);
   }
-  if (use_recorded_paths_ && recorded.is_absolute()) places.push_back(recorded);
+  if (trust_.use_recorded_paths && recorded.is_absolute()) places.push_back(recorded);
   return places;
 }
 
 std::vector<std::shared_ptr<JitFile>> FileLocator::find(const fs::path& recorded, Source& source,
                                                         Want want) {
   source.searched.assign(folders_.begin(), folders_.end());
-  if (use_recorded_paths_ && !std::ranges::count(folders_, recorded.parent_path())) {
+  if (trust_.use_recorded_paths && !std::ranges::count(folders_, recorded.parent_path())) {
     source.searched.push_back(recorded.parent_path());
   }
 

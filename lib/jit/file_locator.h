@@ -10,7 +10,7 @@ namespace jitinject::jit {
 // The folders in which dumps and maps may be, and the files opened from them so far.
 class FileLocator {
  public:
-  FileLocator(const SourceOptions& options, const std::filesystem::path& input_folder, uid_t owner);
+  FileLocator(const Recording& recording, const SourceOptions& options, const io::Trust& trust);
 
   enum class Want : u8 { kFirst, kAll };
 
@@ -27,6 +27,7 @@ class FileLocator {
   // call lists them, which is slow where stock perf has left its files, so avoid it if all is well.
   const std::vector<std::filesystem::path>& listing();
   const std::vector<std::filesystem::path>& folders() const { return folders_; }
+  const io::Trust& trust() const { return trust_; }
 
  private:
   std::shared_ptr<JitFile> adopt(io::File file, SourceKind kind);
@@ -34,7 +35,6 @@ class FileLocator {
   std::vector<std::filesystem::path> places_for(const std::filesystem::path& recorded) const;
 
   std::vector<std::filesystem::path> folders_;
-  bool use_recorded_paths_;
   io::Trust trust_;
   std::map<std::pair<io::FileId, SourceKind>, std::shared_ptr<JitFile>> opened_;
   std::optional<std::vector<std::filesystem::path>> listing_;

@@ -3,8 +3,8 @@
 #include <set>
 #include <tuple>
 
-#include "jit/clock.h"
 #include "jit/find_sources.h"
+#include "jit/sources.h"
 #include "jitdump/quirks.h"
 
 namespace jitinject::jit {
@@ -19,11 +19,9 @@ std::optional<std::vector<u32>> numbers_in(const fs::path& path) {
 }
 
 void add_announced(const model::Processes& processes, ProcessId id, std::vector<Source>& sources) {
-  constexpr std::string_view kDeleted = " (deleted)";
   std::map<std::string_view, size_t> by_path;
   for (const model::MappingId mapping : processes.mappings_of(id)) {
-    std::string_view path = processes.mappings()[mapping].path;
-    if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+    const std::string_view path = model::path_on_disk(processes.mappings()[mapping].path);
     if (!jitdump::numbers_in_dump_name(path.substr(path.rfind('/') + 1))) continue;
     const auto [entry, is_new] = by_path.emplace(path, sources.size());
     if (is_new) {

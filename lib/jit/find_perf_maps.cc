@@ -16,8 +16,7 @@ std::string map_name(u32 pid) { return fmt::format("perf-{}.map", pid); }
 
 class MapFinder {
  public:
-  MapFinder(const SourceOptions& options, FileLocator& locator)
-      : options_(options), locator_(locator) {}
+  explicit MapFinder(FileLocator& locator) : locator_(locator) {}
 
   // Adds the first map that describes the process, after any that were set aside.
   // `dump` is one of the process's dumps, if it has any.
@@ -60,7 +59,7 @@ class MapFinder {
           paths.push_back(at->second);
       }
     }
-    if (options_.use_recorded_paths) paths.push_back(fs::path("/tmp") / map_name(pid));
+    if (locator_.trust().use_recorded_paths) paths.push_back(fs::path("/tmp") / map_name(pid));
     return paths;
   }
 
@@ -74,7 +73,6 @@ class MapFinder {
     return *listed_;
   }
 
-  const SourceOptions& options_;
   FileLocator& locator_;
   std::optional<std::multimap<u32, fs::path>> listed_;
 };
@@ -125,7 +123,7 @@ void find_perf_maps(const Recording& recording, const SourceOptions& options, Fi
   for (const Source& dump : sources) {
     if (!dump.is_set_aside) dump_of_pid[processes[dump.process].pid] = &dump;
   }
-  MapFinder finder(options, locator);
+  MapFinder finder(locator);
   for (const u32 pid : pids) {
     if (was_injected(processes, pid)) continue;
     const auto dump = dump_of_pid.find(pid);

@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "base/parallel.h"
-#include "jit/clock.h"
 #include "jitdump/quirks.h"
 
 namespace jitinject::jit {
@@ -155,20 +154,20 @@ std::vector<model::CodeSet::Writer> writers_of(const model::Processes& processes
   return writers;
 }
 
-BigArray<Span> joined(std::vector<BigArray<Span>>& pieces) {
-  if (pieces.size() == 1) return std::move(pieces.front());
+BigArray<Span> joined(std::vector<BigArray<Span>>& parts) {
+  if (parts.size() == 1) return std::move(parts.front());
   size_t count = 0;
-  for (const BigArray<Span>& piece : pieces) count += piece.size();
+  for (const BigArray<Span>& part : parts) count += part.size();
   BigArray<Span> all(count);
   Span* next = all.begin();
-  for (const BigArray<Span>& piece : pieces) next = std::ranges::copy(piece, next).out;
+  for (const BigArray<Span>& part : parts) next = std::ranges::copy(part, next).out;
   return all;
 }
 
 }  // namespace
 
-std::vector<OwnedLoads> index_loads(const Recording& recording, const std::vector<Source>& sources,
-                                    FunctionStore& functions) {
+void add_loads(const Recording& recording, const std::vector<Source>& sources,
+               FunctionStore& functions, model::CodeIndex& index) {
   using Origin = model::CodeIndex::Origin;
   const std::vector<FileInUse> files = files_in_use(recording.processes(), sources, functions);
   std::vector<std::vector<Share>> shares(files.size());
@@ -180,11 +179,12 @@ std::vector<OwnedLoads> index_loads(const Recording& recording, const std::vecto
     }
   });
 
-  struct Pieces {
+  struct Parts {
     const JitFile* first_file = nullptr;
     std::vector<BigArray<Span>> spans;
+    model::SpanIndex index;
   };
-  std::map<std::pair<Owners, Origin>, Pieces> by_owners;
+  std::map<std::pair<Owners, Origin>, Parts> by_owners;
   // Dumps come first, so a map takes its machine from its process's dump.
   std::map<ProcessId, Target> targets;
   for (size_t i = 0; i < files.size(); ++i) {
@@ -193,23 +193,20 @@ std::vector<OwnedLoads> index_loads(const Recording& recording, const std::vecto
     for (auto& [owners, spans] : shares[i]) {
       for (const ProcessId owner : owners) targets.emplace(owner, target);
       const std::pair key(std::move(owners), file.dump() ? Origin::kJitdump : Origin::kPerfMap);
-      by_owners.try_emplace(key, Pieces{&file}).first->second.spans.push_back(std::move(spans));
+      by_owners.try_emplace(key, Parts{&file}).first->second.spans.push_back(std::move(spans));
     }
   }
 
-  std::vector<OwnedLoads> owned;
-  std::vector<Pieces*> pieces;
-  for (auto& [key, its_pieces] : by_owners) {
+  std::vector<Parts*> all;
+  for (auto& [key, parts] : by_owners) all.push_back(&parts);
+  parallel_for(all.size(),
+               [&](size_t i) { all[i]->index = model::SpanIndex(joined(all[i]->spans)); });
+  for (auto& [key, parts] : by_owners) {
     const auto& [owners, origin] = key;
-    owned.push_back({owners,
-                     origin,
-                     {writers_of(recording.processes(), owners, *its_pieces.first_file),
-                      targets[owners.front()]}});
-    pieces.push_back(&its_pieces);
+    index.add(owners, origin,
+              {writers_of(recording.processes(), owners, *parts.first_file),
+               targets[owners.front()], std::move(parts.index)});
   }
-  parallel_for(owned.size(),
-               [&](size_t i) { owned[i].set.index = model::SpanIndex(joined(pieces[i]->spans)); });
-  return owned;
 }
 
 model::SpanIndex index_alone(const JitFile& file, FunctionId first) {

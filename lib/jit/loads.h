@@ -8,15 +8,9 @@
 
 namespace jitinject::jit {
 
-struct OwnedLoads {
-  std::vector<model::ProcessId> owners;
-  model::CodeIndex::Origin origin = {};
-  model::CodeSet set;
-};
-
 // A file is indexed once, however many processes it describes. Its functions go into `functions`.
-std::vector<OwnedLoads> index_loads(const Recording& recording, const std::vector<Source>& sources,
-                                    FunctionStore& functions);
+void add_loads(const Recording& recording, const std::vector<Source>& sources,
+               FunctionStore& functions, model::CodeIndex& index);
 
 // The loads of a dump or map taken by itself, with its own times. Its first function is `first`.
 model::SpanIndex index_alone(const JitFile& file, model::FunctionId first);

@@ -23,8 +23,6 @@ struct SourceOptions {
   std::vector<std::filesystem::path> folders;
   std::vector<NamedSource> dumps;
   std::vector<NamedSource> maps;
-  bool use_recorded_paths = true;
-  bool force = false;
   u64 grace = 100'000'000;       // nanoseconds
   std::optional<u64> line_bias;  // detected if not given
 };
@@ -58,5 +56,15 @@ struct Source {
   u64 line_bias = 0;
   bool was_restarted = false;
 };
+
+// `source` has a parsed dump.
+Clock relate_clock(const Recording& recording, const Source& source);
+
+// A dump's time as the model counts it: 0 where times are ignored.
+inline u64 convert_time(const Recording& recording, Clock clock, u64 dump_time) {
+  const std::optional<perfdata::TimeConversion>& conversion = recording.scan().time_conversion;
+  if (clock == Clock::kConverted && conversion) return conversion->to_time(dump_time);
+  return times_are_used(clock) ? dump_time : 0;
+}
 
 }  // namespace jitinject::jit

@@ -8,8 +8,8 @@
 #include "base/limits.h"
 #include "base/read_ahead.h"
 #include "base/zone_walk.h"
-#include "jitdump/lines.h"
 #include "jitdump/quirks.h"
+#include "jitdump/records.h"
 
 namespace jitinject::jitdump {
 namespace {

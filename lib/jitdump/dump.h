@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/big_array.h"
+#include "base/debug_data.h"
 #include "base/range.h"
-#include "base/source_line.h"
 #include "base/string_pool.h"
 #include "jitdump/records.h"
 

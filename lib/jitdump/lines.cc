@@ -1,9 +1,8 @@
-#include "jitdump/lines.h"
-
 #include <algorithm>
 #include <ranges>
 
 #include "jitdump/quirks.h"
+#include "jitdump/records.h"
 
 namespace jitinject::jitdump {
 namespace {

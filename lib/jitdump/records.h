@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "base/eh_frame.h"
+#include "base/debug_data.h"
 #include "base/range.h"
 #include "jitdump/format.h"
 
@@ -45,5 +45,9 @@ std::optional<Record> record_at(const Fields& dump, u64 offset);
 
 // The first offset from `begin` up to `end` at which records are sure to start.
 std::optional<u64> find_record(const Fields& dump, u64 begin, u64 end);
+
+// Fills the empty `rows` from a DEBUG_INFO record. `code` is where its entries put the function.
+void read_line_table(const Record& record, std::string_view function_name, Range code,
+                     std::vector<SourceLine>& rows);
 
 }  // namespace jitinject::jitdump

@@ -44,6 +44,7 @@ constexpr size_t kVerdictCount = 7;
 
 constexpr bool is_named(Verdict verdict) { return verdict <= Verdict::kInjected; }
 constexpr bool is_jit(Verdict verdict) { return verdict <= Verdict::kUndescribed; }
+constexpr bool is_code(Verdict verdict) { return verdict <= Verdict::kNative; }
 
 struct Resolution {
   Verdict verdict = Verdict::kUnmapped;
@@ -69,6 +70,7 @@ class CodeIndex {
   void add(std::span<const ProcessId> owners, Origin origin, CodeSet set);
   void freeze();
 
+  const Processes& processes() const { return *processes_; }
   u64 grace() const { return grace_; }
   const std::deque<CodeSet>& sets() const { return sets_; }
   size_t load_count() const { return load_count_; }

@@ -4,8 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/eh_frame.h"
-#include "base/source_line.h"
+#include "base/debug_data.h"
 
 namespace jitinject::model {
 

@@ -17,6 +17,12 @@ struct InsertionPoint {
   u64 recorded_time = 0;
 };
 
+// The kernel adds " (deleted)" to the path of a file that has been unlinked.
+inline std::string_view path_on_disk(std::string_view recorded) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  return recorded.substr(0, recorded.size() - (recorded.ends_with(kDeleted) ? kDeleted.size() : 0));
+}
+
 struct Mapping {
   enum class Kind : u8 { kFile, kAnonymous, kJitImage };
 

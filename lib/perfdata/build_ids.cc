@@ -31,16 +31,20 @@ bool for_each_entry(Bytes table, const Visit& visit) {
 
 }  // namespace
 
-std::optional<std::vector<BuildIdEntry>> read_build_ids(Bytes table) {
+bool is_whole_build_id_table(Bytes table) {
+  return for_each_entry(table, [](u16, Bytes) {});
+}
+
+std::vector<BuildIdEntry> read_build_ids(Bytes table) {
   std::vector<BuildIdEntry> entries;
-  const bool whole = for_each_entry(table, [&](u16 misc, Bytes body) {
+  for_each_entry(table, [&](u16 misc, Bytes body) {
     const size_t length =
         misc & kMiscBuildIdSize ? body[kIdOffset + kBuildIdCapacity] : kBuildIdCapacity;
     const Bytes id = body.subspan(kIdOffset, length);
     entries.push_back(
         {std::string(text_to_nul(body.subspan(kPathOffset))), {id.begin(), id.end()}});
   });
-  return whole ? std::optional(std::move(entries)) : std::nullopt;
+  return entries;
 }
 
 void append_build_id(Buffer& table, const BuildIdEntry& entry) {

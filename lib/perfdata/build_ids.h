@@ -2,7 +2,6 @@
 // 3 zeros, and a padded path.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +14,8 @@ struct BuildIdEntry {
   Buffer id;
 };
 
-// Nothing if the table is damaged.
-std::optional<std::vector<BuildIdEntry>> read_build_ids(Bytes table);
+bool is_whole_build_id_table(Bytes table);
+std::vector<BuildIdEntry> read_build_ids(Bytes table);
 
 // Adds a user-space file of the host.
 void append_build_id(Buffer& table, const BuildIdEntry& entry);

@@ -32,6 +32,10 @@ struct EventLayout {
   bool has_only_callchain = false;  // of the fields whose size varies
 
   bool has(u64 sample_fields) const { return attr.sample_type & sample_fields; }
+  // As from `--call-graph dwarf`.
+  bool has_user_stacks() const { return has(PERF_SAMPLE_STACK_USER) && has(PERF_SAMPLE_REGS_USER); }
+  // As from `:S`, where a group's leader takes the samples, and reads all its members' counters.
+  bool reads_counters() const { return has(PERF_SAMPLE_READ) && attr.read_format & PERF_FORMAT_ID; }
 };
 
 // Intel's Branch Trace Store: each sample is one branch, and its data address is the target.
@@ -82,7 +86,15 @@ struct Sample {
   Bytes user_stack;         // only the part that is valid
   Bytes user_state_fields;  // the bytes of both fields, with their sizes and padding
 
-  // The event must have PERF_SAMPLE_READ and PERF_FORMAT_ID.
+  // Null if it has none.
+  const u8* ip_field(const Record& record) const {
+    return layout->ip ? &record.bytes[layout->ip] : nullptr;
+  }
+  u64 period(const Record& record) const {
+    if (layout->period) return load<u64>(&record.bytes[layout->period]);
+    return layout->attr.freq ? 1 : layout->attr.sample_period;
+  }
+  // For an event that reads_counters().
   std::vector<ReadValue> read_values() const;
   // The entries before the user's part, with their markers.
   Bytes kernel_frames() const;

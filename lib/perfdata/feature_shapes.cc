@@ -71,7 +71,7 @@ void skip_event_descriptions(Cursor& cursor) {
 }  // namespace
 
 bool is_well_formed(u32 feature_id, Bytes body) {
-  if (feature_id == feature::kBuildId) return read_build_ids(body).has_value();
+  if (feature_id == feature::kBuildId) return is_whole_build_id_table(body);
   Cursor cursor(body);
   if (feature_id == feature::kEventDesc) skip_event_descriptions(cursor);
   for (const Shape& shape : kShapes) {

@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "io/inputs.h"
 #include "io/paths.h"
 #include "io/spool.h"
 #include "perfdata/compression.h"
-#include "perfdata/read_header.h"
 
 namespace jitinject::perfdata {
 namespace {
@@ -77,10 +75,17 @@ void drop_damaged_features(Input& input) {
   }
 }
 
-Input read_input(io::File file, const std::optional<fs::path>& folder, Passes& passes) {
+fs::path folder_beside(const std::string& path) {
+  if (path == "-" || path.starts_with("/dev/fd/") || path == "/dev/stdin") return ".";
+  return io::folder_of(path);
+}
+
+Input read_input(const std::string& path, io::File file, const std::optional<fs::path>& folder,
+                 Passes& passes) {
   passes.begin("open");
   Input input;
   input.name = file.name();
+  input.folder = folder_beside(path);
   input.owner = file.status().st_uid;
   const auto check_start = [&](Bytes start) { require_recording(input.name, start); };
   read_header(std::make_shared<const io::File>(io::as_plain_file(std::move(file), check_start)),
@@ -108,18 +113,22 @@ bool has_magic(Bytes start) {
       [&](std::string_view magic) { return as_text(start).starts_with(magic); });
 }
 
+bool is_recording_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path / "data", ignored);
+}
+
 Input open_input(const std::string& path, Passes& passes) {
   std::error_code ignored;
   if (path == "-" || !fs::is_directory(path, ignored))
-    return open_input(io::File::open(path), passes);
-  if (!fs::is_regular_file(fs::path(path) / "data", ignored)) {
+    return open_input(path, io::File::open(path), passes);
+  if (!is_recording_folder(path))
     throw Error(path, "a folder, but not a recording: it has no file named data");
-  }
-  return read_input(io::File::open(fs::path(path) / "data"), path, passes);
+  return read_input(path, io::File::open(fs::path(path) / "data"), path, passes);
 }
 
-Input open_input(io::File file, Passes& passes) {
-  return read_input(std::move(file), std::nullopt, passes);
+Input open_input(const std::string& path, io::File file, Passes& passes) {
+  return read_input(path, std::move(file), std::nullopt, passes);
 }
 
 }  // namespace jitinject::perfdata

@@ -28,6 +28,7 @@ struct Damage {
 
 struct Input {
   std::string name;
+  std::filesystem::path folder;  // where its files would be if they had been moved along with it
   uid_t owner = 0;
   Header header;
   std::vector<Segment> segments;
@@ -37,7 +38,13 @@ struct Input {
 
 // `path` is a file, a folder made by --threads or --kcore, or "-" for standard input.
 Input open_input(const std::string& path, Passes& passes);
-Input open_input(io::File file, Passes& passes);
+// `file` has what `path` had.
+Input open_input(const std::string& path, io::File file, Passes& passes);
+
+// Fills in the header, segments and damage of `input` from a file in file or pipe format.
+void read_header(const std::shared_ptr<const io::File>& file, Input& input);
+
+bool is_recording_folder(const std::filesystem::path& path);
 
 // Whether a file that begins with `start` is meant to be a recording.
 bool has_magic(Bytes start);

@@ -1,11 +1,10 @@
-#include "perfdata/read_header.h"
-
 #include <fmt/format.h>
 
 #include "base/append.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "io/mapped_bytes.h"
+#include "perfdata/input.h"
 #include "perfdata/record.h"
 
 namespace jitinject::perfdata {

@@ -23,6 +23,7 @@ struct Record {
   Bytes body() const { return bytes.subspan(kRecordHeaderSize); }
   u64 extent() const { return saturating_add(bytes.size(), payload_size); }
   u16 cpu_mode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
+  bool is_from_guest() const { return cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL; }
   bool is_from_kernel() const { return type < record_type::kFirstUser; }
   bool is_compressed() const {
     return type == record_type::kCompressed || type == record_type::kCompressed2;

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/range.h"
+#include "base/sequence_table.h"
 #include "profile/interner.h"
-#include "profile/sequence_table.h"
 #include "profile/timeline.h"
 
 namespace jitinject::profile {

@@ -1,15 +1,9 @@
 #include "recording/recording.h"
 
 #include "base/error.h"
-#include "io/paths.h"
 
 namespace jitinject::recording {
 namespace {
-
-std::filesystem::path folder_beside(const std::string& path) {
-  if (path == "-" || path.starts_with("/dev/fd/") || path == "/dev/stdin") return ".";
-  return io::folder_of(path);
-}
 
 void apply(const TaskEvent& event, model::Processes& processes) {
   if (const auto* mapped = std::get_if<MmapEvent>(&event.what)) {
@@ -36,12 +30,11 @@ void apply(const TaskEvent& event, model::Threads& threads) {
 
 }  // namespace
 
-Recording::Recording(const std::string& path, perfdata::Input input, Passes& passes)
+Recording::Recording(perfdata::Input input, Passes& passes)
     : input_(std::move(input)),
       decoder_(input_.header.events, input_.name),
       scan_(recording::scan(input_, decoder_, texts_, passes)),
       processes_(std::move(scan_.mappings), scan_.births),
-      folder_(folder_beside(path)),
       is_timed_(recording::is_timed(decoder_)) {
   input_.damage.cut_short |= scan_.cut_short;
   for (const TaskEvent& event : scan_.events) apply(event, threads_);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <filesystem>
-
+#include "base/parallel.h"
 #include "model/processes.h"
 #include "model/threads.h"
 #include "recording/scan.h"
@@ -11,7 +10,7 @@ namespace jitinject::recording {
 // A recording that has been opened and scanned. Nothing in it changes afterwards.
 class Recording {
  public:
-  Recording(const std::string& path, perfdata::Input input, Passes& passes);
+  Recording(perfdata::Input input, Passes& passes);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -22,8 +21,6 @@ class Recording {
   const Scan& scan() const { return scan_; }
   const model::Processes& processes() const { return processes_; }
   const model::Threads& threads() const { return threads_; }
-  // Where its dumps would be if they had been moved along with it.
-  const std::filesystem::path& folder() const { return folder_; }
 
   bool is_timed() const { return is_timed_; }
   // The time of a record, as the model counts it.
@@ -35,6 +32,29 @@ class Recording {
     if (!decoder_.parse(record, sample)) reject(chunk, offset_in_chunk);
   }
 
+  // Calls find(chunk, records, items) for all chunks in parallel, and joins their items in order.
+  template <class Item, class Find>
+  std::vector<Item> gather(Passes& passes, const Find& find) const {
+    std::vector<Item> all;
+    std::vector<std::vector<Item>> slots(pipeline_slots());
+    PerWorker<Buffer> buffers;
+    pipeline(
+        scan_.chunks.size(),
+        [&](size_t index, size_t slot) {
+          find(scan_.chunks[index], scan_.chunks[index].read(buffers.local()), slots[slot]);
+        },
+        [&](size_t index, size_t slot) {
+          all.insert(all.end(), slots[slot].begin(), slots[slot].end());
+          slots[slot].clear();
+          passes.advance(scan_.chunks[index].positions.size());
+        });
+    return all;
+  }
+
+  bool has_user_stacks() const {
+    return std::ranges::any_of(decoder_.layouts(), &perfdata::EventLayout::has_user_stacks);
+  }
+
  private:
   [[noreturn]] static void reject(const Chunk& chunk, size_t offset_in_chunk);
 
@@ -44,7 +64,6 @@ class Recording {
   Scan scan_;
   model::Processes processes_;
   model::Threads threads_;
-  std::filesystem::path folder_;
   bool is_timed_;
 };
 

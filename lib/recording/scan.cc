@@ -124,6 +124,7 @@ class ZoneScanner {
       pid_ = id.pid;
       pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
       scan_.samples_by_event[layout->index] += is_sample ? 1 : 0;
+      scan_.has_deferred_chains |= !is_sample;
       return;
     }
     const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
@@ -139,12 +140,11 @@ class ZoneScanner {
   }
 
   bool visit_sideband(const Record& record, Bytes body, u64 time, model::InsertionPoint after) {
-    const bool is_guest = record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL;
     switch (record.type) {
       case PERF_RECORD_MMAP:
       case PERF_RECORD_MMAP2: {
         const auto map = perfdata::parse_mmap(record, body);
-        if (map && !is_guest) add_mapping(record, *map, time, after);
+        if (map && !record.is_from_guest()) add_mapping(record, *map, time, after);
         return map.has_value();
       }
       case PERF_RECORD_COMM: {
@@ -238,21 +238,16 @@ class ZoneScanner {
   Range pid_times_ = kNoTimes;  // the last included
 };
 
-template <class T>
-void move_to_end(std::vector<T>& from, std::vector<T>& to) {
-  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-}
-
 void merge(Scan part, Scan& whole) {
-  move_to_end(part.chunks, whole.chunks);
+  std::ranges::move(part.chunks, std::back_inserter(whole.chunks));
   for (TaskEvent& event : part.events) {
     if (auto* mapped = std::get_if<MmapEvent>(&event.what))
       mapped->mapping += whole.mappings.size();
   }
-  move_to_end(part.events, whole.events);
-  move_to_end(part.mappings, whole.mappings);
+  std::ranges::move(part.events, std::back_inserter(whole.events));
+  std::ranges::move(part.mappings, std::back_inserter(whole.mappings));
   whole.births += part.births;
-  move_to_end(part.kernel_mappings, whole.kernel_mappings);
+  std::ranges::move(part.kernel_mappings, std::back_inserter(whole.kernel_mappings));
   for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
   for (size_t event = 0; event < part.samples_by_event.size(); ++event) {
     whole.samples_by_event[event] += part.samples_by_event[event];
@@ -264,6 +259,7 @@ void merge(Scan part, Scan& whole) {
   whole.lost_samples += part.lost_samples;
   if (part.time_conversion) whole.time_conversion = part.time_conversion;
   whole.has_aux_trace |= part.has_aux_trace;
+  whole.has_deferred_chains |= part.has_deferred_chains;
   whole.cut_short |= part.cut_short;
 }
 

@@ -24,13 +24,11 @@ struct Chunk {
   // Reads it into the front of `buffer`, which grows as needed.
   MutableBytes read(Buffer& buffer) const;
 
-  // Reads it likewise, and calls visit(record, offset_in_chunk).
+  // Calls visit(record, offset_in_chunk) for what read() gave.
   template <class Visit>
-  Bytes for_each_record(Buffer& buffer, const Visit& visit) const {
-    const Bytes records = read(buffer);
+  void for_each_record(Bytes records, const Visit& visit) const {
     if (perfdata::for_each_record(records, visit) != records.size())
       throw Error(file->name(), "the file changed while being read");
-    return records;
   }
 };
 
@@ -72,6 +70,7 @@ struct Scan {
   u64 lost_samples = 0;
   std::optional<perfdata::TimeConversion> time_conversion;
   bool has_aux_trace = false;
+  bool has_deferred_chains = false;
   bool cut_short = false;
 
   u64 size() const { return chunks.empty() ? 0 : chunks.back().positions.end; }

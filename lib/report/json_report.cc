@@ -20,73 +20,58 @@ Json array_of(const std::vector<Item>& items, const Convert& convert) {
 }
 
 Json counts_json(const model::Tally& tally) {
-  Json json;
-  json["samples"] = tally.samples;
-  json["jit_samples"] = tally.jit_samples();
-  json["named"] = tally.named_samples();
-  json["named_from_dumps"] = tally.count(Verdict::kFromJitdump);
-  json["named_from_maps"] = tally.count(Verdict::kFromPerfMap);
-  json["named_earlier"] = tally.count(Verdict::kInjected);
-  json["unnamed"] = tally.unnamed_samples();
-  json["named_frames"] = tally.named_frames;
-  json["unnamed_frames"] = tally.unnamed_frames;
-  json["repaired_chains"] = tally.repaired_chains;
-  return json;
+  return {{"samples", tally.samples},
+          {"jit_samples", tally.jit_samples()},
+          {"named", tally.named_samples()},
+          {"named_from_dumps", tally.count(Verdict::kFromJitdump)},
+          {"named_from_maps", tally.count(Verdict::kFromPerfMap)},
+          {"named_earlier", tally.count(Verdict::kInjected)},
+          {"unnamed", tally.unnamed_samples()},
+          {"named_frames", tally.named_frames},
+          {"unnamed_frames", tally.unnamed_frames},
+          {"repaired_chains", tally.repaired_chains}};
 }
 
 Json finding_json(const Finding& finding) {
-  Json json;
-  json["code"] = finding.code;
-  json["severity"] = finding.is_warning ? "warning" : "note";
-  json["message"] = finding.message;
-  json["remedy"] = finding.remedy;
-  json["samples"] = finding.samples;
-  return json;
+  return {{"code", finding.code},
+          {"severity", finding.is_warning ? "warning" : "note"},
+          {"message", finding.message},
+          {"remedy", finding.remedy},
+          {"samples", finding.samples}};
 }
 
 Json source_json(const SourceReport& source) {
-  Json json;
-  json["kind"] = source.kind;
-  json["status"] = source.status;
-  json["path"] = source.path;
-  json["functions"] = source.functions;
-  json["searched"] = source.searched;
-  json["mended"] = source.mended;
-  return json;
+  return {{"kind", source.kind},         {"status", source.status},
+          {"path", source.path},         {"functions", source.functions},
+          {"searched", source.searched}, {"mended", source.mended}};
 }
 
 Json process_json(const ProcessReport& process) {
-  Json json;
-  json["pid"] = process.pid;
-  json["name"] = process.name;
-  json["runtime"] = process.runtime.empty() ? Json() : Json(process.runtime);
-  json["inherits_from"] = process.inherits_from ? Json(*process.inherits_from) : Json();
-  json["counts"] = counts_json(process.tally);
-  json["sources"] = array_of(process.sources, source_json);
-  json["mended"] = process.mended;
-  json["findings"] = array_of(process.findings, finding_json);
-  return json;
+  return {{"pid", process.pid},
+          {"name", process.name},
+          {"runtime", process.runtime.empty() ? Json() : Json(process.runtime)},
+          {"inherits_from", process.inherits_from ? Json(*process.inherits_from) : Json()},
+          {"counts", counts_json(process.tally)},
+          {"sources", array_of(process.sources, source_json)},
+          {"mended", process.mended},
+          {"findings", array_of(process.findings, finding_json)}};
 }
 
 Json walks_json(const unwind::Statistics& walks) {
   using unwind::Stop;
-  Json json;
-  json["stacks"] = walks.total();
-  json["root"] = walks.count(Stop::kRoot);
-  json["dump_too_short"] = walks.count(Stop::kStackTooShort);
-  json["file_missing"] = walks.count(Stop::kFileMissing);
-  json["no_unwind_data"] = walks.count(Stop::kNoUnwindData);
-  json["unsupported"] = walks.count(Stop::kUnsupported);
-  return json;
+  return {{"stacks", walks.total()},
+          {"root", walks.count(Stop::kRoot)},
+          {"dump_too_short", walks.count(Stop::kStackTooShort)},
+          {"file_missing", walks.count(Stop::kFileMissing)},
+          {"no_unwind_data", walks.count(Stop::kNoUnwindData)},
+          {"unsupported", walks.count(Stop::kUnsupported)}};
 }
 
 Json written_json(const Written& written) {
-  Json json;
-  json["path"] = written.output;
-  json["images"] = written.images;
-  json["functions"] = written.functions;
-  json["addresses_kept"] = written.addresses_kept;
-  return json;
+  return {{"path", written.output},
+          {"images", written.images},
+          {"functions", written.functions},
+          {"addresses_kept", written.addresses_kept}};
 }
 
 }  // namespace

@@ -106,8 +106,10 @@ std::vector<const Finding*> Report::warnings() const {
   return all;
 }
 
-Report make_report(const recording::Recording& recording, const jit::Code& code,
-                   const model::Tallies& tallies, const std::optional<unwind::Statistics>& walks) {
+Report make_report(const session::Session& session, const session::Coverage& coverage) {
+  const recording::Recording& recording = session.recording();
+  const jit::Code& code = session.code();
+  const auto& [tallies, walks] = coverage;
   const model::Processes& processes = recording.processes();
   Report report;
   report.input = recording.input().name;

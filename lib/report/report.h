@@ -4,9 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/code.h"
-#include "model/tally.h"
-#include "unwind/statistics.h"
+#include "stacks/collect.h"
 
 namespace jitinject::report {
 
@@ -50,8 +48,7 @@ struct Report {
   std::vector<const Finding*> warnings() const;
 };
 
-Report make_report(const recording::Recording& recording, const jit::Code& code,
-                   const model::Tallies& tallies, const std::optional<unwind::Statistics>& walks);
+Report make_report(const session::Session& session, const session::Coverage& coverage);
 
 std::string as_text(const Report& report);
 // One line that counts the walks by why they stopped.
@@ -74,5 +71,10 @@ constexpr std::string_view kBringFiles =
 
 // Rounded down, so that 100% means all.
 std::string percent(u64 part, u64 whole);
+
+// What the user should know of the samples and names that a profile lacks. The first is for a
+// profile that has none.
+std::string why_nothing_is_left(const stacks::Collected& collected);
+std::vector<std::string> warnings_for(const stacks::Collected& collected, bool event_was_named);
 
 }  // namespace jitinject::report

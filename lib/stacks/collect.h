@@ -1,19 +1,22 @@
 // From recordings to a profile.
 #pragma once
 
-#include "profile/profile.h"
-#include "report/report.h"
-#include "stacks/options.h"
+#include "stacks/event_choice.h"
+#include "stacks/merger.h"
 
 namespace jitinject::stacks {
 
 struct Collected {
-  profile::Profile profile;
-  std::vector<report::Report> reports;  // of the selected samples of each input
-  std::vector<std::string> warnings;
+  profile::Profile profile;  // It may have no samples.
+  EventChoice event;
+  Range times;  // of all samples, selected or not
+  Omissions omissions;
+  MissingSymbols missing;
 };
 
-// Throws if no sample is selected.
-Collected collect(const Options& options, Passes& passes);
+// Hears how much of each recording's selected samples was named.
+using OnWalked = std::function<void(const session::Session&, const session::Coverage&)>;
+
+Collected collect(const Options& options, const OnWalked& on_walked, Passes& passes);
 
 }  // namespace jitinject::stacks

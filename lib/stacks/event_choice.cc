@@ -54,10 +54,10 @@ std::string full_name(const Recording& recording, const std::string& wanted) {
 
 }  // namespace
 
-EventChoice choose_event(std::span<const std::unique_ptr<Recording>> recordings,
+EventChoice choose_event(std::span<const std::shared_ptr<const Recording>> recordings,
                          const std::string& wanted) {
   EventChoice choice;
-  for (const std::unique_ptr<Recording>& recording : recordings) {
+  for (const std::shared_ptr<const Recording>& recording : recordings) {
     for (std::string& name : sampled_names(*recording)) {
       if (!std::ranges::count(choice.others, name)) choice.others.push_back(std::move(name));
     }
@@ -67,7 +67,7 @@ EventChoice choose_event(std::span<const std::unique_ptr<Recording>> recordings,
   choice.name = wanted.empty() ? choice.others.front() : full_name(first, wanted);
   std::erase(choice.others, choice.name);
 
-  for (const std::unique_ptr<Recording>& recording : recordings) {
+  for (const std::shared_ptr<const Recording>& recording : recordings) {
     const Names names = distinct_names(*recording);
     choice.indexes.push_back(std::ranges::find(names, choice.name) - names.begin());
     if (choice.indexes.back() < names.size()) continue;

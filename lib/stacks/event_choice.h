@@ -13,7 +13,7 @@ struct EventChoice {
 
 // `wanted` is a name as perf shows it, a part that tells it from the others, or empty.
 // Throws unless each recording has that event.
-EventChoice choose_event(std::span<const std::unique_ptr<recording::Recording>> recordings,
+EventChoice choose_event(std::span<const std::shared_ptr<const recording::Recording>> recordings,
                          const std::string& wanted);
 
 }  // namespace jitinject::stacks

@@ -5,13 +5,6 @@
 
 namespace jitinject::stacks {
 
-Merger::Merger(const Reading& reading, std::vector<NamedSite> sites, profile::Profile& profile)
-    : reading_(reading),
-      options_(reading.options),
-      sites_(std::move(sites)),
-      profile_(profile),
-      entered_(sites_.size()) {}
-
 u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& place) {
   if (!site.has_name() && &place == &site.places.back())
     return profile_.functions.add({printable(site.stand_in), {}, printable(place.file), site.kind});
@@ -43,21 +36,20 @@ Merger::Entered Merger::add_location(u32 site) {
   return {profile_.locations.add(std::move(location)), is_in_focus};
 }
 
-u32 Merger::enter_owner(profile::Words head) {
+u32 Merger::enter_owner(Words head) {
   const u32 id = heads_.add(head);
   if (id < owners_.size()) return owners_[id];
 
-  const recording::Recording& recording = reading_.recording;
   profile::Owner owner{head[kPidWord], head[kTidWord]};
-  owner.thread = printable(recording.threads().text(head[kThreadNameWord], owner.tid));
-  owner.process = printable(recording.processes()[head[kProcessWord]].name);
+  owner.thread = printable(recording_.threads().text(head[kThreadNameWord], owner.tid));
+  owner.process = printable(recording_.processes()[head[kProcessWord]].name);
   if (owner.process.empty()) owner.process = owner.thread;
   for (const u32 value : head.subspan(kFirstLabelWord))
-    owner.labels.push_back(printable(reading_.label_values[value]));
+    owner.labels.push_back(printable(counted_.label_value(value)));
   return owners_.emplace_back(profile_.owners.add(std::move(owner)));
 }
 
-void Merger::count_missing(profile::Words sites, u64 samples, MissingSymbols& missing) const {
+void Merger::count_missing(Words sites, u64 samples, MissingSymbols& missing) const {
   std::vector<const profile::Module*> noted;
   for (const u32 id : sites) {
     const NamedSite& site = sites_[id];
@@ -68,16 +60,15 @@ void Merger::count_missing(profile::Words sites, u64 samples, MissingSymbols& mi
   }
 }
 
-std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions,
-                               MissingSymbols& missing) {
-  const profile::StackTable& stacks = counted.stacks();
+std::vector<u32> Merger::merge(Omissions& omissions, MissingSymbols& missing) {
+  const profile::StackTable& stacks = counted_.stacks();
   const size_t head_size = kFirstLabelWord + options_.labels.size();
   const bool any_is_missing = std::ranges::any_of(sites_, &NamedSite::missing);
   std::vector<u32> numbers(stacks.size(), profile::Timeline::kNoStack);
   std::vector<u32> key;
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
     const profile::Totals& totals = stacks.totals[stack];
-    profile::Words sites = stacks.keys[stack].subspan(head_size);
+    Words sites = stacks.keys[stack].subspan(head_size);
     if (options_.selection.focus &&
         std::ranges::none_of(sites, [&](u32 site) { return enter(site).is_in_focus; })) {
       omissions.filtered[Omissions::kFocus] += totals.samples;
@@ -93,7 +84,7 @@ std::vector<u32> Merger::merge(const StackCounter& counted, Omissions& omissions
     numbers[stack] = profile_.stacks.add(key, totals);
     profile_.total += totals;
   }
-  profile_.times.include(counted.times());
+  profile_.times.include(counted_.times());
   return numbers;
 }
 

@@ -42,77 +42,75 @@ Namer::Namer(const std::string& kallsyms, bool native_lines)
     : kallsyms_(kallsyms.empty() ? nullptr : dso::read_kallsyms(kallsyms)),
       native_lines_(native_lines) {}
 
-void Namer::name_jit_sites(const Job& job) {
+void Namer::name_jit_sites(Words ids) {
   const auto module = make_module("[jit]");
-  const std::unique_ptr<model::FunctionReader> reader = job.origin.functions.reader();
+  const std::unique_ptr<model::FunctionReader> reader = session_->functions().reader();
   std::optional<model::FunctionId> current;
   std::string_view name;
   std::vector<SourceLine> lines;
-  for (const u32 id : job.ids) {
-    const Site& site = job.sites[id];
+  for (const u32 id : ids) {
+    const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
       name = reader->read(site.within).name;
       reader->read_lines(site.within, lines);
     }
-    NamedSite& named = job.named[id] = {.module = module, .kind = CodeKind::kJit};
+    NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
     if (later != lines.begin()) named.places.push_back({{}, later[-1].file, later[-1].line});
     set_name(named, name, module->path, site.offset);
   }
 }
 
-void Namer::name_anonymous_sites(const Job& job) {
+void Namer::name_anonymous_sites(Words ids) {
   const auto unknown = make_module("[unknown]");
   const auto jit = make_module("[jit]");
-  for (const u32 id : job.ids) {
-    const Site& site = job.sites[id];
+  for (const u32 id : ids) {
+    const Site& site = sites_[id];
     if (site.kind == Site::kUnknown) {
-      job.named[id] = {
-          .module = unknown, .places = {dwarf::SourcePlace{}}, .stand_in = unknown->path};
+      named_[id] = {.module = unknown, .places = {dwarf::SourcePlace{}}, .stand_in = unknown->path};
       continue;
     }
-    const std::string_view path = job.origin.recording.processes().mappings()[site.within].path;
-    job.named[id] = {.module = jit, .kind = CodeKind::kJit};
-    set_name(job.named[id], {}, path == "//anon" || path.empty() ? "[anon]" : path, site.offset);
+    const std::string_view path = session_->recording().processes().mappings()[site.within].path;
+    named_[id] = {.module = jit, .kind = CodeKind::kJit};
+    set_name(named_[id], {}, path == "//anon" || path.empty() ? "[anon]" : path, site.offset);
   }
 }
 
-void Namer::name_kernel_sites(const Job& job) {
+void Namer::name_kernel_sites(Words ids) {
   const dso::KernelSymbols& kernel =
-      kernel_.emplace(job.origin.recording, job.origin.places, kallsyms_);
+      kernel_.emplace(session_->recording(), session_->search_paths(), kallsyms_);
   const model::Mapping elsewhere{.path = "[kernel]"};
   std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
-  for (const u32 id : job.ids) {
-    const u64 address = job.sites[id].offset;
+  for (const u32 id : ids) {
+    const u64 address = sites_[id].offset;
     const model::Mapping* mapping = kernel.mapping_at(address);
     if (!mapping) mapping = &elsewhere;
     std::shared_ptr<const Module>& module = modules[mapping];
     if (!module) module = make_module(mapping->path, mapping->build_id, mapping->range);
 
-    NamedSite& named = job.named[id] = {module, address, CodeKind::kKernel};
+    NamedSite& named = named_[id] = {module, address, CodeKind::kKernel};
     // Not one byte back: the kernel's entry code pushes return addresses that start functions.
     set_name(named, kernel.name_at(address), mapping->path, address - mapping->range.begin);
     if (!kernel.has_symbols()) named.missing = NamedSite::kKernelSymbols;
   }
 }
 
-void Namer::name_file_sites(const Job& job, dso::Dso& file, KnownFile& known) const {
+void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   const std::scoped_lock lock(file.mutex());
   if (!known.names) known.names = std::make_unique<dso::DsoSymbols>(file);
-  const bool is_jit =
-      job.origin.recording.processes().mappings()[job.sites[job.ids[0]].within].kind ==
-      model::Mapping::Kind::kJitImage;
+  const bool is_jit = session_->recording().processes().mappings()[sites_[ids[0]].within].kind ==
+                      model::Mapping::Kind::kJitImage;
   if (!known.module)
     known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(file);
 
-  for (const u32 id : job.ids) {
-    const Site& site = job.sites[id];
+  for (const u32 id : ids) {
+    const Site& site = sites_[id];
     // JIT code is looked up exactly, as it is before injection.
     u64 offset = is_jit ? site.offset : site.instruction();
     dso::DsoSymbols::Symbol symbol = known.names->symbol_at(offset);
     if (symbol.name.empty()) symbol = known.names->symbol_at(offset = site.offset);
 
-    NamedSite& named = job.named[id] = {known.module};
+    NamedSite& named = named_[id] = {known.module};
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
     named.missing = missing_for(file);
     named.is_stub = symbol.is_stub;
@@ -124,15 +122,16 @@ void Namer::name_file_sites(const Job& job, dso::Dso& file, KnownFile& known) co
   }
 }
 
-std::vector<NamedSite> Namer::name(const Origin& origin, std::span<const Site> sites) {
+std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Site> sites) {
+  const dso::DsosByMapping& dsos = session.dsos();
   std::vector<u32> jit;
   std::vector<u32> kernel;
   std::vector<u32> anonymous;
   std::map<dso::Dso*, std::vector<u32>> by_file;
   for (u32 id = 0; id < sites.size(); ++id) {
     const Site& site = sites[id];
-    if (site.kind == Site::kMapped && origin.files[site.within]) {
-      by_file[origin.files[site.within]].push_back(id);
+    if (site.kind == Site::kMapped && dsos[site.within]) {
+      by_file[dsos[site.within]].push_back(id);
     } else if (site.kind == Site::kJit) {
       jit.push_back(id);
     } else {
@@ -141,22 +140,22 @@ std::vector<NamedSite> Namer::name(const Origin& origin, std::span<const Site> s
   }
   std::ranges::sort(jit, {}, [&](u32 id) { return sites[id].within; });
 
-  std::vector<NamedSite> named(sites.size());
-  const auto job = [&](std::span<const u32> ids) { return Job{origin, sites, ids, named}; };
-  std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(job(anonymous)); }};
-  if (!kernel.empty()) tasks.emplace_back([&] { name_kernel_sites(job(kernel)); });
+  session_ = &session;
+  sites_ = sites;
+  named_.assign(sites.size(), {});
+  std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(anonymous); }};
+  if (!kernel.empty()) tasks.emplace_back([&] { name_kernel_sites(kernel); });
   for (const auto& entry : by_file) {
-    tasks.emplace_back([&, known = &files_[entry.first]] {
-      name_file_sites(job(entry.second), *entry.first, *known);
-    });
+    tasks.emplace_back(
+        [&, known = &files_[entry.first]] { name_file_sites(entry.second, *entry.first, *known); });
   }
   for (size_t first = 0; first < jit.size(); first += kBlockSize) {
     tasks.emplace_back([&, first] {
-      name_jit_sites(job(std::span(jit).subspan(first, std::min(kBlockSize, jit.size() - first))));
+      name_jit_sites(Words(jit).subspan(first, std::min(kBlockSize, jit.size() - first)));
     });
   }
   parallel_for(tasks.size(), [&](size_t task) { tasks[task](); });
-  return named;
+  return std::move(named_);
 }
 
 }  // namespace jitinject::stacks

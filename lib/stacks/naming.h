@@ -4,9 +4,11 @@
 #include "dso/dsos.h"
 #include "dso/kernel_symbols.h"
 #include "profile/profile.h"
-#include "stacks/sites.h"
+#include "session/sites.h"
 
 namespace jitinject::stacks {
+
+using session::Site;
 
 struct NamedSite {
   // Why a site has no name, where the user can do something about it.
@@ -29,37 +31,29 @@ class Namer {
  public:
   Namer(const std::string& kallsyms, bool native_lines);
 
-  struct Origin {
-    const recording::Recording& recording;
-    const model::Functions& functions;
-    const dso::DsosByMapping& files;
-    const dso::SearchPaths& places;
-  };
-  // The views in the result last until the next call, or as long as the origin.
-  std::vector<NamedSite> name(const Origin& origin, std::span<const Site> sites);
+  // The views in the result last until the next call, or as long as the session.
+  std::vector<NamedSite> name(session::Session& session, std::span<const Site> sites);
 
  private:
   struct KnownFile {
     std::unique_ptr<dso::DsoSymbols> names;
     std::shared_ptr<const profile::Module> module;
   };
-  // The sites to name, which lie in one file, in the kernel, or in some JIT functions.
-  struct Job {
-    const Origin& origin;
-    std::span<const Site> sites;
-    std::span<const u32> ids;
-    std::span<NamedSite> named;
-  };
-
-  static void name_jit_sites(const Job& job);
-  static void name_anonymous_sites(const Job& job);
-  void name_kernel_sites(const Job& job);
-  void name_file_sites(const Job& job, dso::Dso& file, KnownFile& known) const;
+  // Each names some of `sites_`, by their numbers.
+  void name_jit_sites(Words ids);
+  void name_anonymous_sites(Words ids);
+  void name_kernel_sites(Words ids);
+  void name_file_sites(Words ids, dso::Dso& file, KnownFile& known);
 
   std::shared_ptr<const dso::Kallsyms> kallsyms_;
   std::optional<dso::KernelSymbols> kernel_;
   bool native_lines_;
   std::map<dso::Dso*, KnownFile> files_;
+
+  // During name()
+  const session::Session* session_ = nullptr;
+  std::span<const Site> sites_;
+  std::vector<NamedSite> named_;
 };
 
 }  // namespace jitinject::stacks

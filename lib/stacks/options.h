@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "dso/search.h"
-#include "jit/sources.h"
+#include "session/session.h"
 #include "stacks/formula.h"
 #include "stacks/pattern.h"
 #include "stacks/time_selection.h"
@@ -22,8 +21,7 @@ struct Selection {
 
 struct Options {
   std::vector<std::string> inputs;
-  jit::SourceOptions sources;
-  dso::SearchOptions native_files;
+  session::Options session;
   std::string kallsyms;
   bool native_lines = false;
 

@@ -2,7 +2,9 @@
 
 #include <regex.h>
 
+#include <array>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 namespace jitinject::stacks {
@@ -11,7 +13,18 @@ namespace jitinject::stacks {
 class Pattern {
  public:
   // Throws std::invalid_argument.
-  explicit Pattern(const std::string& text);
+  explicit Pattern(const std::string& text) {
+    auto compiled = std::make_unique<regex_t>();
+    if (const int error = regcomp(compiled.get(), text.c_str(), REG_EXTENDED | REG_NOSUB)) {
+      std::array<char, 128> message{};
+      regerror(error, compiled.get(), message.data(), message.size());
+      throw std::invalid_argument(message.data());
+    }
+    compiled_ = {compiled.release(), [](regex_t* pattern) {
+                   regfree(pattern);
+                   delete pattern;
+                 }};
+  }
 
   bool is_found_in(const std::string& text) const {
     return regexec(compiled_.get(), text.c_str(), 0, nullptr, 0) == 0;

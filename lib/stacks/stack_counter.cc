@@ -2,85 +2,105 @@
 
 namespace jitinject::stacks {
 
-void StackCounter::count(const Batch& batch) {
-  constexpr size_t kAhead = 8;
-  for (size_t i = 0; i < batch.rows.size(); ++i) {
-    if (i + (2 * kAhead) < batch.rows.size()) {
-      stacks_.keys.prefetch_slot(batch.rows[i + (2 * kAhead)].hash);
-      __builtin_prefetch(stacks_.totals.data() +
-                         stacks_.keys.prefetch_words(batch.rows[i + kAhead].hash));
-    }
-    const Batch::Row& row = batch.rows[i];
-    const profile::Words key = batch.key_of(row);
-    const Cookie cookie{row.id.tid, row.cookie.value_or(0)};
-    if (row.is_deferred_part) {
-      take_user_part(cookie, key);
-    } else if (const std::optional<Weighed> sample = weigh(row); sample && row.cookie) {
-      await_user_part(cookie, {{key.begin(), key.end()}, *sample});
-    } else if (sample) {
-      add(key, row.hash, *sample);
-    }
+using session::ResolvedSample;
+
+struct StackCounter::Row {
+  u64 time = 0;
+  u64 period = 0;
+  Bytes raw;
+  Range key;  // in its batch's words
+  u32 hash = 0;
+  i32 cpu = -1;
+  std::optional<Omissions::Filter> filtered_by;
+};
+
+// The samples of one chunk. Their keys are made and hashed in parallel, and added up in order.
+class StackCounter::Batch final : public session::SampleConsumer {
+ public:
+  explicit Batch(StackCounter& counter) : counter_(counter) {}
+
+  bool selects(const ResolvedSample& sample) override {
+    if (!sample.event && sample.record.type == PERF_RECORD_SAMPLE) return false;
+    const std::optional<Omissions::Filter> filter = counter_.filter(sample);
+    if (filter && sample.event) rows_.push_back({.filtered_by = filter});
+    return !filter;
   }
+
+  void take(const ResolvedSample& sample) override {
+    const size_t start = words_.size();
+    counter_.append_key(sample, words_);
+    rows_.push_back({sample.time,
+                     sample.period,
+                     sample.fields.raw,
+                     {start, words_.size()},
+                     SequenceTable::hash(Words(words_).subspan(start)),
+                     sample.cpu});
+  }
+
+  void end_chunk() override {
+    constexpr size_t kAhead = 8;
+    const profile::StackTable& stacks = counter_.stacks_;
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      if (i + (2 * kAhead) < rows_.size()) {
+        stacks.keys.prefetch_slot(rows_[i + (2 * kAhead)].hash);
+        __builtin_prefetch(stacks.totals.data() +
+                           stacks.keys.prefetch_words(rows_[i + kAhead].hash));
+      }
+      counter_.add(rows_[i], Words(words_).subspan(rows_[i].key.begin, rows_[i].key.size()));
+    }
+    rows_.clear();
+    words_.clear();
+  }
+
+ private:
+  StackCounter& counter_;
+  std::vector<Row> rows_;
+  std::vector<u32> words_;
+};
+
+std::unique_ptr<session::SampleConsumer> StackCounter::make_consumer() {
+  return std::make_unique<Batch>(*this);
 }
 
-void StackCounter::finish() {
-  for (auto& [cookie, waiting] : std::exchange(waiting_, {})) add_joined(std::move(waiting), {});
+std::optional<Omissions::Filter> StackCounter::filter(const ResolvedSample& sample) const {
+  const auto has_time = [&](Range range) { return range.contains(sample.time); };
+  if (selection_.time && std::ranges::none_of(selected_times_, has_time)) return Omissions::kTime;
+  if (!selection_.pids.empty() && !selection_.pids.contains(sample.pid)) return Omissions::kPid;
+  if (!selection_.tids.empty() && !selection_.tids.contains(sample.tid)) return Omissions::kTid;
+  if (!selection_.thread_names.empty() &&
+      !selection_.thread_names.contains(
+          recording_.threads().text(sample.thread_name, sample.tid))) {
+    return Omissions::kThreadName;
+  }
+  return std::nullopt;
 }
 
-std::optional<StackCounter::Weighed> StackCounter::weigh(const Batch::Row& row) {
-  u64 period = row.period;
-  if (row.counter) {
-    // An inherited counter runs for each thread by itself.
-    u64& last = counters_[{*row.counter, reading_.event.attr.inherit ? row.id.tid : 0}];
-    period -= std::min(period, std::exchange(last, row.period));
-    if (period == 0) return std::nullopt;
+void StackCounter::append_key(const ResolvedSample& sample, std::vector<u32>& words) {
+  words.insert(words.end(), {sample.pid, sample.tid, sample.process, sample.thread_name});
+  for (const perfdata::Field& field : fields_.labels()) {
+    std::string value = field.text(sample.fields.raw).value_or("?");
+    const std::scoped_lock lock(labels_mutex_);
+    words.push_back(label_values_.add(std::move(value)));
   }
+  words.insert(words.end(), sample.frames.begin(), sample.frames.end());
+}
+
+void StackCounter::add(const Row& row, Words key) {
   ++omissions_.samples;
   if (row.filtered_by) {
     ++omissions_.filtered[*row.filtered_by];
-    return std::nullopt;
+    return;
   }
-
-  Formula::Result weight = reading_.fields.weigh(row.raw, period);
+  Formula::Result weight = fields_.weigh(row.raw, row.period);
   if (weight.value > INT64_MAX - weight_) weight.fault = Formula::Fault::kOverflow;
   if (weight.fault != Formula::Fault::kNone) {
     ++omissions_.unweighable[static_cast<size_t>(weight.fault)];
-    return std::nullopt;
+    return;
   }
   weight_ += weight.value;
-  return Weighed{{1, period, weight.value}, row.id.time, row.cpu};
-}
-
-void StackCounter::add(profile::Words key, u32 hash, const Weighed& sample) {
-  const u32 stack = stacks_.add(key, hash, sample.totals);
-  times_.include(Range::sized(sample.time, 1));
-  if (timeline_) timeline_->add({sample.time, stack, sample.cpu});
-}
-
-void StackCounter::add_joined(Waiting waiting, profile::Words user_part) {
-  waiting.key.insert(waiting.key.end(), user_part.begin(), user_part.end());
-  add(waiting.key, profile::SequenceTable::hash(waiting.key), waiting.sample);
-}
-
-void StackCounter::await_user_part(Cookie cookie, Waiting waiting) {
-  for (const UserParts& parts : recent_parts_) {
-    if (const auto part = parts.find(cookie); part != parts.end()) {
-      add_joined(std::move(waiting), part->second);
-      return;
-    }
-  }
-  waiting_.emplace(cookie, std::move(waiting));
-}
-
-void StackCounter::take_user_part(Cookie cookie, profile::Words sites) {
-  const auto [first, last] = waiting_.equal_range(cookie);
-  for (auto entry = first; entry != last; ++entry) add_joined(std::move(entry->second), sites);
-  waiting_.erase(first, last);
-
-  constexpr size_t kMostKept = 65536;
-  auto& [newer, older] = recent_parts_;
-  if (newer.size() == kMostKept) older = std::exchange(newer, {});
-  newer[cookie].assign(sites.begin(), sites.end());
+  const u32 stack = stacks_.add(key, row.hash, {1, row.period, weight.value});
+  times_.include(Range::sized(row.time, 1));
+  if (timeline_) timeline_->add({row.time, stack, row.cpu});
 }
 
 }  // namespace jitinject::stacks

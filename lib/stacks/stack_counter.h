@@ -1,53 +1,58 @@
-// The serial half of the pass over the samples: weighs them, and adds up those with equal keys.
+// Selects samples, weighs them, and adds up those with the same thread, labels and frames.
 #pragma once
 
-#include "stacks/sample_reader.h"
+#include "profile/profile.h"
+#include "session/sample_walker.h"
+#include "stacks/event_fields.h"
 
 namespace jitinject::stacks {
 
+// A stack's key has these words, then one for each label's value, then its sites, innermost first.
+enum KeyWord : u8 { kPidWord, kTidWord, kProcessWord, kThreadNameWord, kFirstLabelWord };
+
+// For one recording.
 class StackCounter {
  public:
-  // `earlier_weight` is that of the recordings before this one. `timeline` may be null.
-  StackCounter(Reading& reading, u64 earlier_weight, Omissions& omissions,
+  // `times` are what --time selects, and `earlier_weight` is that of the recordings before this
+  // one. `timeline` may be null.
+  StackCounter(const recording::Recording& recording, const Options& options, EventFields fields,
+               std::vector<Range> times, u64 earlier_weight, Omissions& omissions,
                profile::Timeline* timeline)
-      : reading_(reading), weight_(earlier_weight), omissions_(omissions), timeline_(timeline) {}
+      : recording_(recording),
+        selection_(options.selection),
+        fields_(std::move(fields)),
+        selected_times_(std::move(times)),
+        weight_(earlier_weight),
+        omissions_(omissions),
+        timeline_(timeline) {}
 
-  // In the recording's order.
-  void count(const Batch& batch);
-  void finish();
+  std::unique_ptr<session::SampleConsumer> make_consumer();
 
   const profile::StackTable& stacks() const { return stacks_; }
+  const std::string& label_value(u32 word) const { return label_values_[word]; }
   Range times() const { return times_; }
 
  private:
-  struct Weighed {
-    profile::Totals totals;
-    u64 time;
-    i32 cpu;
-  };
-  struct Waiting {
-    std::vector<u32> key;
-    Weighed sample;
-  };
-  using Cookie = std::pair<u32, u64>;  // with the thread that it belongs to
-  using UserParts = std::map<Cookie, std::vector<u32>>;
+  class Batch;
+  struct Row;
 
-  std::optional<Weighed> weigh(const Batch::Row& row);
-  void add(profile::Words key, u32 hash, const Weighed& sample);
-  void add_joined(Waiting waiting, profile::Words user_part);
-  void await_user_part(Cookie cookie, Waiting waiting);
-  void take_user_part(Cookie cookie, profile::Words sites);
+  std::optional<Omissions::Filter> filter(const session::ResolvedSample& sample) const;
+  void append_key(const session::ResolvedSample& sample, std::vector<u32>& words);
+  void add(const Row& row, Words key);
 
-  Reading& reading_;
+  const recording::Recording& recording_;
+  const Selection& selection_;
+  EventFields fields_;
+  std::vector<Range> selected_times_;
+  std::mutex labels_mutex_;
+  profile::Interner<std::string> label_values_;
+
+  // Only add() changes these, for one sample at a time.
   u64 weight_;
   Omissions& omissions_;
   profile::Timeline* timeline_;
   profile::StackTable stacks_;
   Range times_;
-  std::map<std::pair<u64, u32>, u64> counters_;  // the last value, by id and thread
-  std::multimap<Cookie, Waiting> waiting_;
-  // Another CPU's buffer can put a user part before its samples, so the recent ones are kept.
-  std::array<UserParts, 2> recent_parts_;
 };
 
 }  // namespace jitinject::stacks

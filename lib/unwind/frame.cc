@@ -59,7 +59,7 @@ Frame::Step Frame::follow(const Rule& rule) {
   const std::optional<u64> ip = restored(machine_.return_register, cfa, rule.return_offset);
   if (!ip) return rule.return_offset ? kBeyondStack : kStuck;
   const std::optional<u64> callers_fp = restored(machine_.fp, cfa, rule.fp_offset);
-  registers_.forget_all_but(0);
+  registers_.forget_all();
   if (callers_fp) registers_.set(machine_.fp, *callers_fp);
   return arrive(cfa, *ip, false);
 }
@@ -103,7 +103,7 @@ Frame::Step Frame::follow_frame_pointer(bool may_be_root) {
   const std::optional<u64> ip = stack_.read(*fp + sizeof(u64));
   if (!callers_fp || !ip) return kBeyondStack;
   if (*ip == 0 && !came_by_frame_pointer_) return kStuck;
-  registers_.forget_all_but(0);
+  registers_.forget_all();
   registers_.set(machine_.fp, *callers_fp);
   const Step step = arrive(*fp + (2 * sizeof(u64)), *ip, false);
   came_by_frame_pointer_ = true;

@@ -80,6 +80,14 @@ FoundRow NativeRows::find(CodeAddress offset) {
   return {{}, is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow};
 }
 
+RowSources::RowSources(const Machine& machine, const model::CodeIndex& index,
+                       const model::Functions& functions, const dso::DsosByMapping& dsos)
+    : machine_(machine), index_(index), functions_(functions), dsos_(dsos) {
+  for (dso::Dso* dso : dsos) {
+    if (dso) native_rows_.try_emplace(dso, *dso, machine);
+  }
+}
+
 std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
   constexpr size_t kMostTables = 8192;
   if (tables_.size() == kMostTables) tables_.clear();

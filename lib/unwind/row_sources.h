@@ -3,9 +3,9 @@
 
 #include <unordered_map>
 
-#include "dso/dso.h"
+#include "dso/dsos.h"
 #include "dwarf/eh_frame_reader.h"
-#include "model/functions.h"
+#include "model/code_index.h"
 #include "unwind/rule.h"
 
 namespace jitinject::unwind {
@@ -32,11 +32,40 @@ class NativeRows {
   std::vector<dwarf::RowTable> tables_;  // Each is opened when those before it have failed.
 };
 
+// All that one recording's rows come from. Any thread may use it.
+class RowSources {
+ public:
+  RowSources(const Machine& machine, const model::CodeIndex& index,
+             const model::Functions& functions, const dso::DsosByMapping& dsos);
+
+  const Machine& machine() const { return machine_; }
+  const model::CodeIndex& index() const { return index_; }
+  // Each is null for memory that has no file.
+  dso::Dso* dso_of(const model::Mapping& mapping) const {
+    return dsos_[index_.processes().id_of(mapping)];
+  }
+  NativeRows* rows_of(const model::Mapping& mapping) {
+    return dso_of(mapping) ? &native_rows_.at(dso_of(mapping)) : nullptr;
+  }
+
+ private:
+  friend class JitRows;
+
+  const Machine& machine_;
+  const model::CodeIndex& index_;
+  const model::Functions& functions_;
+  const dso::DsosByMapping& dsos_;
+  std::map<const dso::Dso*, NativeRows> native_rows_;
+  dwarf::EhFrameReader jit_frames_{sizeof(u64)};
+};
+
 // For one thread.
 class JitRows {
  public:
-  JitRows(const model::Functions& functions, dwarf::EhFrameReader& frames, const Machine& machine)
-      : reader_(functions.reader()), frames_(frames), machine_(machine) {}
+  explicit JitRows(RowSources& sources)
+      : reader_(sources.functions_.reader()),
+        frames_(sources.jit_frames_),
+        machine_(sources.machine_) {}
 
   // `offset.ip` is an offset into the function.
   std::optional<dwarf::Row> find(model::FunctionId id, CodeAddress offset);

@@ -12,8 +12,7 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
 
   const model::Mapping* mapping = resolution.memory.mapping;
   if (!mapping) return {};
-  NativeRows* rows =
-      context_.native_rows[mapping - context_.recording.processes().mappings().data()].get();
+  NativeRows* rows = sources_.rows_of(*mapping);
   if (!rows) return {};
   FoundRow found =
       rows->find({address.ip - mapping->range.begin + mapping->file_offset, address.is_return});
@@ -25,14 +24,14 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
 RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, u64 time,
                                  bool in_full) {
   const model::Resolution resolution =
-      context_.code.index().resolve(process, address.instruction(), time);
+      sources_.index().resolve(process, address.instruction(), time);
   FoundRow found = find_row(resolution, address);
   Entry entry{address, process, resolution.times, {found.otherwise}};
   if (resolution.verdict == model::Verdict::kNative || found.otherwise == Rule::kNoFile)
     entry.file = resolution.memory.mapping;
   if (!found.row) return entry;
 
-  entry.rule = Rule::reduce(*found.row, context_.machine);
+  entry.rule = Rule::reduce(*found.row, sources_.machine());
   if (in_full && entry.rule.kind != Rule::kRoot) entry.rule.kind = Rule::kGeneral;
   if (entry.rule.kind == Rule::kGeneral)
     entry.row = std::make_unique<dwarf::Row>(std::move(*found.row));

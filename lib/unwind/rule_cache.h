@@ -1,21 +1,8 @@
 #pragma once
 
-#include "dso/dsos.h"
-#include "jit/code.h"
 #include "unwind/row_sources.h"
 
 namespace jitinject::unwind {
-
-// What all threads share while they unwind one recording.
-struct Context {
-  const recording::Recording& recording;
-  const jit::Code& code;
-  const model::Functions& functions;
-  const Machine& machine;
-  u64 pointer_mask = 0;
-  std::vector<std::shared_ptr<NativeRows>> native_rows;  // by MappingId
-  mutable dwarf::EhFrameReader jit_frames{sizeof(u64)};
-};
 
 // Finds the rule for an address of a process at a time, and remembers it. For one thread.
 class RuleCache {
@@ -29,8 +16,7 @@ class RuleCache {
     std::unique_ptr<dwarf::Row> row;       // if the rule needs it
   };
 
-  explicit RuleCache(const Context& context)
-      : context_(context), jit_rows_(context.functions, context.jit_frames, context.machine) {}
+  explicit RuleCache(RowSources& sources) : sources_(sources), jit_rows_(sources) {}
 
   // The entry lasts until the next call.
   const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time) {
@@ -51,7 +37,7 @@ class RuleCache {
   Entry find(model::ProcessId process, CodeAddress address, u64 time, bool in_full);
   FoundRow find_row(const model::Resolution& resolution, CodeAddress address);
 
-  const Context& context_;
+  RowSources& sources_;
   JitRows jit_rows_;
   std::vector<Entry> entries_{size_t{1} << kSlotBits};
   Entry full_;

@@ -1,72 +1,98 @@
 #include "unwind/unwinder.h"
 
-#include <fmt/format.h>
-
 namespace jitinject::unwind {
 namespace {
 
-const Machine& machine_of(const recording::Recording& recording, const jit::Code& code) {
-  if (const Machine* machine = supported_machine(recording, code)) return *machine;
-  const std::string name = recording.header().feature_text(perfdata::feature::kArch);
-  throw Error(recording.input().name,
-              fmt::format("recorded on {}, and only stacks of x86-64 and AArch64 can be unwound; "
-                          "inject without --unwind, and perf will unwind them",
-                          name.empty() ? "another machine" : name));
+dwarf::Registers by_dwarf_number(const perfdata::Registers& sampled, const Machine& machine) {
+  dwarf::Registers registers;
+  for (unsigned number = 0; number < machine.perf_numbers.size(); ++number) {
+    if (const u8* value = sampled.find(machine.perf_numbers[number]))
+      registers.set(number, load<u64>(value));
+  }
+  return registers;
+}
+
+Frame::Step leave(Frame& frame, const RuleCache::Entry& entry) {
+  switch (entry.rule.kind) {
+    case Rule::kFromSp:
+    case Rule::kFromFp:
+      return frame.follow(entry.rule);
+    case Rule::kGeneral:
+      return frame.follow(*entry.row);
+    case Rule::kRoot:
+      return Frame::kAtRoot;
+    default:
+      return frame.follow_frame_pointer(entry.rule.kind == Rule::kNoRowAtEntryPoint);
+  }
 }
 
 }  // namespace
 
-bool has_user_stacks(const recording::Recording& recording) {
-  return std::ranges::any_of(recording.decoder().layouts(),
-                             [](const auto& event) { return has_user_stacks(event); });
-}
-
-const Machine* supported_machine(const recording::Recording& recording, const jit::Code& code) {
-  const perfdata::Header& header = recording.header();
-  const bool is_unknown =
-      !header.feature_text(perfdata::feature::kArch).empty() && !header.target();
-  return is_unknown ? nullptr : find_machine(code.target().machine);
-}
-
-Unwinder::Unwinder(const recording::Recording& recording, const jit::Code& code,
-                   const model::Functions& functions, dso::DsosByMapping files)
-    : files_(std::move(files)),
-      context_{recording, code, functions, machine_of(recording, code), code.pointer_mask()} {
-  std::map<dso::Dso*, std::shared_ptr<NativeRows>> by_file;
-  for (dso::Dso* file : files_) {
-    std::shared_ptr<NativeRows>& rows = by_file[file];
-    if (file && !rows) rows = std::make_shared<NativeRows>(*file, context_.machine);
-    context_.native_rows.push_back(rows);
+std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames,
+                                                       bool in_full) {
+  frames.clear();
+  // A missing file is the likely cause of whatever goes wrong after it.
+  const model::Mapping* missing = nullptr;
+  const model::Mapping* last_file = nullptr;
+  Frame::Step step = Frame::kStepped;
+  while (step == Frame::kStepped && frames.size() < most_frames) {
+    const CodeAddress address = frame.address();
+    const RuleCache::Entry& entry = in_full ? rules.look_up_in_full(process, address, time)
+                                            : rules.look_up(process, address, time);
+    if (entry.rule.kind == Rule::kNoCode && address.is_return) break;
+    // A handler returns to the start of its stub, which made no call.
+    frames.push_back(entry.rule.is_signal_frame ? address.ip : address.instruction());
+    last_file = entry.file;
+    if (entry.rule.kind == Rule::kNoFile && !missing) missing = entry.file;
+    step = leave(frame, entry);
   }
+
+  if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
+  if (step == Frame::kAtRoot) return Ending{Stop::kRoot, nullptr};
+  if (missing) return Ending{Stop::kFileMissing, missing};
+  if (step == Frame::kBeyondStack) return Ending{Stop::kStackTooShort, nullptr};
+  return Ending{Stop::kNoUnwindData, last_file};
 }
 
-std::span<const u64> Unwinder::walk(const perfdata::Record& record, const perfdata::Sample& sample,
-                                    u64 position) {
-  if (!has_user_stacks(*sample.layout) || record.cpu_mode() >= PERF_RECORD_MISC_GUEST_KERNEL)
-    return {};
-  const u64 time = context_.recording.time_of(sample.id, position);
-  return walkers_.local(context_).walk(sample, context_.code.process_of(sample.id.pid, time), time);
-}
+std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::ProcessId process,
+                                      u64 time) {
+  const Machine& machine = sources_.machine();
+  const dwarf::Registers registers = by_dwarf_number(sample.user_registers, machine);
+  const std::optional<u64> ip = registers.get(machine.ip);
+  const std::optional<u64> sp = registers.get(machine.sp);
+  if (!ip || !sp) return {};
 
-Statistics Unwinder::walks() {
-  Statistics walks;
-  for (const perfdata::EventLayout& event : context_.recording.decoder().layouts()) {
-    if (has_user_stacks(event))
-      walks.stack_size = std::max(walks.stack_size, event.attr.sample_stack_user);
+  Worker& worker = workers_.local(sources_);
+  if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
+    ++worker.endings[{Stop::kUnsupported, nullptr}];
+    return worker.frames = {*ip};
   }
-  const model::Mapping* mappings = context_.recording.processes().mappings().data();
-  walkers_.for_each([&](const Walker& walker) {
-    for (const auto& [ending, count] : walker.endings()) {
+  worker.process = process;
+  worker.time = time;
+  worker.stack_size = std::max(worker.stack_size, sample.layout->attr.sample_stack_user);
+  const Frame leaf(machine, registers, {*sp, sample.user_stack}, pointer_mask_);
+  // All but the first two frames take a word of the stack. So the chain fits where the stack was.
+  const size_t most_frames = 2 + (sample.user_stack.size() / sizeof(u64));
+  std::optional<Ending> ending = worker.walk(leaf, most_frames, false);
+  if (!ending) ending = worker.walk(leaf, most_frames, true);
+  if (ending) ++worker.endings[*ending];
+  return worker.frames;
+}
+
+Statistics Unwinder::statistics() {
+  Statistics all;
+  workers_.for_each([&](const Worker& worker) {
+    all.stack_size = std::max(all.stack_size, worker.stack_size);
+    for (const auto& [ending, count] : worker.endings) {
       const auto [stop, mapping] = ending;
       const std::string path(mapping ? mapping->path : "");
-      walks.stops[static_cast<size_t>(stop)] += count;
-      if (stop == Stop::kNoUnwindData) walks.without_data[path] += count;
+      all.stops[static_cast<size_t>(stop)] += count;
+      if (stop == Stop::kNoUnwindData) all.without_data[path] += count;
       if (stop != Stop::kFileMissing || !mapping) continue;
-      const bool saw_other = files_[mapping - mappings]->saw_other_build();
-      (saw_other ? walks.other_build : walks.missing)[path] += count;
+      (sources_.dso_of(*mapping)->saw_other_build() ? all.other_build : all.missing)[path] += count;
     }
   });
-  return walks;
+  return all;
 }
 
 }  // namespace jitinject::unwind

@@ -2,34 +2,68 @@
 #pragma once
 
 #include "base/parallel.h"
-#include "unwind/walker.h"
+#include "perfdata/decoder.h"
+#include "unwind/frame.h"
+#include "unwind/rule_cache.h"
 
 namespace jitinject::unwind {
 
-inline bool has_user_stacks(const perfdata::EventLayout& event) {
-  return event.has(PERF_SAMPLE_STACK_USER) && event.has(PERF_SAMPLE_REGS_USER);
-}
-bool has_user_stacks(const recording::Recording& recording);
-// Null if the recording's is not.
-const Machine* supported_machine(const recording::Recording& recording, const jit::Code& code);
+enum class Stop : u8 { kRoot, kStackTooShort, kFileMissing, kNoUnwindData, kUnsupported };
+constexpr size_t kStopCount = 5;
 
+// Why the walks of a recording's stacks stopped.
+struct Statistics {
+  std::array<u64, kStopCount> stops{};
+  // Which files are to blame, and for how many. JIT code goes by the empty name.
+  using CountsByFile = std::map<std::string, u64>;
+  CountsByFile missing;
+  CountsByFile other_build;
+  CountsByFile without_data;
+  u32 stack_size = 0;
+
+  u64 count(Stop stop) const { return stops[static_cast<size_t>(stop)]; }
+  u64 total() const {
+    u64 sum = 0;
+    for (const u64 count : stops) sum += count;
+    return sum;
+  }
+};
+
+// Any worker may use it.
 class Unwinder {
  public:
-  // Throws if the recording's machine is not supported.
-  Unwinder(const recording::Recording& recording, const jit::Code& code,
-           const model::Functions& functions, dso::DsosByMapping files);
+  // `pointer_mask` clears the bits of a return address that are no part of the address.
+  Unwinder(const Machine& machine, const model::CodeIndex& index, const model::Functions& functions,
+           const dso::DsosByMapping& dsos, u64 pointer_mask)
+      : sources_(machine, index, functions, dsos), pointer_mask_(pointer_mask) {}
 
-  // As Walker::walk(), for any worker. Also empty for a sample that has no user stack.
-  std::span<const u64> walk(const perfdata::Record& record, const perfdata::Sample& sample,
-                            u64 position);
+  // The sample's user frames, innermost first, each as an address within the instruction that was
+  // running. Empty if it has no user registers. They last until this worker's next call.
+  std::span<const u64> unwind(const perfdata::Sample& sample, model::ProcessId process, u64 time);
 
   // Once all work is done.
-  Statistics walks();
+  Statistics statistics();
 
  private:
-  dso::DsosByMapping files_;
-  Context context_;
-  PerWorker<Walker> walkers_;
+  using Ending = std::pair<Stop, const model::Mapping*>;  // why a walk stopped, and in which file
+
+  struct Worker {
+    explicit Worker(RowSources& sources) : rules(sources) {}
+
+    // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
+    std::optional<Ending> walk(Frame frame, size_t most_frames, bool in_full);
+
+    RuleCache rules;
+    model::ProcessId process = 0;
+    u64 time = 0;
+    u32 stack_size = 0;
+    std::vector<u64> frames;
+    std::map<Ending, u64> endings;
+  };
+
+  RowSources sources_;
+  u64 pointer_mask_;
+  PerWorker<Worker> workers_;
 };
 
 }  // namespace jitinject::unwind

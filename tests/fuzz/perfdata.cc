@@ -7,14 +7,13 @@ void jitinject::fuzz::try_perfdata(Bytes input) {
   inject::Options options;
   options.input = path_to(input);
   options.output = "/dev/null";
-  options.sources.use_recorded_paths = false;
+  options.session.trust.use_recorded_paths = false;
   options.keep_addresses = input.size() % 2;
   options.unwind = input.size() % 4 >= 2;
   Passes passes;
   io::Outputs outputs;
-  const inject::Analysis analysis = inject::inject(options, outputs, passes).analysis;
-  const report::Report account =
-      report::make_report(*analysis.recording, *analysis.code, analysis.tallies, analysis.walks);
-  require(account.total.samples == analysis.recording->scan().samples);
+  const inject::Outcome outcome = inject::inject(options, outputs, passes);
+  const report::Report account = report::make_report(*outcome.session, outcome.coverage);
+  require(account.total.samples == outcome.session->recording().scan().samples);
   require(!report::as_text(account).empty() && !report::as_json(account, nullptr).empty());
 }

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-namespace jitinject::profile {
+namespace jitinject {
 
 using Words = std::span<const u32>;
 
@@ -43,4 +43,4 @@ class SequenceTable {
   std::vector<Slot> slots_{16};
 };
 
-}  // namespace jitinject::profile
+}  // namespace jitinject

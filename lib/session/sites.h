@@ -4,10 +4,10 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "jit/code.h"
-#include "profile/sequence_table.h"
+#include "base/sequence_table.h"
+#include "session/session.h"
 
-namespace jitinject::stacks {
+namespace jitinject::session {
 
 struct Site {
   enum Kind : u8 { kJit, kMapped, kKernel, kUnknown };
@@ -29,7 +29,7 @@ class SiteTable {
 
  private:
   std::mutex mutex_;
-  profile::SequenceTable ids_;
+  SequenceTable ids_;
   std::vector<Site> sites_;
 };
 
@@ -45,12 +45,14 @@ class SiteFinder {
     u32 site = 0;
     u32 process : 27 = 0;
     u32 role : 2 = 0;
-    u32 verdict : 3 = 0;
+    u32 verdict_bits : 3 = 0;
+
+    model::Verdict verdict() const { return static_cast<model::Verdict>(verdict_bits); }
   };
 
-  SiteFinder(const recording::Recording& recording, const jit::Code& code,
-             const model::Functions& functions, SiteTable& table)
-      : recording_(recording), code_(code), functions_(functions.reader()), table_(table) {}
+  // Without a table it gives only verdicts, which is quicker.
+  SiteFinder(const Session& session, SiteTable* table)
+      : index_(session.code().index()), functions_(session.functions().reader()), table_(table) {}
 
   void prefetch(model::ProcessId process, u64 address, Role role) {
     __builtin_prefetch(&slot(process, address, role));
@@ -73,14 +75,14 @@ class SiteFinder {
     return cache_[hash_bits(address + process, kSlotBits) | (role & 1U) << kSlotBits];
   }
   Found look_up(model::ProcessId process, u64 address, u64 time, Role role);
+  Site user_site(const model::Resolution& resolution, u64 address, bool is_return);
   u64 start_of_line(model::FunctionId function, u64 offset);
 
-  const recording::Recording& recording_;
-  const jit::Code& code_;
+  const model::CodeIndex& index_;
   std::unique_ptr<model::FunctionReader> functions_;
   std::unordered_map<model::FunctionId, std::vector<SourceLine>> lines_;
-  SiteTable& table_;
+  SiteTable* table_;
   BigArray<Found> cache_{size_t{2} << kSlotBits};
 };
 
-}  // namespace jitinject::stacks
+}  // namespace jitinject::session

@@ -1,7 +1,9 @@
-#include "inject/address_mode.h"
+#include "inject/plan.h"
 
 #include <algorithm>
 #include <optional>
+
+#include "perfdata/compression.h"
 
 namespace jitinject::inject {
 namespace {
@@ -30,8 +32,7 @@ std::optional<AddressMode> mode_needed_by(const EventLayout& event) {
   return std::nullopt;
 }
 
-}  // namespace
-
+// Moves addresses unless asked not to, or the recording has others that would then not match.
 AddressMode choose_address_mode(const recording::Recording& recording, bool keep_addresses) {
   if (recording.scan().has_aux_trace)
     return {AddressMode::kAllMapped, "the recording has an AUX trace"};
@@ -42,6 +43,36 @@ AddressMode choose_address_mode(const recording::Recording& recording, bool keep
     if (needed && needed->kind > mode.kind) mode = *needed;
   }
   return mode;
+}
+
+}  // namespace
+
+Plan choose_plan(const session::Session& session, const Options& options, bool output_is_stream) {
+  const std::optional<int> level = session.recording().header().compression_level();
+  Plan plan{Plan::kSurveyFirst, choose_address_mode(session.recording(), options.keep_addresses),
+            options.compression.value_or(
+                level ? std::clamp(*level, 1, perfdata::Compressor::max_level()) : 0)};
+  // A stream has its build ids first, so the samples must be read before it begins.
+  const bool needs_survey = output_is_stream && options.native_build_ids != NativeBuildIds::kNone;
+  if (session.code().index().sets().empty() && !needs_survey) {
+    plan.strategy = Plan::kCopy;
+  } else if (plan.addresses.kind != AddressMode::kMoved) {
+    plan.strategy = Plan::kKeepAddresses;
+  } else if (!output_is_stream && plan.compression_level == 0) {
+    plan.strategy = Plan::kOnePass;
+  }
+  return plan;
+}
+
+Plan fallback_for(Plan plan) {
+  if (plan.strategy == Plan::kOnePass) {
+    plan.strategy = Plan::kSurveyFirst;
+  } else {
+    plan.strategy = Plan::kKeepAddresses;
+    plan.addresses = {AddressMode::kAddressesKept,
+                      "no part of the address space is free for the image"};
+  }
+  return plan;
 }
 
 }  // namespace jitinject::inject

@@ -1,10 +1,10 @@
-#include "profile/sequence_table.h"
+#include "base/sequence_table.h"
 
 #include <xxhash.h>
 
 #include <algorithm>
 
-namespace jitinject::profile {
+namespace jitinject {
 
 u32 SequenceTable::hash(Words words) { return XXH3_64bits(words.data(), words.size_bytes()); }
 
@@ -44,4 +44,4 @@ void SequenceTable::grow() {
   }
 }
 
-}  // namespace jitinject::profile
+}  // namespace jitinject

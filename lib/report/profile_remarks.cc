@@ -1,4 +1,3 @@
-#include "stacks/remarks.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,13 +5,12 @@
 #include "base/text.h"
 #include "report/report.h"
 
-namespace jitinject::stacks {
+namespace jitinject::report {
 namespace {
 
-std::string seconds(u64 time) {
-  constexpr u64 kSecond = 1'000'000'000;
-  return fmt::format("{}.{:09}", time / kSecond, time % kSecond);
-}
+using stacks::Formula;
+using stacks::NamedSite;
+using stacks::Omissions;
 
 std::vector<std::string> weight_faults(const Omissions& omissions) {
   constexpr std::array<std::string_view, Formula::kFaultCount> kFaults{
@@ -32,12 +30,13 @@ std::string remark_on(NamedSite::Missing missing, const std::map<std::string, u6
   }
   return fmt::format("frames have no names: {} {}. {}",
                      missing == NamedSite::kFile ? "cannot find" : "found only another build of",
-                     report::worst_of(files), report::kBringFiles);
+                     worst_of(files), kBringFiles);
 }
 
 }  // namespace
 
-std::string why_nothing_is_left(const EventChoice& event, const Omissions& omissions, Range times) {
+std::string why_nothing_is_left(const stacks::Collected& collected) {
+  const auto& [profile, event, times, omissions, missing] = collected;
   if (omissions.samples == 0) {
     return fmt::format("{} has no samples; these have: {}", event.name,
                        fmt::join(event.others, ", "));
@@ -58,11 +57,10 @@ std::string why_nothing_is_left(const EventChoice& event, const Omissions& omiss
                      event.name, fmt::join(reasons, ", and "));
 }
 
-std::vector<std::string> warnings_for(const Options& options, const EventChoice& event,
-                                      const Omissions& omissions, const MissingSymbols& missing,
-                                      u64 samples) {
+std::vector<std::string> warnings_for(const stacks::Collected& collected, bool event_was_named) {
+  const auto& [profile, event, times, omissions, missing] = collected;
   std::vector<std::string> warnings;
-  if (options.selection.event.empty() && !event.others.empty()) {
+  if (!event_was_named && !event.others.empty()) {
     warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
                                    event.name, fmt::join(event.others, ", ")));
   }
@@ -71,9 +69,9 @@ std::vector<std::string> warnings_for(const Options& options, const EventChoice&
   for (const auto& [what, files] : missing) {
     u64 affected = 0;
     for (const auto& [path, count] : files) affected += count;
-    if (100 * affected >= samples) warnings.push_back(remark_on(what, files));
+    if (100 * affected >= profile.total.samples) warnings.push_back(remark_on(what, files));
   }
   return warnings;
 }
 
-}  // namespace jitinject::stacks
+}  // namespace jitinject::report

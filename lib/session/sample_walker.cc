@@ -1,0 +1,247 @@
+#include "session/sample_walker.h"
+
+#include "session/counters.h"
+#include "session/deferred_chains.h"
+
+namespace jitinject::session {
+namespace {
+
+using perfdata::Record;
+using Role = SiteFinder::Role;
+
+// What the frames of one call chain turned out to be.
+struct ChainCounts {
+  u64 named = 0;
+  u64 jit = 0;
+  bool has_junk = false;
+  bool has_caller = false;  // Its second frame is in code.
+};
+
+// Turns records into resolved samples, and counts what was named. For one thread.
+class SampleWalker {
+ public:
+  SampleWalker(const Session& session, const Walk& walk, unwind::Unwinder* unwinder,
+               const Counters& counters, const DeferredChains& deferred)
+      : recording_(session.recording()),
+        code_(session.code()),
+        events_(walk.events),
+        unwinder_(unwinder),
+        counters_(counters),
+        deferred_(deferred),
+        finder_(session, walk.sites),
+        unknown_site_(walk.sites ? walk.sites->add({}) : 0) {}
+
+  void walk(const recording::Chunk& chunk, Buffer& buffer, SampleConsumer& consumer) {
+    const Bytes records = chunk.read(buffer);
+    deferred_.begin_chunk(records);
+    chunk.for_each_record(records, [&](const Record& record, size_t at) {
+      if (record.type != PERF_RECORD_SAMPLE) consumer.take_other(record);
+      if (!recording::holds_frames(record)) return;
+      recording_.parse(record, chunk, at, sample_.fields);
+      identify(record, chunk.positions.begin + at);
+      if (!consumer.selects(sample_)) return;
+
+      frames_.clear();
+      if (record.type == PERF_RECORD_SAMPLE) {
+        resolve_frames();
+        sample_.frames = frames_;
+        consumer.take(sample_);
+      } else if (!record.is_from_guest()) {
+        count(add_chain(sample_.fields.user_frames, SiteFinder::kReturn, process_, time_));
+      }
+    });
+  }
+
+  const model::Tallies& tallies() const { return tallies_; }
+
+ private:
+  // Fills in all but the frames.
+  void identify(const Record& record, u64 position) {
+    const perfdata::Sample& fields = sample_.fields;
+    const perfdata::EventLayout& layout = *fields.layout;
+    time_ = recording_.time_of(fields.id, position);
+    const model::Process& last = recording_.processes()[process_];
+    if (!tally_ || last.pid != fields.id.pid || !last.lifetime.contains(time_)) {
+      process_ = code_.process_of(fields.id.pid, time_);
+      tally_ = &tallies_[process_];
+    }
+    sample_.record = record;
+    sample_.time = fields.id.time;
+    sample_.pid = fields.id.pid;
+    sample_.tid = fields.id.tid;
+    sample_.process = process_;
+    sample_.thread_name = recording_.threads().name_at(fields.id.tid, time_);
+    sample_.event.reset();
+    sample_.unwound = {};
+    if (record.type != PERF_RECORD_SAMPLE) return;
+
+    sample_.cpu = layout.cpu ? load<i32>(&record.bytes[layout.cpu]) : -1;
+    if (!layout.reads_counters()) {
+      sample_.period = fields.period(record);
+      if (std::ranges::count(events_, layout.index)) sample_.event = layout.index;
+    } else if (const Counters::Reading* reading = counters_.growth_at(position)) {
+      sample_.period = reading->value;
+      sample_.event = reading->event;
+    }
+  }
+
+  void resolve_frames() {
+    ++tally_->samples;
+    if (!sample_.record.is_from_guest()) {
+      add_kernel_frames();
+      add_user_frames();
+      add_sampled_ip();
+    }
+    if (frames_.empty()) frames_.push_back(unknown_site_);
+  }
+
+  void add_kernel_frames() {
+    const Bytes chain = sample_.fields.kernel_frames();
+    Role role = SiteFinder::kKernelRunning;
+    for (size_t at = 0; at < chain.size(); at += sizeof(u64)) {
+      const u64 address = load<u64>(&chain[at]);
+      if (perfdata::is_context_marker(address)) continue;
+      frames_.push_back(finder_.find(0, address, time_, role).site);
+      role = SiteFinder::kKernelReturn;
+    }
+  }
+
+  void add_user_frames() {
+    const perfdata::Sample& fields = sample_.fields;
+    if (unwinder_ && fields.layout->has_user_stacks()) {
+      const std::span<const u64> unwound = unwinder_->unwind(fields, process_, time_);
+      if (unwound.size_bytes() > fields.user_frames.size()) {
+        sample_.unwound = unwound;
+        count(add_chain(array_bytes(unwound), SiteFinder::kRunning, process_, time_));
+        return;
+      }
+    }
+
+    const size_t leaf = frames_.size();
+    Bytes chain = fields.user_frames;
+    if (const std::optional<u64> cookie = fields.deferred_cookie()) {
+      // The thread may have run another program by the time that it returned from the kernel.
+      const DeferredChain deferred = deferred_.find(sample_.tid, *cookie);
+      chain = deferred.frames;
+      const u64 time = std::max(time_, deferred.time);
+      add_chain(chain, SiteFinder::kReturn, code_.process_of(sample_.pid, time), time);
+    } else if (!chain.empty()) {
+      count(add_chain(chain, SiteFinder::kReturn, process_, time_));
+    }
+    prefer_branch_stack(chain, leaf);
+  }
+
+  // `--call-graph lbr` has the calls in the branch stack. The chain's frames begin at `leaf`.
+  void prefer_branch_stack(Bytes chain, size_t leaf) {
+    const Bytes branches = sample_.fields.branch_stack;
+    if (branches.empty() ||
+        !(sample_.fields.layout->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+      return;
+    calls_ = {chain.empty() ? load<perf_branch_entry>(branches.data()).to
+                            : load<u64>(chain.data())};
+    for (size_t at = 0; at < branches.size(); at += sizeof(perf_branch_entry))
+      calls_.push_back(load<perf_branch_entry>(&branches[at]).from);
+    if (calls_.size() <= frames_.size() - leaf) return;
+    frames_.resize(leaf);
+    add_chain(array_bytes(calls_), SiteFinder::kRunning, process_, time_);
+  }
+
+  // Counts it, and makes it the only frame if there is no other.
+  void add_sampled_ip() {
+    const u8* ip = sample_.fields.ip_field(sample_.record);
+    if (!ip) return;
+    const bool is_user = sample_.record.cpu_mode() == PERF_RECORD_MISC_USER;
+    const SiteFinder::Found& found =
+        finder_.find(process_, load<u64>(ip), time_,
+                     is_user ? SiteFinder::kRunning : SiteFinder::kKernelRunning);
+    if (is_user) ++tally_->user_samples[found.verdict_bits];
+    if (frames_.empty()) frames_.push_back(found.site);
+  }
+
+  // `callers` says what the addresses after the first are.
+  ChainCounts add_chain(Bytes chain, Role callers, model::ProcessId process, u64 time) {
+    const size_t depth = chain.size() / sizeof(u64);
+    frames_.resize(frames_.size() + depth);
+    u32* sites = frames_.data() + frames_.size() - depth;
+    const auto address = [&](size_t i) { return load<u64>(&chain[i * sizeof(u64)]); };
+    const auto role = [&](size_t i) { return i == 0 ? SiteFinder::kRunning : callers; };
+
+    // The outer frames are in the cache, and the inner ones arrive while those are looked up.
+    constexpr size_t kInnerFrames = 6;
+    for (size_t i = 0; i < std::min(depth, kInnerFrames); ++i)
+      finder_.prefetch(process, address(i), role(i));
+    ChainCounts counts;
+    for (size_t i = depth; i-- > 0;) {
+      const SiteFinder::Found& found = finder_.find(process, address(i), time, role(i));
+      sites[i] = found.site;
+      counts.named += model::is_named(found.verdict());
+      counts.jit += model::is_jit(found.verdict());
+      counts.has_junk |= perfdata::is_context_marker(address(i));
+      if (i == 1) counts.has_caller = model::is_code(found.verdict());
+    }
+    return counts;
+  }
+
+  void count(const ChainCounts& counts) {
+    if (frames_.empty()) return;
+    tally_->named_frames += counts.named;
+    tally_->unnamed_frames += counts.jit - counts.named;
+    ++tally_->chains;
+    tally_->broken_chains += !counts.has_caller;
+    tally_->repaired_chains += counts.has_junk && code_.has_code(process_);
+  }
+
+  const recording::Recording& recording_;
+  const jit::Code& code_;
+  const std::vector<size_t>& events_;
+  unwind::Unwinder* unwinder_;
+  const Counters& counters_;
+  DeferredChains::Reader deferred_;
+  SiteFinder finder_;
+  u32 unknown_site_;
+  model::Tallies tallies_;
+  std::vector<u64> calls_;
+
+  // Of the record at hand
+  ResolvedSample sample_;
+  std::vector<u32> frames_;
+  u64 time_ = 0;  // as the model counts it
+  model::ProcessId process_ = 0;
+  model::Tally* tally_ = nullptr;
+};
+
+}  // namespace
+
+Coverage walk_samples(Session& session, const Walk& walk, Passes& passes) {
+  const recording::Recording& recording = session.recording();
+  const std::vector<recording::Chunk>& chunks = recording.scan().chunks;
+  const Counters counters(recording, walk.events, passes);
+  const DeferredChains deferred(recording, passes);
+  passes.begin(walk.pass, recording.scan().size());
+  unwind::Unwinder* unwinder = recording.has_user_stacks() ? session.unwinder() : nullptr;
+
+  PerWorker<SampleWalker> walkers;
+  std::vector<Buffer> buffers(pipeline_slots());
+  std::vector<std::unique_ptr<SampleConsumer>> consumers(pipeline_slots());
+  std::ranges::generate(consumers, walk.make_consumer);
+  pipeline(
+      chunks.size(),
+      [&](size_t chunk, size_t slot) {
+        walkers.local(session, walk, unwinder, counters, deferred)
+            .walk(chunks[chunk], buffers[slot], *consumers[slot]);
+      },
+      [&](size_t chunk, size_t slot) {
+        consumers[slot]->end_chunk();
+        passes.advance(chunks[chunk].positions.size());
+      });
+  session.require_unchanged();
+
+  Coverage coverage;
+  walkers.for_each([&](const SampleWalker& walker) {
+    for (const auto& [process, tally] : walker.tallies()) coverage.tallies[process] += tally;
+  });
+  if (unwinder) coverage.unwinding = unwinder->statistics();
+  return coverage;
+}
+
+}  // namespace jitinject::session
