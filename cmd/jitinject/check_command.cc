@@ -7,7 +7,7 @@ namespace {
 class CheckCommand final : public Command {
  public:
   CheckCommand()
-      : Command("check", {"check [INPUT] [OPTION...]"},
+      : Command("check", {"check [INPUT...] [OPTION...]"},
                 "Says for each process what can be named, what cannot, and how to mend that.") {
     add_value("-i,--input", "FILE", "The recording; - is standard input. The default is perf.data.",
               input_);
@@ -18,7 +18,7 @@ class CheckCommand final : public Command {
   }
 
   void accept(const Arguments& operands) override {
-    input_ = single_input(operands, input_, "perf.data");
+    inputs_ = pieces_from(operands, input_, "perf.data");
   }
 
   ExitCode run(Passes& passes) override {
@@ -27,9 +27,7 @@ class CheckCommand final : public Command {
     io::Output* text = io::names_standard_output(report_flags_.report_path())
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
-    session::Session session(
-        std::make_shared<recording::Recording>(perfdata::open_input(input_, passes), passes),
-        options_, passes);
+    session::Session session(recording::open_recording(inputs_, passes), options_, passes);
     const report::Report result =
         report::make_report(session, session::walk_samples(session, {"survey"}, passes));
     if (text) print(text->file(), report::as_text(result));
@@ -39,7 +37,8 @@ class CheckCommand final : public Command {
   }
 
  private:
-  std::string input_;
+  std::string input_;  // from -i
+  Arguments inputs_;
   session::Options options_;
   ReportFlags report_flags_;
 };

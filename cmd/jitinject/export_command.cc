@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "exporters/formats.h"
-#include "io/paths.h"
 #include "messages.h"
 #include "report/report.h"
 #include "shared_flags.h"
@@ -84,13 +83,7 @@ class ExportCommand final : public Command {
     std::vector<std::string>& inputs = options_.inputs;
     inputs.insert(inputs.end(), operands.begin(), operands.end());
     if (inputs.empty()) inputs.emplace_back("perf.data");
-    for (auto input = inputs.begin(); input != inputs.end(); ++input) {
-      const auto is_same = [&](Text other) {
-        return other == *input || io::is_same_file(other, *input);
-      };
-      if (std::any_of(inputs.begin(), input, is_same))
-        throw UsageError(fmt::format("'{}' is given twice, and would count twice", *input));
-    }
+    require_distinct(inputs);
     if (output_.empty()) throw UsageError("name the output with -o, such as -o profile.html");
     if (!format_) format_ = &format_for(output_);
     if (!options_.unit.empty() && !options_.weight) throw UsageError("--unit needs --weight");

@@ -35,12 +35,12 @@ class InjectCommand final : public Command {
  public:
   InjectCommand()
       : Command("",
-                {"[INPUT] [-o OUTPUT] [OPTION...]",
+                {"[INPUT...] [-o OUTPUT] [OPTION...]",
                  "[inject] --jit [-i INPUT] [-o OUTPUT] [OPTION...]"},
                 "Names the JIT frames of a perf recording. Writes a new recording, and one ELF "
                 "image beside it.") {
     add_value("-i,--input", "FILE", "The recording; - is standard input. The default is perf.data.",
-              options_.input);
+              input_);
     add_value("-o,--output", "FILE",
               "The new recording; - is standard output. The default is perf.jit.data.",
               options_.output);
@@ -64,12 +64,10 @@ class InjectCommand final : public Command {
   }
 
   void accept(const Arguments& operands) override {
-    const bool has_input_flag = !options_.input.empty();
-    options_.input = single_input(operands, options_.input, as_perf_ ? "-" : "perf.data");
+    options_.inputs = pieces_from(operands, input_, as_perf_ ? "-" : "perf.data");
     if (options_.output.empty()) options_.output = as_perf_ ? "-" : "perf.jit.data";
     perf_options_.refuse_unsupported(options_.output);
-    options_.keep_old_output =
-        as_perf_ || (has_input_flag && io::is_same_file(options_.input, options_.output));
+    options_.keep_old_output = as_perf_ || io::is_same_file(input_, options_.output);
     options_.require_own_input = as_perf_ && !options_.session.trust.force;
     if (count("--build-ids")) options_.native_build_ids = NativeBuildIds::kSampled;
     if (count("--buildid-all")) options_.native_build_ids = NativeBuildIds::kAll;
@@ -156,11 +154,15 @@ class InjectCommand final : public Command {
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};
     for (const inject::ImageFile& image : outcome.images) files.push_back(image.path);
     say(fmt::format("wrote {} in {:.2f} s", fmt::join(files, " and "), time.count()));
-    if (total.unnamed_samples() && options_.input != "-")
-      say("why some are unnamed: jitinject check " + shell_word(options_.input));
+    if (total.unnamed_samples() && options_.inputs.front() != "-") {
+      std::string command = "jitinject check";
+      for (const std::string& input : options_.inputs) command += ' ' + shell_word(input);
+      say("why some are unnamed: " + command);
+    }
     if (options_.output != "-") say("next: perf report -i " + shell_word(options_.output));
   }
 
+  std::string input_;  // from -i
   bool as_perf_ = false;
   bool no_cache_ = false;
   inject::Options options_;

@@ -70,6 +70,10 @@ int run(int argc, char** argv) {
     say(error.what());
     say("see jitinject --help");
     return kUsage;
+  } catch (const recording::NotOneRecording& error) {
+    say(error.what());
+    say("the output goes after -o; see jitinject --help");
+    return kUsage;
   } catch (const OutOfMemory& error) {
     say(error.what());
   } catch (const std::bad_alloc&) {

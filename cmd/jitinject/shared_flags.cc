@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/text.h"
 #include "image/cache.h"
+#include "io/paths.h"
 #include "messages.h"
 #include "values.h"
 
@@ -59,14 +62,27 @@ void add_native_flags(Command& command, dso::SearchOptions& options) {
                     [&](Text folder) { options.cache = folder; });
 }
 
-std::string single_input(const Arguments& operands, const std::string& from_flag,
-                         const std::string& fallback) {
-  if (operands.size() + (from_flag.empty() ? 0 : 1) > 1) {
-    throw UsageError(fmt::format(
-        "more than one input: '{}' is one too many (the output goes after -o)", operands.back()));
+void require_distinct(const Arguments& inputs) {
+  std::set<std::pair<std::optional<io::FileId>, std::string>> seen;
+  for (const std::string& input : inputs) {
+    const std::optional<io::FileId> id = io::id_at(input);
+    if (!seen.emplace(id, id ? "" : input).second)
+      throw UsageError(fmt::format("'{}' is given twice, and would count twice", input));
   }
-  if (!operands.empty()) return operands.front();
-  return from_flag.empty() ? fallback : from_flag;
+}
+
+Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
+                      const std::string& fallback) {
+  Arguments inputs = operands;
+  if (!from_flag.empty()) inputs.insert(inputs.begin(), from_flag);
+  if (inputs.empty()) return {fallback};
+  for (const std::string& input : std::span(inputs).subspan(1)) {
+    if (io::id_at(input)) continue;
+    throw UsageError(fmt::format(
+        "more than one input, and there is no file '{}' (the output goes after -o)", input));
+  }
+  require_distinct(inputs);
+  return inputs;
 }
 
 void ReportFlags::add_to(Command& command) {

@@ -15,9 +15,12 @@ void add_source_flags(Command& command, session::Options& options);
 // Where to find programs and libraries. Sets the defaults.
 void add_native_flags(Command& command, dso::SearchOptions& options);
 
-// The one input that an operand or -i gives, or else `fallback`.
-std::string single_input(const Arguments& operands, const std::string& from_flag,
-                         const std::string& fallback);
+// Throws UsageError if two are the same file.
+void require_distinct(const Arguments& inputs);
+
+// The pieces of one recording that -i and the operands give, or else `fallback`.
+Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
+                      const std::string& fallback);
 
 // --report and --min-named.
 class ReportFlags {

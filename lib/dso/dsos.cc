@@ -33,7 +33,7 @@ SearchPaths search_paths_for(const recording::Recording& recording, const Search
                              const io::Trust& trust) {
   utsname host{};
   uname(&host);
-  return {search, recording.input().folder, trust.for_owner(recording.input().owner),
+  return {search, recording.input().folders.front(), trust.for_owner(recording.input().owner),
           recording.header().feature_text(perfdata::feature::kOsRelease) == host.release};
 }
 

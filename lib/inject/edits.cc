@@ -1,6 +1,7 @@
 #include "inject/edits.h"
 
 #include <numeric>
+#include <set>
 
 namespace jitinject::inject {
 namespace {
@@ -59,7 +60,8 @@ class PositionFinder {
     const recording::Chunk& chunk = recording_.scan().chunks[index];
     loaded_chunk_ = index;
     records_.clear();
-    perfdata::for_each_record(chunk.read(buffer_), [&](const perfdata::Record& record, size_t at) {
+    perfdata::for_each_record(recording_.read(chunk, buffer_), [&](const perfdata::Record& record,
+                                                                   size_t at) {
       const perfdata::EventLayout* layout =
           record.is_from_kernel() ? recording_.decoder().layout_of(record) : nullptr;
       const u64 time = layout ? perfdata::Decoder::sample_id_of(record, *layout).time : 0;
@@ -293,17 +295,27 @@ void EditList::remove_mmaps_over_code(model::ProcessId process, Range inherited_
 }
 
 std::vector<Edit> EditList::finish() && {
-  // If no JIT code was sampled, the markers stay too.
-  if (images_.empty()) return {};
+  std::vector<Edit> repeated = repeated_target_maps(recording_);
+  // If no JIT code was sampled, the markers stay.
+  if (images_.empty()) return repeated;
+  std::ranges::move(repeated, std::back_inserter(edits_));
   for (const jit::Source& source : code_.sources()) {
     if (!source.file) continue;
-    for (const model::MappingId marker : source.markers) {
+    for (const model::MappingId marker : source.markers)
       edits_.push_back({recording_.processes().mappings()[marker].record, {}});
-    }
   }
   std::ranges::stable_sort(
       edits_, {}, [](const Edit& edit) { return std::pair(edit.removed.begin, edit.removed.end); });
   return std::move(edits_);
+}
+
+std::vector<Edit> repeated_target_maps(const recording::Recording& recording) {
+  std::vector<Edit> edits;
+  std::set<u32> types;
+  for (const auto& [type, record] : recording.scan().target_maps) {
+    if (!types.insert(type).second) edits.push_back({record, {}});
+  }
+  return edits;
 }
 
 }  // namespace jitinject::inject

@@ -61,4 +61,7 @@ class EditList {
   std::vector<Edit> edits_;
 };
 
+// Takes out the THREAD_MAP and CPU_MAP of each later piece, of which perf script would complain.
+std::vector<Edit> repeated_target_maps(const recording::Recording& recording);
+
 }  // namespace jitinject::inject

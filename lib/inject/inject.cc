@@ -10,14 +10,14 @@
 namespace jitinject::inject {
 namespace {
 
-std::shared_ptr<const recording::Recording> open_recording(const Options& options, Passes& passes) {
-  perfdata::Input input = perfdata::open_input(options.input, passes);
-  if (options.require_own_input && options.input != "-" && input.owner != 0 &&
-      input.owner != geteuid()) {
-    throw Error(input.name,
-                fmt::format("owned by user {}, not by you or root (-f reads it)", input.owner));
-  }
-  return std::make_shared<recording::Recording>(std::move(input), passes);
+// As perf does, which often runs as root.
+void require_own_input(const std::string& path) {
+  struct stat status{};
+  const std::string file = perfdata::is_recording_folder(path) ? path + "/data" : path;
+  if (path == "-" || stat(file.c_str(), &status) != 0) return;
+  if (status.st_uid != 0 && status.st_uid != geteuid())
+    throw Error(path,
+                fmt::format("owned by user {}, not by you or root (-f reads it)", status.st_uid));
 }
 
 Outcome attempt(const std::shared_ptr<const recording::Recording>& recording,
@@ -42,7 +42,8 @@ Outcome attempt(const std::shared_ptr<const recording::Recording>& recording,
 Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
   io::Output& output = add_recording(options, outputs);
   ImageFiles image_files(options, output.is_stream(), outputs);
-  const std::shared_ptr<const recording::Recording> recording = open_recording(options, passes);
+  if (options.require_own_input) std::ranges::for_each(options.inputs, require_own_input);
+  const auto recording = recording::open_recording(options.inputs, passes);
   const std::optional<std::string> warning = carry_kcore_over(*recording, options, output);
 
   // A runtime that is still running can truncate its jitdump, which should not cost the recording.

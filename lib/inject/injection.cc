@@ -11,7 +11,7 @@ std::optional<model::Tallies> Injection::run(const Plan& plan) {
   plan_ = plan;
   switch (plan.strategy) {
     case Plan::kCopy:
-      return write_recording({}, {}, nullptr, {});
+      return write_recording(repeated_target_maps(session_.recording()), {}, nullptr, {});
     case Plan::kOnePass:
       return write_in_one_pass();
     case Plan::kSurveyFirst:

@@ -30,7 +30,7 @@ io::Output& add_recording(const Options& options, io::Outputs& outputs) {
   io::Output& output = perfdata::is_recording_folder(options.output)
                            ? outputs.add_file_or_folder(options.output, io::kRecordingOutput)
                            : outputs.add(options.output, io::kRecordingOutput);
-  const std::string input = options.input == "-" ? "/dev/stdin" : options.input;
+  const std::string input = options.inputs.front() == "-" ? "/dev/stdin" : options.inputs.front();
   if (options.keep_old_output) {
     output.keep_old(input);
   } else if (!output.is_stream() && io::is_same_file(input, options.output)) {

@@ -11,7 +11,7 @@ namespace jitinject::inject {
 enum class NativeBuildIds : u8 { kNone, kSampled, kAll };
 
 struct Options {
-  std::string input;
+  std::vector<std::string> inputs;  // pieces of one recording
   std::string output;
   session::Options session;
 

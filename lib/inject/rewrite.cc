@@ -24,7 +24,7 @@ Bytes read_and_resolve(const Recording& recording, const Chunk& chunk, Resolvers
     const Parsed& parsed = queue[number % queue.size()];
     resolver.resolve(parsed.record, parsed.sample, parsed.position);
   };
-  const Bytes records = chunk.read(buffer);
+  const Bytes records = recording.read(chunk, buffer);
   chunk.for_each_record(records, [&](const perfdata::Record& record, size_t at) {
     if (!recording::holds_frames(record)) return;
     if (count >= queue.size()) resolve(count);

@@ -91,7 +91,7 @@ void replace_stacks_by_chains(Outcome& outcome, Passes& passes) {
       session, {"unwind", [&] { return std::make_unique<ChainWriter>(spool); }}, passes);
   perfdata::change_attrs(input.header, describe_chains);
   const Range all{0, spool.size()};
-  input.segments = {{std::make_shared<io::File>(std::move(spool).finish()), all}};
+  input.segments = {{std::make_shared<io::InputFile>(std::move(spool).finish()), all}};
   outcome.session = std::make_unique<session::Session>(
       std::make_shared<recording::Recording>(std::move(input), passes), session, passes);
 }

@@ -23,21 +23,28 @@ class Collection {
   Collection(const session::Options& options, Passes& passes)
       : options_(options), passes_(passes) {}
 
-  void add(const std::string& path) {
-    std::error_code ignored;
-    if (std::filesystem::is_directory(path, ignored)) {
-      add_recording(perfdata::open_input(path, passes_));
-      return;
+  void add(std::span<const std::string> paths) {
+    std::vector<std::string> recordings;  // Some may be pieces of one.
+    for (const std::string& path : paths) {
+      std::error_code ignored;
+      if (std::filesystem::is_directory(path, ignored)) {
+        recordings.push_back(path);
+        continue;
+      }
+      io::File file = io::as_plain_file(io::File::open(path), [](Bytes) {});
+      const Buffer start = file.read_up_to(0, sizeof(u64));
+      if (!perfdata::has_magic(start)) {
+        add_file(std::make_shared<JitFile>(std::move(file), jitdump::has_magic(start)
+                                                                ? SourceKind::kJitdump
+                                                                : SourceKind::kPerfMap));
+      } else if (std::filesystem::is_regular_file(path, ignored)) {
+        recordings.push_back(path);
+      } else {
+        add_recording({perfdata::open_input(path, std::move(file), passes_), passes_});
+      }
     }
-    io::File file = io::as_plain_file(io::File::open(path), [](Bytes) {});
-    const Buffer start = file.read_up_to(0, sizeof(u64));
-    if (perfdata::has_magic(start)) {
-      add_recording(perfdata::open_input(path, std::move(file), passes_));
-    } else {
-      add_file(std::make_shared<JitFile>(std::move(file), jitdump::has_magic(start)
-                                                              ? SourceKind::kJitdump
-                                                              : SourceKind::kPerfMap));
-    }
+    for (const auto& recording : recording::open_recordings(recordings, passes_))
+      add_recording(*recording);
   }
 
   WholeImage write(const io::File& file, const std::string& first_input) {
@@ -67,8 +74,7 @@ class Collection {
   }
 
  private:
-  void add_recording(perfdata::Input input) {
-    const recording::Recording recording(std::move(input), passes_);
+  void add_recording(const recording::Recording& recording) {
     const jit::Code code(recording, options_.sources, options_.trust, functions_, passes_);
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
@@ -126,7 +132,7 @@ class Collection {
 WholeImage write_whole_image(const std::vector<std::string>& inputs, io::Output& output,
                              const session::Options& options, Passes& passes) {
   Collection collection(options, passes);
-  for (const std::string& input : inputs) collection.add(input);
+  collection.add(inputs);
 
   // The image is written out of order, which a stream does not allow.
   const io::File& file = output.file();

@@ -72,13 +72,6 @@ class GzipDecompressor final : public Decompressor {
   z_stream stream_{};
 };
 
-// A file may start with a skippable frame, as all of pzstd's do.
-bool starts_zstd_frame(Bytes start) {
-  const u32 magic = Cursor(start).read<u32>();
-  return magic == ZSTD_MAGICNUMBER ||
-         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
-}
-
 struct Wrapping {
   size_t offset;
   std::string_view magic;
@@ -95,6 +88,13 @@ constexpr std::array kUnreadWrappings{
 };
 
 }  // namespace
+
+// A file may start with a skippable frame, as all of pzstd's do.
+bool Decompressor::starts_zstd_frame(Bytes start) {
+  const u32 magic = Cursor(start).read<u32>();
+  return magic == ZSTD_MAGICNUMBER ||
+         (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
 
 std::unique_ptr<Decompressor> Decompressor::zstd(std::string name) {
   return std::make_unique<ZstdDecompressor>(std::move(name));

@@ -12,7 +12,7 @@ constexpr u64 kMaxDistance = 600'000'000'000;
 // The times at which the process can have written its dump.
 Range expected_times(const Recording& recording, const Source& source) {
   const model::Processes& processes = recording.processes();
-  const u64 marked = source.markers.empty() ? 0 : processes.mappings()[source.markers.front()].time;
+  const u64 marked = source.opened_at.empty() ? 0 : source.opened_at.front();
   return {std::max(marked, processes[source.process].lifetime.begin), recording.scan().times.end};
 }
 

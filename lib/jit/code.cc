@@ -38,10 +38,8 @@ Code::Code(const Recording& recording, const SourceOptions& options, const io::T
     if (!dump) continue;
     source.clock = relate_clock(recording, source);
     source.line_bias = options.line_bias.value_or(dump->detected_line_bias());
-    source.was_restarted =
-        source.markers.size() > 1 &&
-        jitdump::was_restarted(dump->header(),
-                               recording.processes().mappings()[source.markers.back()].time);
+    source.was_restarted = source.opened_at.size() > 1 &&
+                           jitdump::was_restarted(dump->header(), source.opened_at.back());
   }
   index_loads(functions);
 }

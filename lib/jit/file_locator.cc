@@ -42,7 +42,7 @@ FileLocator::FileLocator(const Recording& recording, const SourceOptions& option
                          const io::Trust& trust)
     : trust_(trust.for_owner(recording.input().owner)) {
   std::vector<fs::path> given = options.folders;
-  given.push_back(recording.input().folder);
+  std::ranges::copy(recording.input().folders, std::back_inserter(given));
   for (const fs::path& folder : given) {
     // Links in what the user named are the user's own. /proc/PID/root is one that must stay.
     std::error_code error;

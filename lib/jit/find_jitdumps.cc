@@ -28,7 +28,14 @@ void add_announced(const model::Processes& processes, ProcessId id, std::vector<
       sources.emplace_back().process = id;
       sources.back().recorded_path = path;
     }
-    sources[entry->second].markers.push_back(mapping);
+    Source& source = sources[entry->second];
+    source.markers.push_back(mapping);
+    const Mapping& marker = processes.mappings()[mapping];
+    if (!marker.is_synthesized) {
+      source.opened_at.push_back(marker.time);
+    } else if (marker.time == processes.mappings()[source.markers.front()].time) {
+      source.opened_at.push_back(0);
+    }
   }
 }
 

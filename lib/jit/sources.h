@@ -45,6 +45,7 @@ struct Source {
   model::ProcessId process = 0;
   std::string recorded_path;              // empty if no marker names it
   std::vector<model::MappingId> markers;  // the process's mappings of the dump
+  std::vector<u64> opened_at;             // their times, without the repeats of later pieces
   bool named_by_user = false;
   std::vector<std::string> searched;  // folders
 

@@ -36,11 +36,12 @@ struct Mapping {
   Kind kind = Kind::kFile;
   bool executable = true;
   bool shared = false;
-  Range record;  // its position in the recording
+  bool is_synthesized = false;  // perf's note of what was already mapped
+  Range record;                 // its position in the recording
 
   // The kernel reports a mapping again whenever its protection changes.
   bool repeats(const Mapping& earlier) const {
-    return path == earlier.path &&
+    return path_on_disk(path) == path_on_disk(earlier.path) &&
            range.begin - file_offset == earlier.range.begin - earlier.file_offset;
   }
   // Some JITs write code through a second mapping of a file. No program is loaded that way.

@@ -1,6 +1,7 @@
 #include "perfdata/build_ids.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/append.h"
 #include "base/cursor.h"
@@ -56,6 +57,16 @@ void append_build_id(Buffer& table, const BuildIdEntry& entry) {
   append<u32>(body, length);
   append_c_string(body, entry.path);
   append_record(table, 0, PERF_RECORD_MISC_USER | kMiscBuildIdSize, body);
+}
+
+void merge_build_ids(Buffer& table, Bytes more) {
+  std::set<std::string> known;
+  for_each_entry(table, [&](u16 /*misc*/, Bytes body) { known.emplace(as_text(body)); });
+  for_each_entry(more, [&](u16 misc, Bytes body) {
+    if (!known.emplace(as_text(body)).second) return;
+    append<perf_event_header>(table, {0, misc, static_cast<u16>(kRecordHeaderSize + body.size())});
+    append_bytes(table, body);
+  });
 }
 
 void append_build_id_records(Buffer& out, Bytes table) {

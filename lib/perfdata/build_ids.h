@@ -20,6 +20,9 @@ std::vector<BuildIdEntry> read_build_ids(Bytes table);
 // Adds a user-space file of the host.
 void append_build_id(Buffer& table, const BuildIdEntry& entry);
 
+// Adds the entries of `more` that `table` lacks.
+void merge_build_ids(Buffer& table, Bytes more);
+
 // The table as records, which is how a pipe carries it.
 void append_build_id_records(Buffer& out, Bytes table);
 

@@ -20,12 +20,16 @@ namespace {
 constexpr size_t kMaxExpandedSize = 256 * kKiB;
 constexpr size_t kBatchSize = 1 * kMiB;
 
-// The recorder writes one endless frame, so a file has to be decoded in order. An inner record may
+// The recorder writes one endless frame, which --switch-output even continues from file to file.
+// So it has to be decoded in order. An inner record may
 // straddle two outer ones, with plain records between: it takes effect where its last byte arrives.
 class Unpacker {
  public:
-  Unpacker(const Segment& segment, Damage& damage)
-      : segment_(segment), damage_(damage), spool_(segment.file->name() + " (decompressed)") {}
+  Unpacker(const Segment& segment, Damage& damage, ZstdStream& stream)
+      : segment_(segment),
+        damage_(damage),
+        stream_(stream),
+        spool_(segment.file->name() + " (decompressed)") {}
 
   Segment unpack(Passes& passes) && {
     Buffer packed;
@@ -47,7 +51,9 @@ class Unpacker {
     damage_.cut_short |= !packed.empty() || !partial_.empty();
     spool_.append(ready_);
     const u64 size = spool_.size();
-    return {std::make_shared<const io::File>(std::move(spool_).finish()), {0, size}};
+    return {std::make_shared<io::InputFile>(std::move(spool_).finish()),
+            {0, size},
+            segment_.may_end_in_junk};
   }
 
  private:
@@ -66,7 +72,28 @@ class Unpacker {
     const Bytes data =
         record.type == record_type::kCompressed2 ? cursor.take(cursor.read<u64>()) : cursor.rest();
     if (!cursor.ok()) fail(offset, "a compressed record is shorter than it claims");
-    decompressor_->feed(data, [&](Bytes decoded) {
+    if (std::exchange(is_first_, false)) {
+      continues_stream_ = !io::Decompressor::starts_zstd_frame(data);
+      if (!continues_stream_) stream_ = io::Decompressor::zstd(segment_.file->name());
+    }
+    if (!stream_) refuse_continuation("bad zstd data: it starts within a frame");
+    try {
+      decode(data, offset);
+    } catch (const Error& error) {
+      if (continues_stream_) refuse_continuation(error.cause());
+      throw;
+    }
+  }
+
+  [[noreturn]] void refuse_continuation(std::string_view cause) const {
+    throw Error(segment_.file->name(),
+                std::string(cause) +
+                    ". `perf record -z --switch-output` writes one zstd stream, so "
+                    "give all its files, under their own names");
+  }
+
+  void decode(Bytes data, u64 offset) {
+    stream_->feed(data, [&](Bytes decoded) {
       append_bytes(partial_, decoded);
       const size_t whole = for_each_record(partial_, [](const Record&, size_t) {});
       emit(Bytes(partial_).first(whole));
@@ -87,21 +114,26 @@ class Unpacker {
 
   const Segment& segment_;
   Damage& damage_;
+  ZstdStream& stream_;
   io::Spool spool_;
-  std::unique_ptr<io::Decompressor> decompressor_ = io::Decompressor::zstd(segment_.file->name());
+  bool is_first_ = true;
+  bool continues_stream_ = false;
   Buffer partial_;
   Buffer ready_;
 };
 
 }  // namespace
 
-void decompress_records(Input& input, Passes& passes) {
+void decompress_records(Input& input, ZstdStream& stream, Passes& passes) {
   u64 total = 0;
   for (const Segment& segment : input.segments) total += segment.range.size();
   passes.begin("decompress", total);
   std::vector<Damage> damages(input.segments.size(), input.damage);
   parallel_for(input.segments.size(), [&](size_t index) {
-    input.segments[index] = Unpacker(input.segments[index], damages[index]).unpack(passes);
+    ZstdStream own;  // With --threads, each file has a stream of its own.
+    Unpacker unpacker(input.segments[index], damages[index],
+                      input.segments.size() == 1 ? stream : own);
+    input.segments[index] = std::move(unpacker).unpack(passes);
   });
   input.damage.cut_short |= std::ranges::any_of(damages, &Damage::cut_short);
 }

@@ -10,7 +10,7 @@ struct ZSTD_CCtx_s;
 namespace jitinject::perfdata {
 
 // Replaces the segments of `input` with spools of plain records.
-void decompress_records(Input& input, Passes& passes);
+void decompress_records(Input& input, ZstdStream& stream, Passes& passes);
 
 // Packs records so that perf 6.1, 6.12 and 7.2 all read them: one whole frame in each record of
 // type COMPRESSED. Frames are independent, so each worker can have its own Compressor.

@@ -146,7 +146,8 @@ std::optional<u64> Sample::deferred_cookie() const {
   return load<u64>(marker + sizeof(u64));
 }
 
-Decoder::Decoder(const std::vector<Event>& events, const std::string& file) {
+Decoder::Decoder(const Header& header, const std::string& file) {
+  const std::vector<Event>& events = header.events;
   if (events.empty()) throw Error(file, "the recording describes no events");
   for (const Event& event : events) {
     for (const u64 id : event.ids) index_by_id_.emplace(id, layouts_.size());
@@ -205,6 +206,15 @@ bool Decoder::parse_any(const Record& record, Sample& sample) const {
   if (any_branch_counters_ && read_variable_fields(record, true, sample) == 0) return true;
   return read_variable_fields(record, layout->attr.branch_sample_type & kBranchCounters, sample)
       .has_value();
+}
+
+void Decoder::set_time(const Record& record, const EventLayout& layout, u64 time) {
+  const MutableBytes bytes(const_cast<u8*>(record.bytes.data()), record.bytes.size());
+  store<u64>(&bytes.last(layout.trailer_size)[size_of(layout.attr.sample_type, PERF_SAMPLE_TID)],
+             time);
+  // Before this flag, only the time 0 said that such a FORK is no real one.
+  if (record.type == PERF_RECORD_FORK)
+    store<u16>(&bytes[offsetof(perf_event_header, misc)], record.misc | PERF_RECORD_MISC_FORK_EXEC);
 }
 
 void Decoder::append_trailer(Buffer& out, SampleId id) const {

@@ -123,7 +123,7 @@ inline void read_callchain(Cursor& cursor, Sample& sample) {
 class Decoder {
  public:
   // Throws, blaming `file`, if records of these events could not be told apart or parsed.
-  Decoder(const std::vector<Event>& events, const std::string& file);
+  Decoder(const Header& header, const std::string& file);
 
   const std::vector<EventLayout>& layouts() const { return layouts_; }
 
@@ -166,6 +166,9 @@ class Decoder {
     read_callchain(cursor, sample);
     return cursor.ok();
   }
+
+  // Gives a record that perf synthesized a time. It lies in writable memory, and has a trailer.
+  static void set_time(const Record& record, const EventLayout& layout, u64 time);
 
   // A trailer with id 0, which perf takes to mean the first event.
   void append_trailer(Buffer& out, SampleId id) const;

@@ -46,6 +46,7 @@ constexpr u32 kIdIndex = 69;
 constexpr u32 kAuxtraceInfo = 70;
 constexpr u32 kAuxtrace = 71;
 constexpr u32 kThreadMap = 73;
+constexpr u32 kCpuMap = 74;
 constexpr u32 kEventUpdate = 78;
 constexpr u32 kTimeConv = 79;
 constexpr u32 kFeature = 80;
@@ -57,6 +58,7 @@ constexpr u32 kLimit = 128;  // Leaves room for types that perf has yet to add.
 namespace feature {
 constexpr u32 kTracingData = 1;
 constexpr u32 kBuildId = 2;
+constexpr u32 kHostname = 3;
 constexpr u32 kOsRelease = 4;
 constexpr u32 kArch = 6;
 constexpr u32 kCmdline = 11;
@@ -65,8 +67,10 @@ constexpr u32 kBranchStack = 15;
 constexpr u32 kAuxtrace = 18;
 constexpr u32 kStat = 19;
 constexpr u32 kCache = 20;
+constexpr u32 kSampleTime = 21;
 constexpr u32 kDirFormat = 24;
 constexpr u32 kCompressed = 27;
+constexpr u32 kClockData = 29;
 constexpr u32 kHybridTopology = 30;
 }  // namespace feature
 

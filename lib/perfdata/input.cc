@@ -42,9 +42,8 @@ std::vector<fs::path> entries_starting(const fs::path& folder, std::string_view 
 void add_thread_files(Input& input, const fs::path& folder) {
   for (const fs::path& path : entries_starting(folder, "data.")) {
     if (!fs::is_regular_file(path)) continue;
-    auto file = std::make_shared<const io::File>(io::File::open(path));
-    const u64 size = file->size();
-    input.segments.push_back({std::move(file), {0, size}});
+    const auto file = std::make_shared<io::InputFile>(io::File::open(path));
+    input.segments.push_back({file, {0, file->file().size()}});
   }
 }
 
@@ -65,9 +64,7 @@ void drop_damaged_features(Input& input) {
     return true;
   });
   // perf refuses tracepoints whose formats are gone, but shows the same samples of a raw event.
-  const bool is_damaged = input.damage.cut_short || input.damage.recorder_killed ||
-                          !input.damage.dropped_features.empty();
-  if (!is_damaged || input.header.features.contains(feature::kTracingData)) return;
+  if (!input.damage.any() || input.header.features.contains(feature::kTracingData)) return;
   for (Event& event : input.header.events) {
     perf_event_attr attr = event.attr();
     if (attr.type == PERF_TYPE_TRACEPOINT) attr.type = PERF_TYPE_RAW;
@@ -85,10 +82,11 @@ Input read_input(const std::string& path, io::File file, const std::optional<fs:
   passes.begin("open");
   Input input;
   input.name = file.name();
-  input.folder = folder_beside(path);
+  input.damage.file = input.name;
+  input.folders = {folder_beside(path)};
   input.owner = file.status().st_uid;
   const auto check_start = [&](Bytes start) { require_recording(input.name, start); };
-  read_header(std::make_shared<const io::File>(io::as_plain_file(std::move(file), check_start)),
+  read_header(std::make_shared<io::InputFile>(io::as_plain_file(std::move(file), check_start)),
               input);
 
   const bool has_thread_files = input.header.features.erase(feature::kDirFormat) > 0;
@@ -100,8 +98,7 @@ Input read_input(const std::string& path, io::File file, const std::optional<fs:
     throw Error(input.name, "one part of a --threads recording; give the folder that holds it");
   }
 
-  if (input.header.compression_level()) decompress_records(input, passes);
-  drop_damaged_features(input);
+  for (Segment& segment : input.segments) segment.may_end_in_junk = input.damage.recorder_killed;
   return input;
 }
 
@@ -118,17 +115,25 @@ bool is_recording_folder(const fs::path& path) {
   return fs::is_regular_file(path / "data", ignored);
 }
 
-Input open_input(const std::string& path, Passes& passes) {
+Input begin_opening(const std::string& path, Passes& passes) {
   std::error_code ignored;
   if (path == "-" || !fs::is_directory(path, ignored))
-    return open_input(path, io::File::open(path), passes);
+    return read_input(path, io::File::open(path), std::nullopt, passes);
   if (!is_recording_folder(path))
     throw Error(path, "a folder, but not a recording: it has no file named data");
   return read_input(path, io::File::open(fs::path(path) / "data"), path, passes);
 }
 
+void finish_opening(Input& input, ZstdStream& stream, Passes& passes) {
+  if (input.header.compression_level()) decompress_records(input, stream, passes);
+  drop_damaged_features(input);
+}
+
 Input open_input(const std::string& path, io::File file, Passes& passes) {
-  return read_input(path, std::move(file), std::nullopt, passes);
+  Input input = read_input(path, std::move(file), std::nullopt, passes);
+  ZstdStream stream;
+  finish_opening(input, stream, passes);
+  return input;
 }
 
 }  // namespace jitinject::perfdata

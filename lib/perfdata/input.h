@@ -8,27 +8,34 @@
 
 #include "base/passes.h"
 #include "base/range.h"
-#include "io/file.h"
+#include "io/decompressor.h"
+#include "io/input_file.h"
 #include "perfdata/header.h"
 
 namespace jitinject::perfdata {
 
 // A stretch of a file that holds uncompressed records back to back.
 struct Segment {
-  std::shared_ptr<const io::File> file;
+  std::shared_ptr<io::InputFile> file;
   Range range;
+  bool may_end_in_junk = false;    // Its recorder was killed.
+  bool is_of_later_piece = false;  // see pieces.h
 };
 
 // What was wrong with a recording that we could still read.
 struct Damage {
+  std::string file;
   bool recorder_killed = false;
   bool cut_short = false;
   std::vector<u32> dropped_features;
+
+  bool any() const { return recorder_killed || cut_short || !dropped_features.empty(); }
 };
 
 struct Input {
   std::string name;
-  std::filesystem::path folder;  // where its files would be if they had been moved along with it
+  // Where its files would be if they had been moved along with it. Each piece may have its own.
+  std::vector<std::filesystem::path> folders;
   uid_t owner = 0;
   Header header;
   std::vector<Segment> segments;
@@ -36,13 +43,17 @@ struct Input {
   std::vector<std::filesystem::path> kcore_folders;
 };
 
-// `path` is a file, a folder made by --threads or --kcore, or "-" for standard input.
-Input open_input(const std::string& path, Passes& passes);
-// `file` has what `path` had.
+// Reads the header. `path` is a file, a folder made by --threads or --kcore, or "-" for standard
+// input.
+Input begin_opening(const std::string& path, Passes& passes);
+// Decompresses the records, if need be. `stream` is as the piece before this one left it.
+using ZstdStream = std::unique_ptr<io::Decompressor>;
+void finish_opening(Input& input, ZstdStream& stream, Passes& passes);
+// Both, for a `file` that has what `path` had.
 Input open_input(const std::string& path, io::File file, Passes& passes);
 
 // Fills in the header, segments and damage of `input` from a file in file or pipe format.
-void read_header(const std::shared_ptr<const io::File>& file, Input& input);
+void read_header(const std::shared_ptr<io::InputFile>& file, Input& input);
 
 bool is_recording_folder(const std::filesystem::path& path);
 

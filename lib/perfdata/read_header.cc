@@ -76,17 +76,17 @@ void read_features(SectionReader& sections, const FileHeader& header, Input& inp
   }
 }
 
-void read_file_format(const std::shared_ptr<const io::File>& file, Bytes start, u64 header_size,
+void read_file_format(const std::shared_ptr<io::InputFile>& file, Bytes start, u64 header_size,
                       Input& input) {
   FileHeader header;
   const size_t known_size = header_size == kHeaderSizeWithoutFeatures ? header_size : sizeof header;
   if (header_size < known_size) throw Error(input.name, sizeof(u64), "the header's size is wrong");
   if (start.size() < known_size) throw Error(input.name, start.size(), "the header is cut short");
   std::memcpy(static_cast<void*>(&header), start.data(), known_size);
-  SectionReader sections(*file);
+  SectionReader sections(file->file());
   read_events(sections, header, input);
 
-  const u64 file_size = file->size();
+  const u64 file_size = file->file().size();
   if (header.data.offset < known_size || header.data.offset > file_size) {
     throw Error(input.name, offsetof(FileHeader, data), "the records are cut off or misplaced");
   }
@@ -146,7 +146,7 @@ void narrow_attrs(std::vector<Event>& events) {
   }
 }
 
-void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, Input& input) {
+void read_pipe_format(const std::shared_ptr<io::InputFile>& file, Bytes bytes, Input& input) {
   // Other records can come between the header's, but samples cannot come before their events.
   constexpr u64 kLookAhead = 4 * kMiB;
   u64 kept_from = kPipeHeaderSize;
@@ -164,15 +164,15 @@ void read_pipe_format(const std::shared_ptr<const io::File>& file, Bytes bytes, 
     offset += record->extent();
   }
   if (input.header.events.empty()) throw Error(input.name, offset, "no event has been described");
-  input.segments.push_back({file, {kept_from, file->size()}});
+  input.segments.push_back({file, {kept_from, file->file().size()}});
   narrow_attrs(input.header.events);
 }
 
 }  // namespace
 
-void read_header(const std::shared_ptr<const io::File>& file, Input& input) {
+void read_header(const std::shared_ptr<io::InputFile>& file, Input& input) {
   // Enough for a pipe's header with the formats of every tracepoint that there is.
-  const io::MappedBytes mapped(*file, {0, std::min(file->size(), 64 * kMiB)});
+  const io::MappedBytes mapped(file->file(), {0, std::min(file->file().size(), 64 * kMiB)});
   Cursor cursor(mapped.bytes());
   cursor.skip(kMagic.size());
   const u64 header_size = cursor.read<u64>();

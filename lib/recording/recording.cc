@@ -1,6 +1,7 @@
 #include "recording/recording.h"
 
 #include "base/error.h"
+#include "perfdata/pieces.h"
 
 namespace jitinject::recording {
 namespace {
@@ -32,19 +33,70 @@ void apply(const TaskEvent& event, model::Threads& threads) {
 
 Recording::Recording(perfdata::Input input, Passes& passes)
     : input_(std::move(input)),
-      decoder_(input_.header.events, input_.name),
+      decoder_(input_.header, input_.name),
       scan_(recording::scan(input_, decoder_, texts_, passes)),
       processes_(std::move(scan_.mappings), scan_.births),
       is_timed_(recording::is_timed(decoder_)) {
-  input_.damage.cut_short |= scan_.cut_short;
+  if (scan_.cut_short && !input_.damage.any()) input_.damage.file = scan_.cut_short->name();
+  input_.damage.cut_short |= scan_.cut_short != nullptr;
   for (const TaskEvent& event : scan_.events) apply(event, threads_);
   threads_.freeze();
   for (const TaskEvent& event : std::exchange(scan_.events, {})) apply(event, processes_);
   processes_.freeze(scan_.sample_times);
 }
 
+MutableBytes Recording::read(const Chunk& chunk, Buffer& buffer) const {
+  if (buffer.size() < chunk.positions.size()) buffer.resize(chunk.positions.size());
+  const MutableBytes records = MutableBytes(buffer).first(chunk.positions.size());
+  chunk.file->read_at(chunk.offset, records);
+  if (chunk.time_of_synthesized == 0) return records;
+
+  // perf would apply a record of time 0 at once, to samples of the piece before that it still
+  // holds.
+  perfdata::for_each_record(records, [&](const perfdata::Record& record, size_t /*at*/) {
+    if (!record.is_from_kernel() || record.type == PERF_RECORD_SAMPLE) return;
+    const perfdata::EventLayout* layout = decoder_.layout_of(record);
+    if (layout && perfdata::Decoder::sample_id_of(record, *layout).time == 0)
+      perfdata::Decoder::set_time(record, *layout, chunk.time_of_synthesized);
+  });
+  return records;
+}
+
+const model::Mapping* Recording::injected_image() const {
+  const std::span<const model::Mapping> mappings = processes_.mappings();
+  const auto image =
+      std::ranges::find(mappings, model::Mapping::Kind::kJitImage, &model::Mapping::kind);
+  return image == mappings.end() ? nullptr : &*image;
+}
+
 void Recording::reject(const Chunk& chunk, size_t offset_in_chunk) {
   throw Error(chunk.file->name(), chunk.offset + offset_in_chunk, "a sample is damaged");
+}
+
+Recordings open_recordings(std::span<const std::string> paths, Passes& passes) {
+  Recordings recordings;
+  for (perfdata::Pieces& pieces : perfdata::open_pieces(paths, passes)) {
+    perfdata::Input whole = pieces.front();
+    for (const perfdata::Input& piece : std::span(pieces).subspan(1)) append_piece(whole, piece);
+    recordings.push_back(std::make_shared<Recording>(std::move(whole), passes));
+    if (pieces.size() == 1 || !recordings.back()->injected_image()) continue;
+
+    // Pieces that were injected one by one each have an image of their own at the same addresses.
+    recordings.pop_back();
+    for (perfdata::Input& piece : pieces)
+      recordings.push_back(std::make_shared<Recording>(std::move(piece), passes));
+  }
+  return recordings;
+}
+
+std::shared_ptr<const Recording> open_recording(std::span<const std::string> paths,
+                                                Passes& passes) {
+  const Recordings recordings = open_recordings(paths, passes);
+  if (recordings.size() == 1) return recordings.front();
+  throw NotOneRecording(
+      recordings[1]->input().name,
+      "more than one input, and this is no uninjected piece of the same recording as " +
+          recordings[0]->input().name);
 }
 
 }  // namespace jitinject::recording

@@ -26,6 +26,9 @@ class Recording {
   // The time of a record, as the model counts it.
   u64 time_of(perfdata::SampleId id, u64 position) const { return is_timed_ ? id.time : position; }
 
+  // Reads a chunk into the front of `buffer`, which grows as needed.
+  MutableBytes read(const Chunk& chunk, Buffer& buffer) const;
+
   // Throws for a sample that does not hold what its event says.
   void parse(const perfdata::Record& record, const Chunk& chunk, size_t offset_in_chunk,
              perfdata::Sample& sample) const {
@@ -41,7 +44,7 @@ class Recording {
     pipeline(
         scan_.chunks.size(),
         [&](size_t index, size_t slot) {
-          find(scan_.chunks[index], scan_.chunks[index].read(buffers.local()), slots[slot]);
+          find(scan_.chunks[index], read(scan_.chunks[index], buffers.local()), slots[slot]);
         },
         [&](size_t index, size_t slot) {
           all.insert(all.end(), slots[slot].begin(), slots[slot].end());
@@ -51,6 +54,8 @@ class Recording {
     return all;
   }
 
+  // The first mapping of an image that an injection made, or null.
+  const model::Mapping* injected_image() const;
   bool has_user_stacks() const {
     return std::ranges::any_of(decoder_.layouts(), &perfdata::EventLayout::has_user_stacks);
   }
@@ -66,6 +71,19 @@ class Recording {
   model::Threads threads_;
   bool is_timed_;
 };
+
+using Recordings = std::vector<std::shared_ptr<const Recording>>;
+
+// One for each run that the files are from.
+Recordings open_recordings(std::span<const std::string> paths, Passes& passes);
+
+class NotOneRecording : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws NotOneRecording unless the files are pieces of one.
+std::shared_ptr<const Recording> open_recording(std::span<const std::string> paths, Passes& passes);
 
 inline bool holds_frames(const perfdata::Record& record) {
   return record.type == PERF_RECORD_SAMPLE ||

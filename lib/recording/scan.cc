@@ -47,21 +47,21 @@ struct Zone {
 // Scans the records that start in one zone of a segment.
 class ZoneScanner {
  public:
-  ZoneScanner(const perfdata::Input& input, const perfdata::Decoder& decoder,
-              const perfdata::Segment& segment, u64 first_position, StringPool& texts)
-      : input_(input),
-        decoder_(decoder),
+  ZoneScanner(const perfdata::Decoder& decoder, const perfdata::Segment& segment,
+              u64 first_position, u64 time_of_synthesized, StringPool& texts)
+      : decoder_(decoder),
         segment_(segment),
         texts_(texts),
         position_bias_(first_position - segment.range.begin),
+        time_of_synthesized_(time_of_synthesized),
         is_timed_(is_timed(decoder)) {
     scan_.samples_by_event.resize(decoder.layouts().size());
   }
 
   Zone run(u64 start, u64 zone_end) && {
     const u64 end = segment_.range.end;
-    const io::MappedBytes mapped(*segment_.file,
-                                 {start, std::min(end, zone_end + perfdata::kMaxRecordSize)});
+    const io::MappedBytes mapped =
+        segment_.file->map({start, std::min(end, zone_end + perfdata::kMaxRecordSize)});
     const Bytes bytes = mapped.bytes();
     ReadAhead read_ahead(bytes);
     u64 offset = start;
@@ -71,10 +71,10 @@ class ZoneScanner {
       const std::optional<Record> record = perfdata::parse_record(rest);
       if (!record || record->extent() > end - offset) [[unlikely]] {
         // A killed recorder can leave anything behind its last record.
-        if (!record && perfdata::is_damaged(rest) && !input_.damage.recorder_killed) {
+        if (!record && perfdata::is_damaged(rest) && !segment_.may_end_in_junk) {
           fail(offset, "not a valid record");
         }
-        scan_.cut_short = true;
+        scan_.cut_short = segment_.file.get();
         break;
       }
       read_ahead.passed(offset - start, record->bytes.size());
@@ -99,7 +99,8 @@ class ZoneScanner {
     scan_.chunks.push_back({segment_.file.get(),
                             begin,
                             {begin + position_bias_, end + position_bias_},
-                            std::exchange(latest_time_, 0)});
+                            std::exchange(latest_time_, 0),
+                            std::exchange(has_synthesized_, false) ? time_of_synthesized_ : 0});
   }
 
   void visit(const Record& record, u64 offset) {
@@ -110,8 +111,13 @@ class ZoneScanner {
     const perfdata::EventLayout* layout = decoder_.layout_of(record);
     if (!layout) fail(offset, "a record is too short, or belongs to no event");
     const bool is_sample = record.type == PERF_RECORD_SAMPLE;
-    const perfdata::SampleId id = perfdata::Decoder::sample_id_of(record, *layout);
+    perfdata::SampleId id = perfdata::Decoder::sample_id_of(record, *layout);
     const u64 position = offset + position_bias_;
+    const bool is_untimed = id.time == 0 && !is_sample;
+    if (is_untimed) [[unlikely]] {
+      id.time = time_of_synthesized_;
+      has_synthesized_ = true;
+    }
     if (is_sample || id.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
     if (id.time != 0 && id.time < kFirstMadeUpTime) {
       earliest_time_ = std::min(earliest_time_, id.time);
@@ -128,7 +134,11 @@ class ZoneScanner {
       return;
     }
     const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
-    if (!visit_sideband(record, body, time, {position + record.bytes.size(), id.time})) {
+    // perf leaves the trailer of a record that it makes all zeros. Joining pieces keeps its pid.
+    const bool is_synthesized =
+        (is_timed_ && is_untimed) || (id.pid == 0 && record.type != PERF_RECORD_FORK);
+    if (!visit_sideband(record, body, time, {position + record.bytes.size(), id.time},
+                        is_synthesized)) {
       fail(offset, fmt::format("a record of type {} is damaged", record.type));
     }
   }
@@ -139,12 +149,13 @@ class ZoneScanner {
       scan_.sample_times[pid_].include({std::min(first, UINT64_MAX - 1), saturating_add(last, 1)});
   }
 
-  bool visit_sideband(const Record& record, Bytes body, u64 time, model::InsertionPoint after) {
+  bool visit_sideband(const Record& record, Bytes body, u64 time, model::InsertionPoint after,
+                      bool is_synthesized) {
     switch (record.type) {
       case PERF_RECORD_MMAP:
       case PERF_RECORD_MMAP2: {
         const auto map = perfdata::parse_mmap(record, body);
-        if (map && !record.is_from_guest()) add_mapping(record, *map, time, after);
+        if (map && !record.is_from_guest()) add_mapping(record, *map, time, after, is_synthesized);
         return map.has_value();
       }
       case PERF_RECORD_COMM: {
@@ -157,7 +168,7 @@ class ZoneScanner {
       }
       case PERF_RECORD_FORK: {
         const auto fork = perfdata::parse_fork(record, body);
-        if (fork) add_fork(*fork, time, after);
+        if (fork) add_fork(*fork, time, after, is_synthesized);
         return fork.has_value();
       }
       case PERF_RECORD_LOST:
@@ -178,17 +189,18 @@ class ZoneScanner {
     return last_text_;
   }
 
-  void add_fork(const perfdata::ForkRecord& fork, u64 time, model::InsertionPoint after) {
+  void add_fork(const perfdata::ForkRecord& fork, u64 time, model::InsertionPoint after,
+                bool is_synthesized) {
     // Older releases of perf mark what they synthesize only by its time.
     const ForkEvent forked{fork.parent_pid, fork.parent_tid,
                            fork.pid == fork.tid && fork.pid != fork.parent_pid,
-                           fork.is_synthesized || time == 0};
+                           fork.is_synthesized || is_synthesized};
     scan_.events.push_back({fork.pid, fork.tid, time, after, forked});
     scan_.births += forked.starts_process ? 1 : 0;
   }
 
   void add_mapping(const Record& record, const perfdata::MmapRecord& map, u64 time,
-                   model::InsertionPoint after) {
+                   model::InsertionPoint after, bool is_synthesized) {
     const model::Mapping mapping{.range = map.range,
                                  .file_offset = map.file_offset,
                                  .time = time,
@@ -199,6 +211,7 @@ class ZoneScanner {
                                  .kind = kind_of(map.path, map.build_id),
                                  .executable = map.executable,
                                  .shared = map.shared,
+                                 .is_synthesized = is_synthesized,
                                  .record = {after.position - record.bytes.size(), after.position}};
     if (record.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
       scan_.kernel_mappings.push_back(mapping);
@@ -218,20 +231,24 @@ class ZoneScanner {
     if (record.type == record_type::kTimeConv) {
       scan_.time_conversion = perfdata::parse_time_conversion(record.body());
     }
+    if (record.type == record_type::kThreadMap || record.type == record_type::kCpuMap)
+      scan_.target_maps.emplace_back(record.type,
+                                     Range::sized(offset + position_bias_, record.bytes.size()));
     scan_.has_aux_trace |=
         record.type == record_type::kAuxtrace || record.type == record_type::kAuxtraceInfo;
   }
 
-  const perfdata::Input& input_;
   const perfdata::Decoder& decoder_;
   const perfdata::Segment& segment_;
   StringPool& texts_;
   std::string_view last_text_;
   u64 position_bias_;
+  u64 time_of_synthesized_;
   bool is_timed_;
   Scan scan_;
   u64 earliest_time_ = UINT64_MAX;
-  u64 latest_time_ = 0;  // in this chunk
+  u64 latest_time_ = 0;           // in this chunk
+  bool has_synthesized_ = false;  // likewise
   // Samples come in runs of one process.
   u32 pid_ = 0;
   static constexpr Range kNoTimes{UINT64_MAX, 0};
@@ -260,7 +277,8 @@ void merge(Scan part, Scan& whole) {
   if (part.time_conversion) whole.time_conversion = part.time_conversion;
   whole.has_aux_trace |= part.has_aux_trace;
   whole.has_deferred_chains |= part.has_deferred_chains;
-  whole.cut_short |= part.cut_short;
+  std::ranges::move(part.target_maps, std::back_inserter(whole.target_maps));
+  if (part.cut_short) whole.cut_short = part.cut_short;
 }
 
 // Each zone is freed as it goes in, so that nothing is held twice.
@@ -289,13 +307,6 @@ std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
 
 }  // namespace
 
-MutableBytes Chunk::read(Buffer& buffer) const {
-  if (buffer.size() < positions.size()) buffer.resize(positions.size());
-  const MutableBytes bytes = MutableBytes(buffer).first(positions.size());
-  file->read_at(offset, bytes);
-  return bytes;
-}
-
 bool is_timed(const perfdata::Decoder& decoder) {
   return std::ranges::all_of(decoder.layouts(), [](const perfdata::EventLayout& layout) {
     return layout.time && layout.attr.sample_id_all;
@@ -319,14 +330,18 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
   whole.samples_by_event.resize(decoder.layouts().size());
   for (const perfdata::Segment& segment : input.segments) {
     const u64 first_position = whole.size();
+    // Each piece describes again, with time 0, the processes and mappings that exist when it
+    // begins. In a later piece that is true only from the end of the one before.
+    const u64 time_of_synthesized =
+        segment.is_of_later_piece && is_timed(decoder) ? whole.times.end : 0;
     const u64 pages_lost = io::MappedBytes::pages_lost();
     std::vector<Zone> zones = walk_zones<Zone>(
         segment.range, kZoneSize, [&](Range zone) { return guess_start(segment, zone); },
         [&](u64 start, u64 zone_end) {
           passes.advance(zone_end - start);
           require_few_births();
-          Zone zone =
-              ZoneScanner(input, decoder, segment, first_position, texts).run(start, zone_end);
+          Zone zone = ZoneScanner(decoder, segment, first_position, time_of_synthesized, texts)
+                          .run(start, zone_end);
           births += zone.scan.births;
           return zone;
         });

@@ -16,15 +16,13 @@ namespace jitinject::recording {
 
 // Whole records, few enough to stay in a core's cache while they are read, changed and written.
 struct Chunk {
-  const io::File* file = nullptr;
+  const io::InputFile* file = nullptr;
   u64 offset = 0;
   Range positions;
   u64 latest_time = 0;
+  u64 time_of_synthesized = 0;  // for its records of time 0, if it is of a later piece and has any
 
-  // Reads it into the front of `buffer`, which grows as needed.
-  MutableBytes read(Buffer& buffer) const;
-
-  // Calls visit(record, offset_in_chunk) for what read() gave.
+  // Calls visit(record, offset_in_chunk) for what Recording::read() gave.
   template <class Visit>
   void for_each_record(Bytes records, const Visit& visit) const {
     if (perfdata::for_each_record(records, visit) != records.size())
@@ -71,7 +69,8 @@ struct Scan {
   std::optional<perfdata::TimeConversion> time_conversion;
   bool has_aux_trace = false;
   bool has_deferred_chains = false;
-  bool cut_short = false;
+  std::vector<std::pair<u32, Range>> target_maps;  // the THREAD_MAP and CPU_MAP records
+  const io::InputFile* cut_short = nullptr;
 
   u64 size() const { return chunks.empty() ? 0 : chunks.back().positions.end; }
 };

@@ -92,11 +92,11 @@ class ProcessExaminer {
     const std::string& path = source.file->path();
     const jitdump::Health& health = dump.health();
     if (source.was_restarted ||
-        (source.markers.size() > 1 && (health.damaged_bytes || unexplained_))) {
+        (source.opened_at.size() > 1 && (health.damaged_bytes || unexplained_))) {
       blame("dump-overwritten", true,
             fmt::format("{} was overwritten: the process opened it {} times, and only what it "
                         "still holds is named",
-                        path, source.markers.size()),
+                        path, source.opened_at.size()),
             "With wasmtime, use release 8 or later, or one Engine for all modules.");
     } else if (health.damaged_bytes) {
       blame("dump-damaged", has_losses_,

@@ -15,24 +15,23 @@ using unwind::Stop;
 
 constexpr std::string_view kRecordMonotonic = "Record with `perf record -k mono`.";
 
-void add_damage(const perfdata::Input& input, std::vector<Finding>& findings) {
-  const perfdata::Damage& damage = input.damage;
+void add_damage(const perfdata::Damage& damage, std::vector<Finding>& findings) {
   if (damage.recorder_killed) {
     findings.push_back(
         {"recorder-killed", true,
-         input.name + " was never finished; its whole records are kept, but its build ids and "
-                      "machine details were not written",
+         damage.file + " was never finished; its whole records are kept, but its build ids and "
+                       "machine details were not written",
          "Stop perf record with SIGINT or SIGTERM, not SIGKILL."});
   } else if (damage.cut_short) {
     findings.push_back({"recording-cut", true,
-                        input.name + " is cut short; its whole records are kept",
+                        damage.file + " is cut short; its whole records are kept",
                         "Copy it again, or check that the disk was not full."});
   } else if (!damage.dropped_features.empty()) {
     findings.push_back(
         {"recording-cut", true,
          fmt::format(
              "{} is cut short or damaged after its records; header features {} are left out",
-             input.name, fmt::join(damage.dropped_features, ", ")),
+             damage.file, fmt::join(damage.dropped_features, ", ")),
          "Copy it again."});
   }
 }
@@ -94,7 +93,7 @@ std::string larger_stack(u32 size) {
 std::vector<Finding> recording_findings(const recording::Recording& recording,
                                         const jit::Code& code, const model::Tally& total) {
   std::vector<Finding> findings;
-  add_damage(recording.input(), findings);
+  add_damage(recording.input().damage, findings);
   add_clocks(code, findings);
 
   // perf record counts the same losses again, by event, when it ends.
@@ -111,11 +110,7 @@ std::vector<Finding> recording_findings(const recording::Recording& recording,
                         "the recording has no call chains, so callers are not shown",
                         "Record with `perf record -g`."});
   }
-  const auto is_image = [](const model::Mapping& mapping) {
-    return mapping.kind == model::Mapping::Kind::kJitImage;
-  };
-  const std::span<const model::Mapping> mappings = recording.processes().mappings();
-  if (const auto image = std::ranges::find_if(mappings, is_image); image != mappings.end()) {
+  if (const model::Mapping* image = recording.injected_image()) {
     findings.push_back(
         {"already-injected", false,
          fmt::format("{} was already injected: it maps {}", recording.input().name, image->path),

@@ -32,7 +32,7 @@ class SampleWalker {
         unknown_site_(walk.sites ? walk.sites->add({}) : 0) {}
 
   void walk(const recording::Chunk& chunk, Buffer& buffer, SampleConsumer& consumer) {
-    const Bytes records = chunk.read(buffer);
+    const Bytes records = recording_.read(chunk, buffer);
     deferred_.begin_chunk(records);
     chunk.for_each_record(records, [&](const Record& record, size_t at) {
       if (record.type != PERF_RECORD_SAMPLE) consumer.take_other(record);

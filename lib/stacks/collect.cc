@@ -65,11 +65,8 @@ Collected collect(const Options& options, const OnWalked& on_walked, Passes& pas
   Collected result;
   Namer namer(options.kallsyms, options.native_lines);
   // The event, and shares of the time, are chosen over all inputs.
-  std::vector<std::shared_ptr<const Recording>> recordings;
-  for (const std::string& path : options.inputs) {
-    recordings.push_back(std::make_shared<Recording>(perfdata::open_input(path, passes), passes));
-    result.times.include(sampled_times(*recordings.back()));
-  }
+  recording::Recordings recordings = recording::open_recordings(options.inputs, passes);
+  for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
   const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
   describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front()].attr,
            result.profile);

@@ -5,7 +5,7 @@
 
 void jitinject::fuzz::try_perfdata(Bytes input) {
   inject::Options options;
-  options.input = path_to(input);
+  options.inputs = {path_to(input)};
   options.output = "/dev/null";
   options.session.trust.use_recorded_paths = false;
   options.keep_addresses = input.size() % 2;
