@@ -76,6 +76,7 @@ class ExportCommand final : public Command {
     add_shaping_flags();
     add_source_flags(*this, options_.session);
     add_native_flags(*this, options_.session.dsos);
+    report_flags_.add_to(*this);
     add_common_flags();
   }
 
@@ -94,12 +95,14 @@ class ExportCommand final : public Command {
 
   ExitCode run(Passes& passes) override {
     io::Outputs outputs;
+    report_flags_.add_report(outputs);
     io::Output& output = outputs.add(output_, {"the profile", format_->is_binary});
-    std::vector<report::Report> reports;
+    report::Report result;
     const stacks::Collected collected = stacks::collect(
         options_,
         [&](const session::Session& session, const session::Coverage& coverage) {
-          reports.push_back(report::make_report(session, coverage));
+          if (result.input.empty()) result.input = session.recording().input().name;
+          result += report::make_report(session, coverage);
         },
         passes);
     if (collected.profile.total.samples == 0) {
@@ -108,12 +111,13 @@ class ExportCommand final : public Command {
     }
     passes.begin("write");
     format_->write(collected.profile, output.file());
+    report_flags_.write_report(result, nullptr);
     outputs.publish();
 
-    std::ranges::for_each(reports, warn_about);
+    warn_about(result);
     std::ranges::for_each(report::warnings_for(collected, !options_.selection.event.empty()), warn);
-    if (verbose || is_interactive()) summarise(collected.profile);
-    return kSuccess;
+    if (verbose || is_interactive()) summarise(collected.profile, result);
+    return report_flags_.judge(result);
   }
 
  private:
@@ -148,7 +152,8 @@ class ExportCommand final : public Command {
     add_flag("--drop-unnamed", options_.drop_unnamed, "Leave out frames that have no name.");
   }
 
-  void summarise(const profile::Profile& profile) const {
+  void summarise(const profile::Profile& profile, const report::Report& result) const {
+    say(summary_of(result.total));
     say(fmt::format("wrote {} of {} to {}", counted(profile.total.samples, "sample"), profile.event,
                     output_ == "-" ? "standard output" : output_));
     if (output_ != "-" && !format_->viewer.empty())
@@ -156,6 +161,7 @@ class ExportCommand final : public Command {
   }
 
   stacks::Options options_;
+  ReportFlags report_flags_;
   std::string output_;
   const Format* format_ = nullptr;
 };

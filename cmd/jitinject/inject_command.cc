@@ -143,12 +143,7 @@ class InjectCommand final : public Command {
   void summarise(const inject::Outcome& outcome, const report::Report& result,
                  std::chrono::duration<double> time) const {
     const model::Tally& total = result.total;
-    std::string counts = fmt::format("{}, {} in JIT code", counted(total.samples, "sample"),
-                                     grouped(total.jit_samples()));
-    if (total.jit_samples())
-      counts += fmt::format(", {} of those named",
-                            report::percent(total.named_samples(), total.jit_samples()));
-    say(fmt::format("{}; {}", counts, counted(outcome.functions, "function")));
+    say(fmt::format("{}; {}", summary_of(total), counted(outcome.functions, "function")));
     if (result.walks) say(report::as_text(*result.walks));
 
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};

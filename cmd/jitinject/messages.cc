@@ -62,6 +62,15 @@ void warn_about(const report::Report& result) {
         fmt::format("and {} more; `jitinject check` lists them all", warnings.size() - kMostShown));
 }
 
+std::string summary_of(const model::Tally& total) {
+  std::string counts = fmt::format("{}, {} in JIT code", counted(total.samples, "sample"),
+                                   grouped(total.jit_samples()));
+  if (total.jit_samples())
+    counts += fmt::format(", {} of those named",
+                          report::percent(total.named_samples(), total.jit_samples()));
+  return counts;
+}
+
 void print_timings(const std::vector<Passes::Timing>& timings) {
   std::string table = fmt::format("{:<12}{:>10}{:>10}\n", "pass", "wall ms", "CPU ms");
   Passes::Timing total{"total"};

@@ -16,6 +16,8 @@ bool is_interactive();
 void say(std::string_view text);
 void warn(std::string_view text);
 void warn_about(const report::Report& result);
+// How many samples there are, and how many of those in JIT code are named.
+std::string summary_of(const model::Tally& total);
 void print_timings(const std::vector<Passes::Timing>& timings);
 
 // Writes to standard output, which may be the terminal that shows the progress.

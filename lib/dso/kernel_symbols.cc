@@ -38,20 +38,30 @@ Buffer running_kernel_id() {
 
 }  // namespace
 
-std::shared_ptr<const Kallsyms> read_kallsyms(const std::string& path) {
-  auto symbols = std::make_shared<const Kallsyms>(
-      read_to_end(io::as_plain_file(io::File::open(path), [](Bytes) {})));
-  if (symbols->empty()) {
-    throw Error(path,
+KallsymsFiles::KallsymsFiles(const std::string& named_by_user) {
+  if (named_by_user.empty()) return;
+  given_ = std::make_shared<const Kallsyms>(
+      read_to_end(io::as_plain_file(io::File::open(named_by_user), [](Bytes) {})));
+  if (given_->empty()) {
+    throw Error(named_by_user,
                 "no addresses of kernel functions: this is no copy of /proc/kallsyms, or one made "
                 "without the right to see them (copy it as root)");
   }
+}
+
+std::shared_ptr<const Kallsyms> KallsymsFiles::read(const std::filesystem::path& path,
+                                                    const io::Trust& trust) {
+  // Each takes megabytes, and every --kcore recording brings its own.
+  constexpr size_t kMostKept = 8;
+  if (read_.size() == kMostKept && !read_.contains(path)) read_.clear();
+  std::shared_ptr<const Kallsyms>& symbols = read_[path];
+  if (!symbols) symbols = std::make_shared<const Kallsyms>(contents_or_nothing(path, trust));
   return symbols;
 }
 
 KernelSymbols::KernelSymbols(const recording::Recording& recording, const SearchPaths& places,
-                             std::shared_ptr<const Kallsyms> given)
-    : mappings_(recording.scan().kernel_mappings), symbols_(std::move(given)) {
+                             KallsymsFiles& files)
+    : mappings_(recording.scan().kernel_mappings), symbols_(files.given()) {
   const Bytes table = recording.header().feature(perfdata::feature::kBuildId);
   for (auto& [path, id] : perfdata::read_build_ids(table)) listed_ids_.emplace(path, std::move(id));
   build_id_ = listed_ids_[std::string(kKernel)];
@@ -67,7 +77,7 @@ KernelSymbols::KernelSymbols(const recording::Recording& recording, const Search
   }
   std::ranges::stable_sort(mappings_, {}, [](const model::Mapping& m) { return m.range.begin; });
 
-  if (!symbols_) symbols_ = find_symbols(recording, places);
+  if (!symbols_) symbols_ = find_symbols(recording, places, files);
   if (symbols_) shift_ = shift_from(*symbols_).value_or(0);
 }
 
@@ -77,12 +87,12 @@ std::optional<u64> KernelSymbols::shift_from(const Kallsyms& symbols) const {
 }
 
 std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Recording& recording,
-                                                            const SearchPaths& places) const {
+                                                            const SearchPaths& places,
+                                                            KallsymsFiles& files) const {
   std::vector<std::filesystem::path> folders = recording.input().kcore_folders;
   std::ranges::copy(cache_entries(build_id_, places), std::back_inserter(folders));
   for (const std::filesystem::path& folder : folders) {
-    auto kept =
-        std::make_shared<const Kallsyms>(contents_or_nothing(folder / "kallsyms", places.trust));
+    auto kept = files.read(folder / "kallsyms", places.trust);
     if (!kept->empty()) return kept;
   }
 
@@ -91,7 +101,7 @@ std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Rec
       !(has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel)) {
     return nullptr;
   }
-  auto running = std::make_shared<const Kallsyms>(contents_or_nothing("/proc/kallsyms", {}));
+  auto running = files.read("/proc/kallsyms", {});
   // Without an id, it takes the same release at the same address.
   const std::optional<u64> shift = shift_from(*running);
   return shift && (has_id || shift == 0) ? running : nullptr;

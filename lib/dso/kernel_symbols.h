@@ -6,15 +6,27 @@
 
 namespace jitinject::dso {
 
-// Throws if the file has no addresses of functions.
-std::shared_ptr<const Kallsyms> read_kallsyms(const std::string& path);
+// Reads each kallsyms once for all recordings.
+class KallsymsFiles {
+ public:
+  // `named_by_user` may be empty. Throws if that file has no addresses of functions.
+  explicit KallsymsFiles(const std::string& named_by_user);
+
+  const std::shared_ptr<const Kallsyms>& given() const { return given_; }
+  // Its result is empty if the file cannot be read.
+  std::shared_ptr<const Kallsyms> read(const std::filesystem::path& path, const io::Trust& trust);
+
+ private:
+  std::shared_ptr<const Kallsyms> given_;
+  std::map<std::filesystem::path, std::shared_ptr<const Kallsyms>> read_;
+};
 
 // The names of one recording's kernel. They come from the file that the user gave, a copy that perf
 // kept, or the running kernel if that is the recorded one.
 class KernelSymbols {
  public:
   KernelSymbols(const recording::Recording& recording, const SearchPaths& places,
-                std::shared_ptr<const Kallsyms> given);
+                KallsymsFiles& files);
 
   bool has_symbols() const { return symbols_ != nullptr; }
   // Empty if there is none.
@@ -24,7 +36,8 @@ class KernelSymbols {
 
  private:
   std::shared_ptr<const Kallsyms> find_symbols(const recording::Recording& recording,
-                                               const SearchPaths& places) const;
+                                               const SearchPaths& places,
+                                               KallsymsFiles& files) const;
   std::optional<u64> shift_from(const Kallsyms& symbols) const;
 
   std::vector<model::Mapping> mappings_;      // by address

@@ -322,8 +322,10 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
   if (record.is_from_guest()) return;
 
   const perfdata::EventLayout& layout = *sample.layout;
-  if (is_sample && layout.ip && record.cpu_mode() == PERF_RECORD_MISC_USER) {
-    const Answer answer = move_leaf(record.bytes.data() + layout.ip);
+  // An off-CPU sample's ip is the first entry of its chain, but then no address moves.
+  if (const u8* ip = is_sample ? sample.ip_field(record) : nullptr;
+      ip && sample.ip_is_in_user_space(record)) {
+    const Answer answer = move_leaf(ip);
     ++state_->tally.user_samples[static_cast<size_t>(answer.verdict())];
   }
   resolve_chain(sample.user_frames);

@@ -4,6 +4,7 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "perfdata/event_descriptions.h"
 
 namespace jitinject::perfdata {
 namespace {
@@ -17,7 +18,7 @@ constexpr u64 kFixedFields =
 // The bytes taken by those of `fields` that `present` has, each being one u64.
 u32 size_of(u64 present, u64 fields) { return sizeof(u64) * std::popcount(present & fields); }
 
-EventLayout lay_out(const Event& event, size_t index) {
+EventLayout lay_out(const Event& event, std::string_view name, size_t index) {
   EventLayout layout{.attr = event.attr(), .index = index, .fixed_size = kRecordHeaderSize};
   const auto place = [&](u64 field) {
     if (!layout.has(field)) return 0U;
@@ -32,6 +33,9 @@ EventLayout lay_out(const Event& event, size_t index) {
   place(PERF_SAMPLE_STREAM_ID);
   layout.cpu = place(PERF_SAMPLE_CPU);
   layout.period = place(PERF_SAMPLE_PERIOD);
+  layout.is_off_cpu = layout.attr.type == PERF_TYPE_SOFTWARE &&
+                      layout.attr.config == PERF_COUNT_SW_BPF_OUTPUT && name == "offcpu-time";
+  layout.has_off_cpu_data = layout.is_off_cpu && layout.has(PERF_SAMPLE_RAW);
   layout.has_only_callchain = (layout.attr.sample_type & ~kFixedFields) == PERF_SAMPLE_CALLCHAIN;
   if (layout.attr.sample_id_all)
     layout.trailer_size = size_of(layout.attr.sample_type, kTrailerFields);
@@ -74,6 +78,17 @@ Bytes read_stack(Cursor& cursor) {
   return cursor.ok() ? copy.first(valid) : Bytes{};
 }
 
+void read_off_cpu_data(Sample& sample) {
+  Cursor cursor(sample.raw);
+  const auto ids = cursor.read<std::array<u32, 2>>();
+  cursor.skip(sizeof(u64));  // the period
+  Sample whole = sample;
+  read_callchain(cursor, whole);
+  if (!cursor.ok()) return;
+  whole.id = {ids[0], ids[1], sample.id.time};
+  sample = whole;
+}
+
 // Sets every field that this event has. Returns how many bytes are left, or nothing if too few.
 std::optional<size_t> read_variable_fields(const Record& record, bool branch_counters,
                                            Sample& sample) {
@@ -87,6 +102,7 @@ std::optional<size_t> read_variable_fields(const Record& record, bool branch_cou
   sample.callchain = cursor.rest().first(0);
   if (layout.has(PERF_SAMPLE_CALLCHAIN)) read_callchain(cursor, sample);
   if (layout.has(PERF_SAMPLE_RAW)) sample.raw = cursor.take(cursor.read<u32>());
+  if (layout.has_off_cpu_data) read_off_cpu_data(sample);
   if (layout.has(PERF_SAMPLE_BRANCH_STACK))
     sample.branch_stack = read_branches(cursor, attr.branch_sample_type, branch_counters);
   const u8* const user_state = cursor.rest().data();
@@ -149,9 +165,10 @@ std::optional<u64> Sample::deferred_cookie() const {
 Decoder::Decoder(const Header& header, const std::string& file) {
   const std::vector<Event>& events = header.events;
   if (events.empty()) throw Error(file, "the recording describes no events");
+  const std::vector<std::string> names = event_names(header);
   for (const Event& event : events) {
     for (const u64 id : event.ids) index_by_id_.emplace(id, layouts_.size());
-    layouts_.push_back(lay_out(event, layouts_.size()));
+    layouts_.push_back(lay_out(event, names[layouts_.size()], layouts_.size()));
   }
   index_by_id_[0] = 0;
   std::tie(sample_id_offset_, trailer_id_from_end_) = id_places(layouts_.front());
@@ -193,6 +210,12 @@ SampleId Decoder::read_trailer(const Record& record, const EventLayout& layout) 
   }
   if (layout.has(PERF_SAMPLE_TIME)) id.time = cursor.read<u64>();
   return id;
+}
+
+SampleId Decoder::read_off_cpu_id(const Record& record, const EventLayout& layout) {
+  Sample sample{.layout = &layout, .id = read_fixed_id(record, layout)};
+  read_variable_fields(record, false, sample);
+  return sample.id;
 }
 
 bool Decoder::parse_any(const Record& record, Sample& sample) const {

@@ -15,6 +15,15 @@ namespace jitinject::perfdata {
 // perf files a sample without PERF_SAMPLE_TID under this process.
 constexpr u32 kNoPid = UINT32_MAX;
 
+// When it ends, perf writes the waits that --off-cpu has added up, as samples with times from here
+// on.
+constexpr bool is_made_up(u64 time) { return time >= UINT64_MAX << 32; }
+
+// Since perf 6.16, an off-CPU sample has these in its raw data: u32 pid and tid, u64 period, and a
+// call chain. Its own fields for them are zeros, or those of the thread that ran before.
+constexpr u32 kOffCpuPeriod = 8;
+constexpr u32 kOffCpuCallchain = 16;
+
 constexpr bool is_context_marker(u64 entry) { return entry >= PERF_CONTEXT_MAX; }
 
 // Worked out once for each event. Offsets count from the record's start; 0 means absent.
@@ -30,6 +39,8 @@ struct EventLayout {
   u32 fixed_size = 0;
   u32 trailer_size = 0;
   bool has_only_callchain = false;  // of the fields whose size varies
+  bool is_off_cpu = false;          // the event of --off-cpu
+  bool has_off_cpu_data = false;    // It has its samples in raw data.
 
   bool has(u64 sample_fields) const { return attr.sample_type & sample_fields; }
   // As from `--call-graph dwarf`.
@@ -88,9 +99,15 @@ struct Sample {
 
   // Null if it has none.
   const u8* ip_field(const Record& record) const {
+    if (layout->has_off_cpu_data) return user_frames.empty() ? nullptr : user_frames.data();
     return layout->ip ? &record.bytes[layout->ip] : nullptr;
   }
+  bool ip_is_in_user_space(const Record& record) const {
+    return record.cpu_mode() == PERF_RECORD_MISC_USER || layout->has_off_cpu_data;
+  }
   u64 period(const Record& record) const {
+    if (layout->has_off_cpu_data && raw.size() >= kOffCpuCallchain)
+      return load<u64>(&raw[kOffCpuPeriod]);
     if (layout->period) return load<u64>(&record.bytes[layout->period]);
     return layout->attr.freq ? 1 : layout->attr.sample_period;
   }
@@ -143,12 +160,9 @@ class Decoder {
 
   static SampleId sample_id_of(const Record& record, const EventLayout& layout) {
     if (record.type != PERF_RECORD_SAMPLE) return read_trailer(record, layout);
-    SampleId id;
-    const u8* bytes = record.bytes.data();
-    if (layout.tid) id.pid = load<u32>(bytes + layout.tid);
-    if (layout.tid) id.tid = load<u32>(bytes + layout.tid + sizeof(u32));
-    if (layout.time) id.time = load<u64>(bytes + layout.time);
-    return id;
+    if (layout.has_off_cpu_data) [[unlikely]]
+      return read_off_cpu_id(record, layout);
+    return read_fixed_id(record, layout);
   }
 
   // Parses a SAMPLE, or a CALLCHAIN_DEFERRED as a sample with only a chain. False if malformed.
@@ -174,8 +188,18 @@ class Decoder {
   void append_trailer(Buffer& out, SampleId id) const;
 
  private:
+  static SampleId read_fixed_id(const Record& record, const EventLayout& layout) {
+    SampleId id;
+    const u8* bytes = record.bytes.data();
+    if (layout.tid) id.pid = load<u32>(bytes + layout.tid);
+    if (layout.tid) id.tid = load<u32>(bytes + layout.tid + sizeof(u32));
+    if (layout.time) id.time = load<u64>(bytes + layout.time);
+    return id;
+  }
+
   bool parse_any(const Record& record, Sample& sample) const;
   static SampleId read_trailer(const Record& record, const EventLayout& layout);
+  static SampleId read_off_cpu_id(const Record& record, const EventLayout& layout);
   const EventLayout* layout_by_id(const Record& record) const;
 
   std::vector<EventLayout> layouts_;

@@ -36,7 +36,8 @@ std::string name_from(const perf_event_attr& attr) {
       "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
       "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
   const u64 config = attr.config;
-  if (attr.type == PERF_TYPE_HARDWARE && config < kHardware.size()) return kHardware[config];
+  const u32 generic = config;  // On a hybrid CPU, the upper half names the PMU.
+  if (attr.type == PERF_TYPE_HARDWARE && generic < kHardware.size()) return kHardware[generic];
   if (attr.type == PERF_TYPE_SOFTWARE && config < kSoftware.size()) return kSoftware[config];
   return fmt::format("event-{}-{:#x}", u32{attr.type}, config);
 }

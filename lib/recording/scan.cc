@@ -19,8 +19,6 @@ namespace record_type = perfdata::record_type;
 
 constexpr u64 kZoneSize = 8 * kMiB;
 constexpr u64 kChunkSize = 256 * kKiB;
-// perf gives off-CPU samples made-up times from here on.
-constexpr u64 kFirstMadeUpTime = UINT64_MAX << 32;
 
 // The kernel's names for memory that no file on disk backs.
 constexpr std::array<std::string_view, 9> kAnonymousPrefixes{
@@ -119,18 +117,22 @@ class ZoneScanner {
       has_synthesized_ = true;
     }
     if (is_sample || id.time != 0) scan_.preamble_end = std::min(scan_.preamble_end, position);
-    if (id.time != 0 && id.time < kFirstMadeUpTime) {
+    if (id.time != 0 && !perfdata::is_made_up(id.time)) {
       earliest_time_ = std::min(earliest_time_, id.time);
       latest_time_ = std::max(latest_time_, id.time);
     }
 
     const u64 time = is_timed_ ? id.time : position;
     if (is_sample || record.type == record_type::kCallchainDeferred) {
-      if (id.pid != pid_) flush_samples();
-      pid_ = id.pid;
-      pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
       scan_.samples_by_event[layout->index] += is_sample ? 1 : 0;
-      scan_.has_deferred_chains |= !is_sample;
+      if (is_sample && !perfdata::is_made_up(time)) [[likely]] {
+        if (id.pid != pid_) flush_samples();
+        pid_ = id.pid;
+        pid_times_ = {std::min(pid_times_.begin, time), std::max(pid_times_.end, time)};
+      } else {
+        scan_.has_deferred_chains |= !is_sample;
+        scan_.sample_times[id.pid].include(Range::sized(std::min(time, UINT64_MAX - 1), 1));
+      }
       return;
     }
     const Bytes body = record.body().first(record.body().size() - layout->trailer_size);
@@ -145,8 +147,9 @@ class ZoneScanner {
 
   void flush_samples() {
     const auto [first, last] = std::exchange(pid_times_, kNoTimes);
-    if (first <= last)
-      scan_.sample_times[pid_].include({std::min(first, UINT64_MAX - 1), saturating_add(last, 1)});
+    if (first > last) return;
+    scan_.sample_times[pid_].include({first, last + 1});
+    scan_.sampled_span.include({first, last + 1});
   }
 
   bool visit_sideband(const Record& record, Bytes body, u64 time, model::InsertionPoint after,
@@ -271,6 +274,7 @@ void merge(Scan part, Scan& whole) {
     whole.samples += part.samples_by_event[event];
   }
   whole.times.include(part.times);
+  whole.sampled_span.include(part.sampled_span);
   whole.preamble_end = std::min(whole.preamble_end, part.preamble_end);
   whole.lost_records += part.lost_records;
   whole.lost_samples += part.lost_samples;

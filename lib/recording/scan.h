@@ -61,7 +61,9 @@ struct Scan {
   std::map<u32, Range> sample_times;  // by pid
   u64 samples = 0;
   std::vector<u64> samples_by_event;
-  Range times;  // of all records that have one
+  // These two leave out the times that perf made up.
+  Range times;         // of all records that have one
+  Range sampled_span;  // from the first sample to the last
   // Before it come only the recorder's descriptions of what already existed.
   u64 preamble_end = UINT64_MAX;
   u64 lost_records = 0;

@@ -48,7 +48,7 @@ std::string why_nothing_is_left(const stacks::Collected& collected) {
     if (omissions.filtered[filter] == 0) continue;
     reasons.push_back(
         fmt::format("{} leaves out {}", kFlags[filter], grouped(omissions.filtered[filter])));
-    if (filter == Omissions::kTime)
+    if (filter == Omissions::kTime && !times.empty())
       reasons.back() +=
           fmt::format(" (they run from {} to {})", seconds(times.begin), seconds(times.end - 1));
   }

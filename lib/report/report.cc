@@ -109,7 +109,7 @@ std::vector<const Finding*> Report::warnings() const {
 Report make_report(const session::Session& session, const session::Coverage& coverage) {
   const recording::Recording& recording = session.recording();
   const jit::Code& code = session.code();
-  const auto& [tallies, walks] = coverage;
+  const auto& [tallies, walks, cannot_unwind] = coverage;
   const model::Processes& processes = recording.processes();
   Report report;
   report.input = recording.input().name;
@@ -117,6 +117,13 @@ Report make_report(const session::Session& session, const session::Coverage& cov
   report.findings = recording_findings(recording, code, report.total);
   report.walks = walks;
   if (walks) std::ranges::move(unwind_findings(*walks), std::back_inserter(report.findings));
+  if (cannot_unwind) {
+    report.findings.push_back(
+        {"machine-not-unwound", true,
+         "only stacks of x86-64 and AArch64 can be unwound, so callers in user space are missing",
+         "Inject without --unwind, and perf will unwind them. Or build with "
+         "-fno-omit-frame-pointer, and record with `-g`."});
+  }
 
   const std::vector<ProcessId> providers = providers_of(processes, code);
   for (const auto& [id, jit_process] : jit_processes_of(processes, code, tallies, providers)) {
@@ -141,6 +148,16 @@ Report make_report(const session::Session& session, const session::Coverage& cov
     }
   }
   return report;
+}
+
+Report& Report::operator+=(const Report& other) {
+  total += other.total;
+  std::ranges::copy(other.findings, std::back_inserter(findings));
+  std::ranges::copy(other.processes, std::back_inserter(processes));
+  if (!other.walks) return *this;
+  if (!walks) walks.emplace();
+  std::ranges::transform(walks->stops, other.walks->stops, walks->stops.begin(), std::plus{});
+  return *this;
 }
 
 std::string percent(u64 part, u64 whole) {

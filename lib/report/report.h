@@ -46,6 +46,8 @@ struct Report {
   // 100 if there are no JIT samples.
   double named_percent() const;
   std::vector<const Finding*> warnings() const;
+  // For an export of several recordings.
+  Report& operator+=(const Report& other);
 };
 
 Report make_report(const session::Session& session, const session::Coverage& coverage);

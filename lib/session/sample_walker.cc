@@ -1,5 +1,6 @@
 #include "session/sample_walker.h"
 
+#include "perfdata/registers.h"
 #include "session/counters.h"
 #include "session/deferred_chains.h"
 
@@ -24,6 +25,7 @@ class SampleWalker {
                const Counters& counters, const DeferredChains& deferred)
       : recording_(session.recording()),
         code_(session.code()),
+        machine_(code_.target().machine),
         events_(walk.events),
         unwinder_(unwinder),
         counters_(counters),
@@ -128,10 +130,30 @@ class SampleWalker {
     } else if (!chain.empty()) {
       count(add_chain(chain, SiteFinder::kReturn, process_, time_));
     }
+    add_link_register(chain, leaf);
     prefer_branch_stack(chain, leaf);
+    if (frames_.size() == leaf && fields.layout->has_user_stacks()) add_user_ip();
   }
 
-  // `--call-graph lbr` has the calls in the branch stack. The chain's frames begin at `leaf`.
+  // The chain's frames begin at `leaf`.
+  void add_link_register(Bytes chain, size_t leaf) {
+    if (!unwinder_ || chain.empty() || sample_.fields.user_registers.values.empty()) return;
+    const std::optional<u64> caller =
+        unwinder_->unsaved_return_address(sample_.fields, load<u64>(chain.data()), process_, time_);
+    if (!caller || (chain.size() > sizeof(u64) && load<u64>(&chain[sizeof(u64)]) == *caller))
+      return;
+    frames_.insert(frames_.begin() + static_cast<ptrdiff_t>(leaf) + 1,
+                   finder_.find(process_, *caller, time_, SiteFinder::kReturn).site);
+  }
+
+  // For a user stack that cannot be unwound.
+  void add_user_ip() {
+    const std::optional<perfdata::RegisterNumbers> numbers = perfdata::register_numbers(machine_);
+    if (const u8* ip = numbers ? sample_.fields.user_registers.find(numbers->ip) : nullptr)
+      frames_.push_back(finder_.find(process_, load<u64>(ip), time_, SiteFinder::kRunning).site);
+  }
+
+  // `--call-graph lbr` has the calls in the branch stack.
   void prefer_branch_stack(Bytes chain, size_t leaf) {
     const Bytes branches = sample_.fields.branch_stack;
     if (branches.empty() ||
@@ -150,7 +172,7 @@ class SampleWalker {
   void add_sampled_ip() {
     const u8* ip = sample_.fields.ip_field(sample_.record);
     if (!ip) return;
-    const bool is_user = sample_.record.cpu_mode() == PERF_RECORD_MISC_USER;
+    const bool is_user = sample_.fields.ip_is_in_user_space(sample_.record);
     const SiteFinder::Found& found =
         finder_.find(process_, load<u64>(ip), time_,
                      is_user ? SiteFinder::kRunning : SiteFinder::kKernelRunning);
@@ -193,6 +215,7 @@ class SampleWalker {
 
   const recording::Recording& recording_;
   const jit::Code& code_;
+  u16 machine_;
   const std::vector<size_t>& events_;
   unwind::Unwinder* unwinder_;
   const Counters& counters_;
@@ -218,7 +241,11 @@ Coverage walk_samples(Session& session, const Walk& walk, Passes& passes) {
   const Counters counters(recording, walk.events, passes);
   const DeferredChains deferred(recording, passes);
   passes.begin(walk.pass, recording.scan().size());
-  unwind::Unwinder* unwinder = recording.has_user_stacks() ? session.unwinder() : nullptr;
+  const bool has_link_registers = session.code().target().machine == EM_AARCH64 &&
+                                  recording.decoder().any_event_has(PERF_SAMPLE_REGS_USER);
+  unwind::Unwinder* unwinder = recording.has_user_stacks() || (has_link_registers && walk.sites)
+                                   ? session.unwinder()
+                                   : nullptr;
 
   PerWorker<SampleWalker> walkers;
   std::vector<Buffer> buffers(pipeline_slots());
@@ -240,7 +267,8 @@ Coverage walk_samples(Session& session, const Walk& walk, Passes& passes) {
   walkers.for_each([&](const SampleWalker& walker) {
     for (const auto& [process, tally] : walker.tallies()) coverage.tallies[process] += tally;
   });
-  if (unwinder) coverage.unwinding = unwinder->statistics();
+  if (recording.has_user_stacks() && unwinder) coverage.unwinding = unwinder->statistics();
+  coverage.cannot_unwind = recording.has_user_stacks() && !unwinder;
   return coverage;
 }
 

@@ -10,7 +10,7 @@ namespace jitinject::session {
 struct ResolvedSample {
   perfdata::Record record;
   perfdata::Sample fields;
-  u64 time = 0;
+  u64 time = 0;  // It may be one that perf made up: see perfdata::is_made_up().
   u32 pid = 0;
   u32 tid = 0;
   i32 cpu = -1;
@@ -49,6 +49,7 @@ struct Walk {
 struct Coverage {
   model::Tallies tallies;
   std::optional<unwind::Statistics> unwinding;  // if user stacks were unwound
+  bool cannot_unwind = false;  // They are of a machine that the unwinder does not know.
 };
 
 Coverage walk_samples(Session& session, const Walk& walk, Passes& passes);

@@ -10,36 +10,34 @@ namespace {
 using recording::Recording;
 
 Range sampled_times(const Recording& recording) {
-  if (!recording.is_timed()) return recording.scan().times;
-  Range times;
-  for (const auto& [pid, its_times] : recording.scan().sample_times) times.include(its_times);
-  return times;
+  return recording.is_timed() ? recording.scan().sampled_span : recording.scan().times;
 }
 
-void describe(const Options& options, const EventChoice& choice, const perf_event_attr& attr,
+void describe(const Options& options, const EventChoice& choice, const perfdata::EventLayout& event,
               profile::Profile& profile) {
+  const perf_event_attr& attr = event.attr;
   const size_t more = options.inputs.size() - 1;
   profile.title = printable(std::filesystem::path(options.inputs.front()).filename().string());
   if (more > 0) profile.title += fmt::format(" and {} more", more);
   profile.event = printable(choice.name);
-  profile.period_is_time =
-      attr.type == PERF_TYPE_SOFTWARE &&
-      (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
+  profile.period_is_time = attr.type == PERF_TYPE_SOFTWARE &&
+                           (attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+                            attr.config == PERF_COUNT_SW_TASK_CLOCK || event.is_off_cpu);
   for (const std::string& label : options.labels) profile.label_names.push_back(printable(label));
   if (!options.weight) return;
   profile.formula = printable(options.weight->text());
   profile.unit = options.unit.empty() ? "count" : printable(options.unit);
 }
 
-session::Coverage add(session::Session& session, size_t event_index, const Options& options,
-                      Namer& namer, Collected& result, Passes& passes) {
+session::Coverage add(session::Session& session, const std::vector<size_t>& events,
+                      const Options& options, Namer& namer, Collected& result, Passes& passes) {
   const Recording& recording = session.recording();
-  const perfdata::EventLayout& event = recording.decoder().layouts()[event_index];
+  const perfdata::EventLayout& event = recording.decoder().layouts()[events.front()];
   const std::optional<TimeSelection>& time = options.selection.time;
   if (!event.time && (time || options.keep_timeline)) {
     throw Error(recording.input().name,
                 fmt::format("its samples have no times, which {} needs (record with -T)",
-                            time ? "--time" : "a Sysprof capture"));
+                            time ? "a selection by time" : "a Sysprof capture"));
   }
   profile::Profile& profile = result.profile;
   profile::Timeline* timeline = options.keep_timeline ? &profile.timelines.emplace_back() : nullptr;
@@ -48,7 +46,7 @@ session::Coverage add(session::Session& session, size_t event_index, const Optio
                        profile.total.weight, result.omissions, timeline);
   session::SiteTable sites;
   const session::Coverage coverage = session::walk_samples(
-      session, {"count", [&] { return counter.make_consumer(); }, {event_index}, &sites}, passes);
+      session, {"count", [&] { return counter.make_consumer(); }, events, &sites}, passes);
 
   passes.begin("name");
   Merger merger(recording, options, counter, namer.name(session, sites.all()), profile);
@@ -68,7 +66,7 @@ Collected collect(const Options& options, const OnWalked& on_walked, Passes& pas
   recording::Recordings recordings = recording::open_recordings(options.inputs, passes);
   for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
   const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
-  describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front()].attr,
+  describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front().front()],
            result.profile);
 
   const auto dsos = std::make_shared<dso::Dsos>();

@@ -44,7 +44,7 @@ EventFields::EventFields(const recording::Recording& recording, const perfdata::
     operand = find_field(recording, event, name);
     if (!operand->is_number()) {
       throw Error(recording.input().name,
-                  fmt::format("the field '{}' is no number; it can be a --label", name));
+                  fmt::format("the field '{}' is no number; it can only be a label", name));
     }
   }
 }

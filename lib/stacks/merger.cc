@@ -5,35 +5,50 @@
 
 namespace jitinject::stacks {
 
-u32 Merger::enter_function(const NamedSite& site, const dwarf::SourcePlace& place) {
-  if (!site.has_name() && &place == &site.places.back())
-    return profile_.functions.add({printable(site.stand_in), {}, printable(place.file), site.kind});
-  const auto [entry, is_new] = functions_.try_emplace(
-      {place.function.data(), place.function.size(), place.file, site.is_stub});
-  if (!is_new) return entry->second;
+namespace {
 
+bool stands_in(const NamedSite& site, const dwarf::SourcePlace& place) {
+  return !site.has_name() && &place == &site.places.back();
+}
+
+auto name_key(const NamedSite& site, const dwarf::SourcePlace& place) {
+  const std::string_view name = stands_in(site, place) ? site.stand_in : place.function;
+  return std::tuple(static_cast<const void*>(name.data()), name.size(), place.file, site.is_stub);
+}
+
+profile::Function function_at(const NamedSite& site, const dwarf::SourcePlace& place) {
+  if (stands_in(site, place))
+    return {printable(site.stand_in), {}, printable(place.file), site.kind};
   std::string name = dso::demangle(std::string(place.function));
   const std::string mangled = name == place.function ? "" : printable(place.function);
   if (name.empty()) name = "[inlined]";
   if (site.is_stub) name += "@plt";
-  return entry->second =
-             profile_.functions.add({printable(name), mangled, printable(place.file), site.kind});
+  return {printable(name), mangled, printable(place.file), site.kind};
 }
 
-Merger::Entered Merger::add_location(u32 site) {
+}  // namespace
+
+// This adds nothing to the profile, which must have no name of a stack that is left out.
+bool Merger::is_in_focus(u32 site, const Pattern& focus) {
+  std::optional<bool>& known = focus_by_site_[site];
+  if (known) return *known;
+  const auto matches = [&](const dwarf::SourcePlace& place) {
+    const auto [entry, is_new] = focus_by_name_.try_emplace(name_key(sites_[site], place));
+    if (is_new) entry->second = focus.is_found_in(function_at(sites_[site], place).name);
+    return entry->second;
+  };
+  return known.emplace(std::ranges::any_of(sites_[site].places, matches));
+}
+
+u32 Merger::add_location(u32 site) {
   const NamedSite& named = sites_[site];
-  const std::optional<Pattern>& focus = options_.selection.focus;
   profile::Location location{profile_.modules.add(*named.module), named.address, {}};
-  bool is_in_focus = false;
   for (const dwarf::SourcePlace& place : named.places) {
-    const u32 function = enter_function(named, place);
-    location.lines.push_back({function, place.line});
-    if (!focus) continue;
-    const auto [verdict, is_new] = focus_by_function_.try_emplace(function);
-    if (is_new) verdict->second = focus->is_found_in(profile_.functions[function].name);
-    is_in_focus |= verdict->second;
+    const auto [entry, is_new] = functions_.try_emplace(name_key(named, place));
+    if (is_new) entry->second = profile_.functions.add(function_at(named, place));
+    location.lines.push_back({entry->second, place.line});
   }
-  return {profile_.locations.add(std::move(location)), is_in_focus};
+  return profile_.locations.add(std::move(location));
 }
 
 u32 Merger::enter_owner(Words head) {
@@ -69,8 +84,8 @@ std::vector<u32> Merger::merge(Omissions& omissions, MissingSymbols& missing) {
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
     const profile::Totals& totals = stacks.totals[stack];
     Words sites = stacks.keys[stack].subspan(head_size);
-    if (options_.selection.focus &&
-        std::ranges::none_of(sites, [&](u32 site) { return enter(site).is_in_focus; })) {
+    if (const std::optional<Pattern>& focus = options_.selection.focus;
+        focus && std::ranges::none_of(sites, [&](u32 site) { return is_in_focus(site, *focus); })) {
       omissions.filtered[Omissions::kFocus] += totals.samples;
       continue;
     }
@@ -79,7 +94,7 @@ std::vector<u32> Merger::merge(Omissions& omissions, MissingSymbols& missing) {
     if (any_is_missing) count_missing(sites, totals.samples, missing);
     key = {enter_owner(stacks.keys[stack].first(head_size))};
     for (const u32 site : sites) {
-      if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site).location);
+      if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site));
     }
     numbers[stack] = profile_.stacks.add(key, totals);
     profile_.total += totals;

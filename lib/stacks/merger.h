@@ -19,24 +19,23 @@ class Merger {
         counted_(counted),
         sites_(std::move(sites)),
         profile_(profile),
-        entered_(sites_.size()) {}
+        locations_(sites_.size()),
+        focus_by_site_(sites_.size()) {}
 
   // Returns the profile's number for each stack, or Timeline::kNoStack.
   std::vector<u32> merge(Omissions& omissions, MissingSymbols& missing);
 
  private:
-  struct Entered {
-    u32 location;
-    bool is_in_focus;
-  };
+  // Where a function's name lies, so that a long name is read once and not for each site.
+  using NameKey = std::tuple<const void*, size_t, std::string_view, bool>;
 
-  Entered enter(u32 site) {
-    std::optional<Entered>& entered = entered_[site];
-    if (!entered) entered = add_location(site);
-    return *entered;
+  bool is_in_focus(u32 site, const Pattern& focus);
+  u32 enter(u32 site) {
+    std::optional<u32>& location = locations_[site];
+    if (!location) location = add_location(site);
+    return *location;
   }
-  Entered add_location(u32 site);
-  u32 enter_function(const NamedSite& site, const dwarf::SourcePlace& place);
+  u32 add_location(u32 site);
   u32 enter_owner(Words head);
   void count_missing(Words sites, u64 samples, MissingSymbols& missing) const;
 
@@ -45,10 +44,10 @@ class Merger {
   const StackCounter& counted_;
   std::vector<NamedSite> sites_;
   profile::Profile& profile_;
-  std::vector<std::optional<Entered>> entered_;  // by site
-  // By where its name lies, so that a long name is read once and not for each site.
-  std::map<std::tuple<const void*, size_t, std::string_view, bool>, u32> functions_;
-  std::unordered_map<u32, bool> focus_by_function_;
+  std::vector<std::optional<u32>> locations_;  // by site
+  std::vector<std::optional<bool>> focus_by_site_;
+  std::map<NameKey, u32> functions_;
+  std::map<NameKey, bool> focus_by_name_;
   SequenceTable heads_;
   std::vector<u32> owners_;  // by head
 };

@@ -39,8 +39,7 @@ NamedSite::Missing missing_for(dso::Dso& file) {
 }  // namespace
 
 Namer::Namer(const std::string& kallsyms, bool native_lines)
-    : kallsyms_(kallsyms.empty() ? nullptr : dso::read_kallsyms(kallsyms)),
-      native_lines_(native_lines) {}
+    : kallsyms_(kallsyms), native_lines_(native_lines) {}
 
 void Namer::name_jit_sites(Words ids) {
   const auto module = make_module("[jit]");
@@ -149,10 +148,11 @@ std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Si
     tasks.emplace_back(
         [&, known = &files_[entry.first]] { name_file_sites(entry.second, *entry.first, *known); });
   }
-  for (size_t first = 0; first < jit.size(); first += kBlockSize) {
-    tasks.emplace_back([&, first] {
-      name_jit_sites(Words(jit).subspan(first, std::min(kBlockSize, jit.size() - first)));
-    });
+  // A task has whole functions, so that each one's lines are read once.
+  for (size_t first = 0, end = 0; first < jit.size(); first = end) {
+    end = std::min(first + kBlockSize, jit.size());
+    while (end < jit.size() && sites[jit[end]].within == sites[jit[end - 1]].within) ++end;
+    tasks.emplace_back([&, first, end] { name_jit_sites(Words(jit).subspan(first, end - first)); });
   }
   parallel_for(tasks.size(), [&](size_t task) { tasks[task](); });
   return std::move(named_);

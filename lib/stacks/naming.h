@@ -45,7 +45,7 @@ class Namer {
   void name_kernel_sites(Words ids);
   void name_file_sites(Words ids, dso::Dso& file, KnownFile& known);
 
-  std::shared_ptr<const dso::Kallsyms> kallsyms_;
+  dso::KallsymsFiles kallsyms_;
   std::optional<dso::KernelSymbols> kernel_;
   bool native_lines_;
   std::map<dso::Dso*, KnownFile> files_;

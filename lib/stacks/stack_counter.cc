@@ -20,13 +20,16 @@ class StackCounter::Batch final : public session::SampleConsumer {
   explicit Batch(StackCounter& counter) : counter_(counter) {}
 
   bool selects(const ResolvedSample& sample) override {
-    if (!sample.event && sample.record.type == PERF_RECORD_SAMPLE) return false;
+    // Unless an event was named, the others' samples are counted too, as inject and check do.
+    const bool is_of_other_event = !sample.event && sample.record.type == PERF_RECORD_SAMPLE;
+    if (is_of_other_event && !counter_.selection_.event.empty()) return false;
     const std::optional<Omissions::Filter> filter = counter_.filter(sample);
     if (filter && sample.event) rows_.push_back({.filtered_by = filter});
     return !filter;
   }
 
   void take(const ResolvedSample& sample) override {
+    if (!sample.event) return;
     const size_t start = words_.size();
     counter_.append_key(sample, words_);
     rows_.push_back({sample.time,
@@ -63,7 +66,9 @@ std::unique_ptr<session::SampleConsumer> StackCounter::make_consumer() {
 }
 
 std::optional<Omissions::Filter> StackCounter::filter(const ResolvedSample& sample) const {
-  const auto has_time = [&](Range range) { return range.contains(sample.time); };
+  const auto has_time = [&](Range range) {
+    return range.contains(sample.time) && !perfdata::is_made_up(sample.time);
+  };
   if (selection_.time && std::ranges::none_of(selected_times_, has_time)) return Omissions::kTime;
   if (!selection_.pids.empty() && !selection_.pids.contains(sample.pid)) return Omissions::kPid;
   if (!selection_.tids.empty() && !selection_.tids.contains(sample.tid)) return Omissions::kTid;
@@ -99,8 +104,12 @@ void StackCounter::add(const Row& row, Words key) {
   }
   weight_ += weight.value;
   const u32 stack = stacks_.add(key, row.hash, {1, row.period, weight.value});
-  times_.include(Range::sized(row.time, 1));
-  if (timeline_) timeline_->add({row.time, stack, row.cpu});
+  if (perfdata::is_made_up(row.time) && !timeline_) return;
+  // A timeline must have it somewhere, so there it is at the end.
+  const Range recorded = recording_.scan().times;
+  const u64 time = perfdata::is_made_up(row.time) ? recorded.end - !recorded.empty() : row.time;
+  times_.include(Range::sized(time, 1));
+  if (timeline_) timeline_->add({time, stack, row.cpu});
 }
 
 }  // namespace jitinject::stacks

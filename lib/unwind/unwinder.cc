@@ -79,6 +79,19 @@ std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::Pro
   return worker.frames;
 }
 
+std::optional<u64> Unwinder::unsaved_return_address(const perfdata::Sample& sample, u64 ip,
+                                                    model::ProcessId process, u64 time) {
+  const Machine& machine = sources_.machine();
+  const u8* link = sample.user_registers.find(machine.perf_numbers[machine.return_register]);
+  if (!machine.has_link_register() || !link || sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64)
+    return std::nullopt;
+  const Rule& rule = workers_.local(sources_).rules.look_up(process, {ip, false}, time).rule;
+  const bool is_unsaved =
+      (rule.kind == Rule::kFromSp || rule.kind == Rule::kFromFp) && rule.return_offset == 0;
+  const u64 address = load<u64>(link) & pointer_mask_;
+  return is_unsaved && address != 0 ? std::optional(address) : std::nullopt;
+}
+
 Statistics Unwinder::statistics() {
   Statistics all;
   workers_.for_each([&](const Worker& worker) {

@@ -41,6 +41,12 @@ class Unwinder {
   // running. Empty if it has no user registers. They last until this worker's next call.
   std::span<const u64> unwind(const perfdata::Sample& sample, model::ProcessId process, u64 time);
 
+  // On AArch64, a function that calls nothing, or has not yet, keeps its return address in the link
+  // register, and a walk by frame pointers skips its caller. `perf record -g` samples that
+  // register. This is its value, if the function at `ip` has not saved it.
+  std::optional<u64> unsaved_return_address(const perfdata::Sample& sample, u64 ip,
+                                            model::ProcessId process, u64 time);
+
   // Once all work is done.
   Statistics statistics();
 
