@@ -8,6 +8,7 @@ from support.lab import ROOT, Lab
 # In CI, a test that is skipped for any other reason fails.
 EXPECTED_SKIPS = (
     "only perf 7 reads what perf 7 recorded",
+    "call chains cannot be deferred here",
     "perf 7 takes minutes to unwind node",
     "other projects' test files are not beside this checkout",
     "this system allows more mappings than a test can use up",

@@ -101,7 +101,7 @@ void write_sysprof(const profile::Profile& profile, const io::File& file) {
         out, {0, static_cast<int16_t>(moment.cpu), owner.pid, moment.time, CaptureRecord::kSample},
         body);
   };
-  for (const profile::Timeline& timeline : profile.timelines) timeline.for_each(write_sample);
+  if (profile.timeline) profile.timeline->for_each(write_sample);
   out.flush();
 }
 

@@ -313,7 +313,7 @@ std::vector<Edit> repeated_target_maps(const recording::Recording& recording) {
   std::vector<Edit> edits;
   std::set<u32> types;
   for (const auto& [type, record] : recording.scan().target_maps) {
-    if (!types.insert(type).second) edits.push_back({record, {}});
+    if (recording.input().is_joined && !types.insert(type).second) edits.push_back({record, {}});
   }
   return edits;
 }

@@ -14,6 +14,7 @@ class Spool {
   explicit Spool(std::string name);
 
   void append(Bytes bytes);
+  const File& file() const { return file_; }
   u64 size() const { return size_; }
   File finish() &&;
 

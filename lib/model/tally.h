@@ -26,6 +26,7 @@ struct Tally {
   }
   u64 jit_samples() const { return named_samples() + unnamed_samples(); }
 
+  bool operator==(const Tally&) const = default;
   Tally& operator+=(const Tally& other) {
     samples += other.samples;
     for (size_t i = 0; i < kVerdictCount; ++i) user_samples[i] += other.user_samples[i];

@@ -39,6 +39,7 @@ struct Input {
   uid_t owner = 0;
   Header header;
   std::vector<Segment> segments;
+  bool is_joined = false;  // from several pieces
   Damage damage;
   std::vector<std::filesystem::path> kcore_folders;
 };

@@ -109,7 +109,7 @@ struct Profile {
   Interner<Owner> owners;
   StackTable stacks;  // An owner, then locations from the innermost out.
   Totals total;
-  std::vector<Timeline> timelines;  // only if asked for
+  std::optional<Timeline> timeline;  // only if asked for
 
   const Owner& owner_of(u32 stack) const { return owners[stacks.keys[stack].front()]; }
   Words locations_of(u32 stack) const { return stacks.keys[stack].subspan(1); }

@@ -9,22 +9,24 @@ void Timeline::add(const Moment& moment) {
   batch_.clear();
 }
 
-void Timeline::close(std::vector<u32> new_numbers) {
+void Timeline::end_recording(std::vector<u32> new_numbers) {
   spool_.append(array_bytes(batch_));
-  batch_ = {};
-  file_ = std::move(spool_).finish();
-  new_numbers_ = std::move(new_numbers);
+  batch_.clear();
+  recordings_.emplace_back(spool_.size(), std::move(new_numbers));
 }
 
 void Timeline::for_each(const std::function<void(const Moment&)>& visit) const {
-  if (!file_) return;
-  constexpr u64 kBatchSize = kBatch * sizeof(Moment);
-  for (u64 offset = 0, size = file_->size(); offset < size; offset += kBatchSize) {
-    const Buffer batch = file_->read_up_to(offset, kBatchSize);
-    for (size_t at = 0; at < batch.size(); at += sizeof(Moment)) {
-      auto moment = load<Moment>(&batch[at]);
-      moment.stack = new_numbers_[moment.stack];
-      if (moment.stack != kNoStack) visit(moment);
+  u64 offset = 0;
+  for (const auto& [end, new_numbers] : recordings_) {
+    while (offset < end) {
+      Buffer batch(std::min<u64>(kBatch * sizeof(Moment), end - offset));
+      spool_.file().read_at(offset, batch);
+      offset += batch.size();
+      for (size_t at = 0; at < batch.size(); at += sizeof(Moment)) {
+        auto moment = load<Moment>(&batch[at]);
+        moment.stack = new_numbers[moment.stack];
+        if (moment.stack != kNoStack) visit(moment);
+      }
     }
   }
 }

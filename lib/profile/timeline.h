@@ -1,13 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "io/spool.h"
 
 namespace jitinject::profile {
 
-// When each sample of one recording was taken. It grows with them, so it is kept on disk.
+// When each sample was taken. It grows with them, so it is kept on disk.
 class Timeline {
  public:
   static constexpr u32 kNoStack = UINT32_MAX;
@@ -19,8 +18,9 @@ class Timeline {
   };
 
   void add(const Moment& moment);
-  // Ends the adding, and renumbers the stacks. Moments that get kNoStack are left out.
-  void close(std::vector<u32> new_numbers);
+  // Renumbers the stacks of the moments added since the last call. Those that get kNoStack are left
+  // out.
+  void end_recording(std::vector<u32> new_numbers);
   void for_each(const std::function<void(const Moment&)>& visit) const;
 
  private:
@@ -28,8 +28,7 @@ class Timeline {
 
   io::Spool spool_{"the timeline"};
   std::vector<Moment> batch_;
-  std::optional<io::File> file_;
-  std::vector<u32> new_numbers_;
+  std::vector<std::pair<u64, std::vector<u32>>> recordings_;  // the end of each, and its numbers
 };
 
 }  // namespace jitinject::profile

@@ -40,7 +40,7 @@ session::Coverage add(session::Session& session, const std::vector<size_t>& even
                             time ? "a selection by time" : "a Sysprof capture"));
   }
   profile::Profile& profile = result.profile;
-  profile::Timeline* timeline = options.keep_timeline ? &profile.timelines.emplace_back() : nullptr;
+  profile::Timeline* timeline = profile.timeline ? &*profile.timeline : nullptr;
   StackCounter counter(recording, options, EventFields(recording, event, options),
                        time ? time->ranges(result.times) : std::vector<Range>{},
                        profile.total.weight, result.omissions, timeline);
@@ -53,7 +53,7 @@ session::Coverage add(session::Session& session, const std::vector<size_t>& even
   passes.begin("merge");
   std::vector<u32> numbers = merger.merge(result.omissions, result.missing);
   session.require_unchanged();
-  if (timeline) timeline->close(std::move(numbers));
+  if (timeline) timeline->end_recording(std::move(numbers));
   return coverage;
 }
 
@@ -69,6 +69,7 @@ Collected collect(const Options& options, const OnWalked& on_walked, Passes& pas
   describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front().front()],
            result.profile);
 
+  if (options.keep_timeline) result.profile.timeline.emplace();
   const auto dsos = std::make_shared<dso::Dsos>();
   for (size_t i = 0; i < recordings.size(); ++i) {
     session::Session session(std::move(recordings[i]), options.session, passes, dsos);

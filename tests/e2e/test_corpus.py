@@ -1,5 +1,6 @@
 """Real recordings of real runtimes, judged by perf."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -28,6 +29,24 @@ def test_every_frame_and_line_is_right(either, corpus, name):
     counts, fault = check_corpus.judge(PERF, either.folder)
     assert not fault
     assert counts["frames right"] > 100
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_check_inject_and_export_count_alike(case, name):
+    def counts(*command):
+        lab.jitinject(*command, "--report", "report.json")
+        report = json.loads((lab / "report.json").read_text())
+        by_process = [(process["pid"], process["counts"]) for process in report["processes"]]
+        return report["counts"], by_process, report["unwinding"]
+
+    lab = case(name)
+    checked = counts("check")
+    assert checked == counts("export", "-o", "a.folded") == counts("--unwind")
+    assert checked[0]["named_frames"] > 0
+    if checked[2] is None:
+        assert checked == counts()
+    else:  # Without --unwind, inject does not look at the frames in a user stack.
+        assert checked[0] | {"named_frames": 0, "unnamed_frames": 0} == counts()[0]
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,7 @@ def test_the_report_keeps_the_fields_of_format_1_and_documents_all(case):
 
 
 def test_every_finding_is_in_the_troubleshooting_page():
-    source = "".join(path.read_text() for path in (ROOT / "lib" / "diagnose").glob("*_findings.cc"))
+    source = "".join(path.read_text() for path in (ROOT / "lib" / "report").glob("*.cc"))
     codes = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (ROOT / "docs" / "troubleshooting.md").read_text()
     assert len(codes) > 15 and [code for code in codes if f"`{code}`" not in manual] == []

@@ -8,21 +8,13 @@ from collections import Counter
 import pytest
 from support import recordings as r
 from support.binaries import BASE, Library, build_ids, build_threads
-from support.dumps import Dump
+from support.dumps import Dump, lettered
 from support.lab import OUTPUT
 from support.recordings import CODE, MS, PID, T0, Event, Recording, jit_process, words
 
 KERNEL = 0xFFFF_FFFF_8100_0000
 # Whether this machine has the files and kernel of a bundled recording must not matter.
 CONFINED = "--no-recorded-paths"
-
-
-def lettered(count=10):
-    """Functions a, b, c and so on, 64 bytes apart."""
-    dump = Dump()
-    for number in range(count):
-        dump.load(10, CODE + 64 * number, chr(ord("a") + number))
-    return dump
 
 
 def leaves(stacks):
@@ -187,44 +179,6 @@ def test_events_are_kept_apart(case):
     for name, count in counts.items():
         for spelling in (name[:-1], name.split("/")[0].split(":")[0].upper()):
             assert sum(lab.folded(CONFINED, "--event", spelling).values()) == count
-
-
-def test_a_group_member_has_the_growth_of_its_counter(lab):
-    if lab.perf("record", "-N", "-e", "{cpu-clock,page-faults}:S", "true", code=None).returncode:
-        pytest.skip("groups cannot be recorded here")
-    lab.record("-e", "{cpu-clock,page-faults}:S", "node", "-e", "new Array(1e7).fill(0)")
-    rows = (
-        line.split()
-        for line in lab.script("-F", "event,period", data="perf.data").text.splitlines()
-    )
-    member = [CONFINED, "-e", "page-faults"]
-    periods = [int(period) for period, event in rows if event.startswith("page-faults")]
-    assert sum(lab.folded(*member).values()) == len(periods) > 0
-    assert sum(lab.folded(*member, "--weight", "period").values()) == sum(periods)
-
-
-def test_deferred_chains_join_their_samples(lab):
-    recording = jit_process()
-
-    def user_part(cookie, *frames):
-        recording.add(r.DEFERRED, words(cookie, len(frames), *frames), MS, PID)
-
-    user_part(2, CODE + 128)
-    for cookie in (1, 1, 2, 3):
-        recording.sample(
-            MS, KERNEL, mode=1, chain=[r.CONTEXT_KERNEL, 9, r.CONTEXT_DEFERRED, cookie]
-        )
-    user_part(1, CODE, CODE + 64)
-    expected = {"jit;b;a;[kernel]+0x9": 2, "jit;c;[kernel]+0x9": 1, "jit;[kernel]+0x9": 1}
-    assert lab.given(recording, lettered()).folded() == expected
-
-
-def test_branch_call_stacks_and_samples_without_chains(lab):
-    recording = jit_process(events=[Event(r.USUAL | r.BRANCH_STACK, branch_type=1 << 11)])
-    recording.sample(MS, CODE + 5, branches=[(CODE + 70, CODE), (CODE + 130, CODE + 64)])
-    assert lab.given(recording, lettered()).folded() == {"jit;c;b;a": 1}
-    recording = jit_process(events=[Event(r.IP | r.TID | r.TIME)]).sample(MS, CODE + 64)
-    assert lab.given(recording).folded() == {"jit;b": 1}
 
 
 def test_unnamed_frames_show_file_and_offset(lab):

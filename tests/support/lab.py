@@ -75,11 +75,13 @@ class Lab:
         return self.run(PERF, *arguments, **options)
 
     def record(self, *arguments):
+        """With `-o -`, the recording goes into the file named piped."""
         command = ["record", "-N", "--no-bpf-event", "-k", "mono", "-o", "perf.data"]
         if self.perf(*command, "true", code=None).returncode != 0:
             pytest.skip("recording is not permitted here")
-        self.perf(*command, *arguments)
-        (self / "perf.data.old").unlink()
+        (self / "perf.data").unlink()
+        if piped := self.perf(*command, *arguments).stdout:
+            self.write("piped", piped)
 
     def script(self, *arguments, data=OUTPUT):
         return self.perf("script", "-f", "-i", data, "--no-demangle", "--no-inline", *arguments)
