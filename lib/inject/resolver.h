@@ -1,6 +1,5 @@
 // Finds the JIT addresses in samples, notes what it saw, and moves them if asked to. It works in
-// place, at a third of the cost of session::walk_samples(), and a test holds it to the same
-// answers.
+// place, which is quicker than session::walk_samples(), and a test holds it to the same answers.
 #pragma once
 
 #include <unordered_map>

@@ -87,8 +87,9 @@ void replace_stacks_by_chains(Outcome& outcome, Passes& passes) {
   }
 
   io::Spool spool(input.name);
-  outcome.coverage = session::walk_samples(
-      session, {"unwind", [&] { return std::make_unique<ChainWriter>(spool); }}, passes);
+  const auto make_writer = [&] { return std::make_unique<ChainWriter>(spool); };
+  outcome.coverage = walk_samples(
+      session, {.pass = "unwind", .make_consumer = make_writer, .only_unwinds = true}, passes);
   perfdata::change_attrs(input.header, describe_chains);
   const Range all{0, spool.size()};
   input.segments = {{std::make_shared<io::InputFile>(std::move(spool).finish()), all}};

@@ -27,6 +27,7 @@ class SampleWalker {
         code_(session.code()),
         machine_(code_.target().machine),
         events_(walk.events),
+        only_unwinds_(walk.only_unwinds),
         unwinder_(unwinder),
         counters_(counters),
         deferred_(deferred),
@@ -45,10 +46,11 @@ class SampleWalker {
 
       frames_.clear();
       if (record.type == PERF_RECORD_SAMPLE) {
-        resolve_frames();
+        unwind();
+        if (!only_unwinds_) resolve_frames();
         sample_.frames = frames_;
         consumer.take(sample_);
-      } else if (!record.is_from_guest()) {
+      } else if (!record.is_from_guest() && !sample_.fields.user_frames.empty()) {
         count(add_chain(sample_.fields.user_frames, SiteFinder::kReturn, process_, time_));
       }
     });
@@ -87,6 +89,14 @@ class SampleWalker {
     }
   }
 
+  // Keeps the result only if it has more frames than the call chain.
+  void unwind() {
+    const perfdata::Sample& fields = sample_.fields;
+    if (!unwinder_ || !fields.layout->has_user_stacks() || sample_.record.is_from_guest()) return;
+    const std::span<const u64> unwound = unwinder_->unwind(fields, process_, time_);
+    if (unwound.size_bytes() > fields.user_frames.size()) sample_.unwound = unwound;
+  }
+
   void resolve_frames() {
     ++tally_->samples;
     if (!sample_.record.is_from_guest()) {
@@ -110,13 +120,9 @@ class SampleWalker {
 
   void add_user_frames() {
     const perfdata::Sample& fields = sample_.fields;
-    if (unwinder_ && fields.layout->has_user_stacks()) {
-      const std::span<const u64> unwound = unwinder_->unwind(fields, process_, time_);
-      if (unwound.size_bytes() > fields.user_frames.size()) {
-        sample_.unwound = unwound;
-        count(add_chain(array_bytes(unwound), SiteFinder::kRunning, process_, time_));
-        return;
-      }
+    if (!sample_.unwound.empty()) {
+      count(add_chain(array_bytes(sample_.unwound), SiteFinder::kRunning, process_, time_));
+      return;
     }
 
     const size_t leaf = frames_.size();
@@ -205,7 +211,6 @@ class SampleWalker {
   }
 
   void count(const ChainCounts& counts) {
-    if (frames_.empty()) return;
     tally_->named_frames += counts.named;
     tally_->unnamed_frames += counts.jit - counts.named;
     ++tally_->chains;
@@ -217,6 +222,7 @@ class SampleWalker {
   const jit::Code& code_;
   u16 machine_;
   const std::vector<size_t>& events_;
+  bool only_unwinds_;
   unwind::Unwinder* unwinder_;
   const Counters& counters_;
   DeferredChains::Reader deferred_;

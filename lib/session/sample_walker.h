@@ -43,6 +43,7 @@ struct Walk {
   std::function<std::unique_ptr<SampleConsumer>()> make_consumer = std::make_unique<SampleConsumer>;
   std::vector<size_t> events;  // whose periods are wanted
   SiteTable* sites = nullptr;  // Without it, the numbers in `frames` mean nothing.
+  bool only_unwinds = false;   // Nothing is looked up or counted, and there are no `frames`.
 };
 
 // How much of a recording has names and callers.
