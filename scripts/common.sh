@@ -53,7 +53,8 @@ need() {
 
 need_libraries() {
   need g++ cmake ninja-build 'pkgconf|pkg-config' libelf-dev libdw-dev libtbb-dev libcli11-dev \
-    libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev
+    libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev \
+    liblzma-dev
 }
 
 need_perf() {
@@ -77,7 +78,8 @@ need_samply() {
 need_test_tools() {
   need_perf
   need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
-    llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu
+    llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
+    clang lld dwz
   local judge
   for judge in golang-go chromium "$sysprof_reader"; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2

@@ -13,6 +13,7 @@ class CheckCommand final : public Command {
               input_);
     add_source_flags(*this, options_);
     add_native_flags(*this, options_.dsos);
+    add_kallsyms_flag(*this, kallsyms_);
     report_flags_.add_to(*this);
     add_common_flags();
   }
@@ -28,8 +29,8 @@ class CheckCommand final : public Command {
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
     session::Session session(recording::open_recording(inputs_, passes), options_, passes);
-    const report::Report result =
-        report::make_report(session, session::walk_samples(session, {"survey"}, passes));
+    const stacks::Examined examined = stacks::examine(session, kallsyms_, passes);
+    const report::Report result = report::make_report(session, examined.coverage, &examined.gaps);
     if (text) print(text->file(), report::as_text(result));
     report_flags_.write_report(result, nullptr);
     outputs.publish();
@@ -39,6 +40,7 @@ class CheckCommand final : public Command {
  private:
   std::string input_;  // from -i
   Arguments inputs_;
+  std::string kallsyms_;
   session::Options options_;
   ReportFlags report_flags_;
 };

@@ -7,7 +7,7 @@
 
 namespace jitinject::cli {
 
-enum ExitCode : u8 { kSuccess = 0, kFailure = 1, kUsage = 2, kTooFewNamed = 3 };
+enum ExitCode : u8 { kSuccess = 0, kFailure = 1, kUsage = 2, kGateFailed = 3 };
 
 // Its constructor adds its options, which write to its members, and run() acts on them. The help,
 // the man page and the completions are all made from those options.

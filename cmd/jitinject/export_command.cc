@@ -69,8 +69,7 @@ class ExportCommand final : public Command {
               [this](Text name) { format_ = &format_named(name); });
     add_flag("--lines", options_.native_lines,
              "Add source lines and inlined frames to native code.");
-    add_value("--kallsyms", "FILE", "Name kernel frames from this copy of /proc/kallsyms.",
-              options_.kallsyms);
+    add_kallsyms_flag(*this, options_.kallsyms);
     add_verbose_flag();
     add_selection_flags(options_.selection);
     add_shaping_flags();
@@ -91,6 +90,7 @@ class ExportCommand final : public Command {
     if (format_->has_timeline && options_.weight)
       throw UsageError("Sysprof counts samples, and cannot show --weight");
     options_.keep_timeline = format_->has_timeline;
+    options_.mark_cut |= format_->name == "html";
   }
 
   ExitCode run(Passes& passes) override {
@@ -100,9 +100,9 @@ class ExportCommand final : public Command {
     report::Report result;
     const stacks::Collected collected = stacks::collect(
         options_,
-        [&](const session::Session& session, const session::Coverage& coverage) {
+        [&](const session::Session& session, const stacks::Examined& examined) {
           if (result.input.empty()) result.input = session.recording().input().name;
-          result += report::make_report(session, coverage);
+          result += report::make_report(session, examined.coverage, &examined.gaps);
         },
         passes);
     if (collected.profile.total.samples == 0) {
@@ -116,6 +116,9 @@ class ExportCommand final : public Command {
 
     warn_about(result);
     std::ranges::for_each(report::warnings_for(collected, !options_.selection.event.empty()), warn);
+    if (const std::string caveat = format_->caveat ? format_->caveat(collected.profile) : "";
+        !caveat.empty())
+      warn(caveat);
     if (verbose || is_interactive()) summarise(collected.profile, result);
     return report_flags_.judge(result);
   }
@@ -150,6 +153,9 @@ class ExportCommand final : public Command {
     add_value("--drop-leaf", "N", "Leave out the N innermost frames of each stack.",
               [this](Text number) { options_.drop_leaf = parse_count(number, 0, UINT32_MAX); });
     add_flag("--drop-unnamed", options_.drop_unnamed, "Leave out frames that have no name.");
+    add_flag(
+        "--mark-cut", options_.mark_cut,
+        "Give stacks that lack their outer frames the root [cut], as a flame graph always does.");
   }
 
   void summarise(const profile::Profile& profile, const report::Report& result) const {

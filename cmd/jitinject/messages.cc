@@ -52,7 +52,8 @@ void warn(std::string_view text) { say("warning: " + std::string(text)); }
 
 void warn_about(const report::Report& result) {
   constexpr size_t kMostShown = 10;
-  const std::vector<const report::Finding*> warnings = result.warnings();
+  std::vector<const report::Finding*> warnings = result.all_findings();
+  std::erase_if(warnings, [](const report::Finding* finding) { return !finding->is_warning; });
   for (const report::Finding* finding :
        std::span(warnings).first(std::min(warnings.size(), kMostShown))) {
     warn(finding->message + ". " + finding->remedy);

@@ -1,17 +1,19 @@
 #include "shared_flags.h"
 
 #include <fmt/format.h>
-
-#include <set>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "image/cache.h"
 #include "io/paths.h"
 #include "messages.h"
+#include "report/codes.h"
 #include "values.h"
 
 namespace jitinject::cli {
 namespace {
+
+constexpr std::string_view kAnyWarning = "warning";
 
 jit::NamedSource parse_named_source(const std::string& text) {
   std::error_code ignored;
@@ -62,6 +64,11 @@ void add_native_flags(Command& command, dso::SearchOptions& options) {
                     [&](Text folder) { options.cache = folder; });
 }
 
+void add_kallsyms_flag(Command& command, std::string& path) {
+  command.add_value("--kallsyms", "FILE", "Name kernel frames from this copy of /proc/kallsyms.",
+                    path);
+}
+
 void require_distinct(const Arguments& inputs) {
   std::set<std::pair<std::optional<io::FileId>, std::string>> seen;
   for (const std::string& input : inputs) {
@@ -91,6 +98,20 @@ void ReportFlags::add_to(Command& command) {
   command.add_value("--min-named", "PERCENT",
                     "Exit with 3 if a smaller share of the samples in JIT code is named.",
                     [this](Text value) { min_named_ = parse_percent(value); });
+  command.add_value(
+      "--fail-on", "CODE,...",
+      "Exit with 3 on a finding with one of these codes, or with `warning` on any warning.",
+      [this](Text list) {
+        const std::string codes = lower_case(list);
+        if (split(codes, ", ").empty()) throw UsageError("expected a code");
+        for (const std::string_view code : split(codes, ", ")) {
+          if (code != kAnyWarning && !report::is_code(code))
+            throw UsageError(
+                fmt::format("no finding has the code '{}'. Give `warning`, or any of: {}", code,
+                            fmt::join(report::kCodes, ", ")));
+          fail_on_.emplace(code);
+        }
+      });
 }
 
 void ReportFlags::add_report(io::Outputs& outputs) {
@@ -102,11 +123,20 @@ void ReportFlags::write_report(const report::Report& result, const report::Writt
 }
 
 ExitCode ReportFlags::judge(const report::Report& result) const {
-  if (result.named_percent() >= min_named_) return kSuccess;
-  say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
-                  report::percent(result.total.named_samples(), result.total.jit_samples()),
-                  min_named_));
-  return kTooFewNamed;
+  const bool too_few_named = result.named_percent() < min_named_;
+  if (too_few_named) {
+    say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
+                    report::percent(result.total.named_samples(), result.total.jit_samples()),
+                    min_named_));
+  }
+  std::set<std::string_view> failed;
+  for (const report::Finding* finding : result.all_findings()) {
+    const bool fails =
+        fail_on_.contains(finding->code) || (finding->is_warning && fail_on_.contains(kAnyWarning));
+    if (fails && failed.insert(finding->code).second)
+      say(fmt::format("--fail-on: {} [{}]", finding->message, finding->code));
+  }
+  return too_few_named || !failed.empty() ? kGateFailed : kSuccess;
 }
 
 }  // namespace jitinject::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "command.h"
 #include "io/outputs.h"
@@ -15,6 +16,8 @@ void add_source_flags(Command& command, session::Options& options);
 // Where to find programs and libraries. Sets the defaults.
 void add_native_flags(Command& command, dso::SearchOptions& options);
 
+void add_kallsyms_flag(Command& command, std::string& path);
+
 // Throws UsageError if two are the same file.
 void require_distinct(const Arguments& inputs);
 
@@ -22,7 +25,7 @@ void require_distinct(const Arguments& inputs);
 Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
                       const std::string& fallback);
 
-// --report and --min-named.
+// --report, --min-named and --fail-on.
 class ReportFlags {
  public:
   void add_to(Command& command);
@@ -36,6 +39,7 @@ class ReportFlags {
  private:
   std::string report_path_;
   double min_named_ = 0;
+  std::set<std::string, std::less<>> fail_on_;
   io::Output* report_ = nullptr;
 };
 

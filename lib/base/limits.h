@@ -6,6 +6,8 @@
 namespace jitinject::limits {
 
 constexpr u64 kNameSize = 1 * kMiB;
+constexpr long kConfinedTime = 100'000;  // microseconds of CPU time to demangle one name
+constexpr u64 kConfinedFailures = 20;
 constexpr u64 kFunctionSize = 256 * kMiB;
 constexpr u64 kCopiesOfMovedFunction = 64 * kKiB;
 constexpr u64 kImageCodeSize = 1536 * kMiB;

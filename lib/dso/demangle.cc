@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/confined.h"
 #include "base/limits.h"
 
 #define HAVE_DECL_BASENAME 1  // or libiberty declares it, and differently from glibc
@@ -26,7 +27,7 @@ std::optional<std::string> through_libiberty(decltype(rust_demangle_callback)* d
   };
   try {
     std::string text;
-    if (demangler(name.c_str(), DMGL_NO_OPTS, collect, &text)) return text;
+    if (demangler(name.c_str(), DMGL_NO_RECURSE_LIMIT, collect, &text)) return text;
   } catch (const std::length_error&) {
     return name;
   }
@@ -76,15 +77,41 @@ std::optional<std::string> from_jvm_signature(std::string_view rest) {
   return fmt::format("{}.{}({})", *owner, method, fmt::join(parameters, ", "));
 }
 
-}  // namespace
+bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
 
-std::string demangle(const std::string& name) {
-  if (name.starts_with('L')) return from_jvm_signature(name).value_or(name);
-  if (!name.starts_with("_Z") && !name.starts_with("_R")) return name;
+// libiberty's stack grows with a name's length. Its work can double with each back-reference, which
+// in C++ ends in an underscore, and Rust's newer names have loops of any count.
+bool is_safe_to_demangle(std::string_view name) {
+  return name.starts_with("_Z") && name.size() <= 1024 && std::ranges::count(name, '_') <= 8;
+}
+
+std::string from_mangled(const std::string& name) {
   // Rust's older names are also valid C++.
   std::optional<std::string> text = through_libiberty(rust_demangle_callback, name);
   if (!text) text = through_libiberty(cplus_demangle_v3_callback, name);
   return text.value_or(name);
+}
+
+}  // namespace
+
+Demangler::Demangler(std::span<const std::string_view> names) {
+  std::vector<std::string_view> unsafe;
+  for (const std::string_view name : names) {
+    if (is_mangled(name) && !is_safe_to_demangle(name) && confined_.try_emplace(name, name).second)
+      unsafe.push_back(name);
+  }
+  std::ranges::sort(unsafe);  // Which are given up on must not depend on the order of the sites.
+  std::vector<std::optional<std::string>> texts =
+      make_confined(unsafe.size(), [&](size_t i) { return from_mangled(std::string(unsafe[i])); });
+  for (size_t i = 0; i < unsafe.size(); ++i) {
+    if (std::optional<std::string>& text = texts[i]) confined_[unsafe[i]] = std::move(*text);
+  }
+}
+
+std::string Demangler::operator()(std::string_view name) const {
+  if (name.starts_with('L')) return from_jvm_signature(name).value_or(std::string(name));
+  if (!is_mangled(name)) return std::string(name);
+  return is_safe_to_demangle(name) ? from_mangled(std::string(name)) : confined_.at(name);
 }
 
 }  // namespace jitinject::dso

@@ -21,7 +21,13 @@ const elf::Reader* Dso::debug_file() {
   return debug_file_.elf ? &*debug_file_.elf : nullptr;
 }
 
+const elf::Reader* Dso::dwz_file(const elf::Reader& owner, const DsoId& link) {
+  dwz_file_ = find_dwz_file(wanted_, &owner == binary() ? found_ : debug_file_, link, *places_);
+  return dwz_file_.elf ? &*dwz_file_.elf : nullptr;
+}
+
 void Dso::require_unchanged() const {
+  dso::require_unchanged(dwz_file_);
   dso::require_unchanged(found_);
   dso::require_unchanged(debug_file_);
 }

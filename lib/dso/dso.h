@@ -26,7 +26,11 @@ class Dso {
   // Null if no file of the recorded build is to be found.
   const elf::Reader* binary();
   const elf::Reader* debug_file();
+  // For the link to a dwz file that binary() or debug_file() has. Ask only once.
+  const elf::Reader* dwz_file(const elf::Reader& owner, const DsoId& link);
   bool saw_other_build() { return !binary() && found_.saw_other_build; }
+  bool is_unverified() { return binary() && found_.is_unverified; }
+  bool has_recorded_build_id() const { return !wanted_.build_id.empty(); }
   // As recorded, or else that of the file found.
   Bytes build_id() { return binary() ? binary()->build_id() : Bytes(wanted_.build_id); }
   // The address by which the file's own tables know the byte at this offset.
@@ -46,6 +50,7 @@ class Dso {
   Found found_;
   std::vector<elf::Segment> segments_;
   Found debug_file_;
+  Found dwz_file_;
 };
 
 }  // namespace jitinject::dso

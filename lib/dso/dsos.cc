@@ -16,7 +16,9 @@ DsoId wanted_for(const model::Mapping& mapping, Target target, const IdsByPath& 
   DsoId wanted{std::string(mapping.path),
                {mapping.build_id.begin(), mapping.build_id.end()},
                target.machine,
-               Range::sized(mapping.file_offset, mapping.range.size())};
+               Range::sized(mapping.file_offset, mapping.range.size()),
+               mapping.inode,
+               mapping.generation};
   // A 32-bit process has a vDSO of its own, which perf files under this name.
   if (wanted.path == "[vdso]" && target.word_size == 8 && mapping.range.end <= 4 * kGiB)
     wanted.path = "[vdso32]";
@@ -33,8 +35,11 @@ SearchPaths search_paths_for(const recording::Recording& recording, const Search
                              const io::Trust& trust) {
   utsname host{};
   uname(&host);
+  const bool ran_here =
+      recording.header().feature_text(perfdata::feature::kHostname) == host.nodename;
   return {search, recording.input().folders.front(), trust.for_owner(recording.input().owner),
-          recording.header().feature_text(perfdata::feature::kOsRelease) == host.release};
+          recording.header().feature_text(perfdata::feature::kOsRelease) == host.release,
+          ran_here ? std::optional(recording.input().finished) : std::nullopt};
 }
 
 DsosByMapping Dsos::add(const recording::Recording& recording, Target target,
@@ -50,7 +55,7 @@ DsosByMapping Dsos::add(const recording::Recording& recording, Target target,
     DsoId wanted = wanted_for(mapping, target, ids);
     const bool has_id = !wanted.build_id.empty() && !wanted.is_ambiguous;
     const Key key{wanted.path, has_id ? to_hex(wanted.build_id) : "",
-                  has_id ? "" : places.beside_input.string()};
+                  has_id ? "" : places.beside_input.string(), has_id ? 0 : wanted.inode};
     file = &files_.try_emplace(key, std::move(wanted), shared_places).first->second;
     file->note_mapping(mapping.range, mapping.file_offset);
   }

@@ -22,8 +22,8 @@ class Dsos {
   void require_unchanged() const;
 
  private:
-  // A path, a build id, and for want of one the recording's folder.
-  using Key = std::tuple<std::string, std::string, std::string>;
+  // A path, a build id, and for want of one the recording's folder and the inode.
+  using Key = std::tuple<std::string, std::string, std::string, u64>;
   std::map<Key, Dso> files_;
 };
 

@@ -5,6 +5,11 @@
 namespace jitinject::dso {
 namespace {
 
+// As far as perf takes a symbol that none of its own module follows.
+void end_with_page(elf::Symbol& symbol) {
+  symbol.section_end = align_down(saturating_add(symbol.address, (2 * kPageSize) - 1), kPageSize);
+}
+
 // Data symbols have no name here: they only end the function before them.
 SymbolTable table_of(std::vector<elf::Symbol> symbols) {
   // perf shows the last of several names for one address.
@@ -24,6 +29,7 @@ Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
   constexpr u64 kLargestFunction = 64 * kKiB;
   std::vector<elf::Symbol> core;
   std::vector<elf::Symbol> modules;
+  std::map<std::string_view, size_t> last_of_module;
   for (const std::string_view line : split(text_, "\r\n")) {
     const std::vector<std::string_view> words = split(line, " \t");
     if (words.size() < 3) continue;
@@ -38,7 +44,13 @@ Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
         .push_back({.name = is_code ? name : "",
                     .address = address,
                     .section_end = saturating_add(address, kLargestFunction)});
+    if (words.size() == 3) continue;
+    // Each BPF program is by itself, and others that the file does not list lie between them.
+    if (words[3] == "[bpf]") end_with_page(modules.back());
+    size_t& last = last_of_module.try_emplace(words[3], modules.size() - 1).first->second;
+    if (address > modules[last].address) last = modules.size() - 1;
   }
+  for (const auto& [module, last] : last_of_module) end_with_page(modules[last]);
   core_ = table_of(std::move(core));
   modules_ = table_of(std::move(modules));
 }

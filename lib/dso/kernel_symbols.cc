@@ -89,22 +89,24 @@ std::optional<u64> KernelSymbols::shift_from(const Kallsyms& symbols) const {
 std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Recording& recording,
                                                             const SearchPaths& places,
                                                             KallsymsFiles& files) const {
-  std::vector<std::filesystem::path> folders = recording.input().kcore_folders;
-  std::ranges::copy(cache_entries(build_id_, places), std::back_inserter(folders));
-  for (const std::filesystem::path& folder : folders) {
-    auto kept = files.read(folder / "kallsyms", places.trust);
-    if (!kept->empty()) return kept;
-  }
+  const auto copy_in = [&](const std::vector<std::filesystem::path>& folders) {
+    for (const std::filesystem::path& folder : folders) {
+      if (auto copy = files.read(folder / "kallsyms", places.trust); !copy->empty()) return copy;
+    }
+    return std::shared_ptr<const Kallsyms>();
+  };
+  if (auto copy = copy_in(recording.input().kcore_folders)) return copy;
 
   const bool has_id = !build_id_.empty();
-  if (!places.trust.use_recorded_paths ||
-      !(has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel)) {
-    return nullptr;
-  }
-  auto running = files.read("/proc/kallsyms", {});
-  // Without an id, it takes the same release at the same address.
-  const std::optional<u64> shift = shift_from(*running);
-  return shift && (has_id || shift == 0) ? running : nullptr;
+  const bool is_running =
+      places.trust.use_recorded_paths &&
+      (has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel);
+  auto running = is_running ? files.read("/proc/kallsyms", {}) : nullptr;
+  const std::optional<u64> shift = running ? shift_from(*running) : std::nullopt;
+  // At the same address it is the recorded boot. perf's copy is from whichever boot first made one.
+  if (shift == 0) return running;
+  if (auto copy = copy_in(cache_entries(build_id_, places))) return copy;
+  return shift && has_id ? running : nullptr;
 }
 
 std::string_view KernelSymbols::name_at(u64 address) const {

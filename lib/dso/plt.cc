@@ -11,10 +11,14 @@ struct Stub {
   u64 slot;
 };
 
-void add_x86_stubs(Bytes code, u64 address, bool may_be_short, std::vector<Stub>& stubs) {
+void add_x86_stubs(Bytes code, u64 address, std::vector<Stub>& stubs) {
   constexpr std::string_view kJump = "\xff\x25";  // jmp *offset(%rip)
   constexpr size_t kJumpSize = 6;
-  const size_t size = may_be_short && as_text(code).starts_with(kJump) ? 8 : 16;
+  // A stub that is never bound lazily, as in .plt.got or a static program, may be just the jump and
+  // two bytes of nop.
+  const std::string_view text = as_text(code);
+  const size_t size =
+      text.starts_with(kJump) && text.find("\x66\x90", kJumpSize) == kJumpSize ? 8 : 16;
   for (size_t at = 0; at + size <= code.size(); at += size) {
     const size_t jump = as_text(code.subspan(at, size)).find(kJump);
     if (jump > size - kJumpSize) continue;
@@ -44,7 +48,7 @@ SymbolTable plt_stubs(const elf::Reader& binary, const SymbolTable& own) {
   for (const std::string_view name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
     const Bytes code = binary.section(name);
     const u64 address = binary.section_addresses(name).begin;
-    if (machine == EM_X86_64) add_x86_stubs(code, address, name == ".plt.got", stubs);
+    if (machine == EM_X86_64) add_x86_stubs(code, address, stubs);
     if (machine == EM_AARCH64) add_arm_stubs(code, address, stubs);
   }
   if (stubs.empty()) return {};

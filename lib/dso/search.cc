@@ -1,6 +1,8 @@
 #include "dso/search.h"
 
+#include <linux/fs.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -22,7 +24,12 @@ Found open_elf(const fs::path& path, const SearchPaths& places) {
     const std::optional<io::File> file = io::open_untrusted(path, places.trust);
     if (!file) return {};
     const auto version = io::FileVersion::of(file->status());
-    return {elf::Reader::open(file->descriptor()), path, version};
+    long generation = 0;  // It stays 0 on a file system that has none.
+    ioctl(file->descriptor(), FS_IOC_GETVERSION, &generation);
+    return {.elf = elf::Reader::open(file->descriptor()),
+            .path = path,
+            .version = version,
+            .generation = static_cast<u32>(generation)};
   } catch (const Error&) {
     return {};  // Another place may have it.
   }
@@ -54,6 +61,20 @@ bool fits(const elf::Reader& elf, const DsoId& wanted) {
   return can_run && (segments.empty() || std::ranges::any_of(segments, is_mapped));
 }
 
+// Without a build id, only its inode ties the file at the recorded path to the recording. A file
+// that the user has put elsewhere is taken on trust.
+bool is_judged_by_inode(const Found& found, const DsoId& wanted, const SearchPaths& places) {
+  std::error_code ignored;
+  return wanted.build_id.empty() && wanted.inode != 0 && !places.options.symfs &&
+         fs::canonical(found.path, ignored) == wanted.path;
+}
+
+bool has_recorded_inode(const Found& found, const DsoId& wanted) {
+  // overlayfs may number its layers in the upper bits.
+  return static_cast<u32>(found.version.id.inode) == static_cast<u32>(wanted.inode) &&
+         (!found.generation || !wanted.generation || found.generation == wanted.generation);
+}
+
 std::vector<fs::path> binary_paths(const DsoId& wanted, const SearchPaths& places) {
   std::vector<fs::path> paths;
   for (const fs::path& entry : cache_entries(wanted.build_id, places))
@@ -62,6 +83,9 @@ std::vector<fs::path> binary_paths(const DsoId& wanted, const SearchPaths& place
 
   const fs::path recorded = model::path_on_disk(wanted.path);
   const std::optional<fs::path>& symfs = places.options.symfs;
+  if (recorded.native().starts_with(model::kMemfdPrefix))
+    paths.push_back(places.beside_input /
+                    fs::path(recorded.native().substr(model::kMemfdPrefix.size())).filename());
   if (symfs)
     paths.insert(paths.end(), {*symfs / recorded.relative_path(), *symfs / recorded.filename()});
   paths.push_back(places.beside_input / recorded.filename());
@@ -72,13 +96,42 @@ std::vector<fs::path> binary_paths(const DsoId& wanted, const SearchPaths& place
   return paths;
 }
 
-// The places that gdb's manual lists under "Separate Debug Dsos", and then ours.
-std::vector<fs::path> debug_paths(const DsoId& wanted, const elf::Reader& binary,
-                                  const fs::path& binary_path, const SearchPaths& places) {
+std::vector<fs::path> roots_of(const SearchPaths& places) {
   std::vector<fs::path> roots;
   if (places.options.symfs) roots.push_back(*places.options.symfs);
   if (places.trust.use_recorded_paths) roots.emplace_back("/");
+  return roots;
+}
 
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = fs::absolute(path).lexically_normal().lexically_relative(
+      fs::absolute(folder).lexically_normal());
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+std::vector<fs::path> dwz_paths(const DsoId& wanted, const fs::path& owner, const DsoId& link,
+                                const SearchPaths& places) {
+  std::vector<fs::path> paths{places.beside_input / fs::path(link.path).filename()};
+  // An absolute link replaces the folder.
+  const fs::path recorded = (fs::path(wanted.path).parent_path() / link.path).lexically_normal();
+  for (const fs::path& root : roots_of(places)) {
+    paths.push_back((root / "usr/lib/debug" / build_id_path(link.build_id)).concat(".debug"));
+    paths.push_back(root / recorded.relative_path());
+  }
+  // A debug file is often found through a symbolic link, and this one counts from where it really
+  // is.
+  std::error_code ignored;
+  const fs::path relative = fs::canonical(owner, ignored).parent_path() / link.path;
+  if (places.trust.use_recorded_paths || is_within(relative, places.beside_input) ||
+      (places.options.symfs && is_within(relative, *places.options.symfs)))
+    paths.push_back(relative);
+  return paths;
+}
+
+// The places that gdb's manual lists under "Separate Debug Files", and then ours.
+std::vector<fs::path> debug_paths(const DsoId& wanted, const elf::Reader& binary,
+                                  const fs::path& binary_path, const SearchPaths& places) {
+  const std::vector<fs::path> roots = roots_of(places);
   std::vector<fs::path> paths;
   if (const Bytes id = binary.build_id(); !id.empty()) {
     for (const fs::path& root : roots)
@@ -132,7 +185,12 @@ Found find_binary(const DsoId& wanted, const SearchPaths& places) {
   if (wanted.is_ambiguous) return found;
   for (const fs::path& path : binary_paths(wanted, places)) {
     Found candidate = open_elf(path, places);
-    if (candidate.elf && fits(*candidate.elf, wanted)) return candidate;
+    if (candidate.elf && fits(*candidate.elf, wanted)) {
+      if (!is_judged_by_inode(candidate, wanted, places)) return candidate;
+      candidate.is_unverified = !has_recorded_inode(candidate, wanted);
+      if (!places.finished_here || candidate.version.modified <= *places.finished_here)
+        return candidate;
+    }
     require_unchanged(candidate);
     found.saw_other_build |= candidate.elf.has_value();
   }
@@ -149,6 +207,16 @@ Found find_debug_file(const DsoId& wanted, const elf::Reader& binary, const fs::
     Found debug = open_elf(path, places);
     if (debug.elf && describes(*debug.elf, binary)) return debug;
     require_unchanged(debug);
+  }
+  return {};
+}
+
+Found find_dwz_file(const DsoId& wanted, const Found& owner, const DsoId& link,
+                    const SearchPaths& places) {
+  for (const fs::path& path : dwz_paths(wanted, owner.path, link, places)) {
+    Found dwz = open_elf(path, places);
+    if (dwz.elf && std::ranges::equal(dwz.elf->build_id(), link.build_id)) return dwz;
+    require_unchanged(dwz);
   }
   return {};
 }

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "base/range.h"
-#include "dwarf/open.h"
+#include "dwarf/discarded_lines.h"
 
 namespace jitinject::dwarf {
 
@@ -60,12 +60,15 @@ struct LineReader::Index {
   // leaves out, and search a whole unit for each address.
   class EntryMap {
    public:
+    explicit EntryMap(u64 first_code) : first_code_(first_code) {}
+
     void add(Dwarf_Die entry) {
       Dwarf_Addr base = 0;
       Range range;
       for (ptrdiff_t at = 0;
            (at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0;) {
-        if (!range.empty()) entries_.try_emplace(range.begin, range, entry);
+        if (!range.empty() && range.begin >= first_code_)
+          entries_.try_emplace(range.begin, range, entry);
       }
     }
 
@@ -77,11 +80,14 @@ struct LineReader::Index {
     }
 
    private:
+    u64 first_code_;
     std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
   };
 
   std::shared_ptr<Dwarf> dwarf;
-  EntryMap units;
+  MutableBytes lines;
+  u64 first_code;
+  EntryMap units{first_code};
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
   std::map<const char*, std::string> paths;
 
@@ -95,18 +101,23 @@ struct LineReader::Index {
     return entry->second;
   }
 
+  // Call it before libdw reads the unit's lines.
   const EntryMap& functions_of(Dwarf_Die& unit) {
-    const auto [entry, is_new] = functions.try_emplace(dwarf_dieoffset(&unit));
+    const auto [entry, is_new] = functions.try_emplace(dwarf_dieoffset(&unit), first_code);
+    if (!is_new) return entry->second;
+    move_discarded_sequences(
+        lines.subspan(std::min<u64>(number_of(unit, DW_AT_stmt_list), lines.size())), first_code);
     const auto add = [](Dwarf_Die* function, void* map) -> int {
       static_cast<EntryMap*>(map)->add(*function);
       return DWARF_CB_OK;
     };
-    if (is_new) dwarf_getfuncs(&unit, add, &entry->second, 0);
+    dwarf_getfuncs(&unit, add, &entry->second, 0);
     return entry->second;
   }
 };
 
-LineReader::LineReader(Elf* elf) : index_(new Index{open_debug_sections(elf)}) {
+LineReader::LineReader(std::shared_ptr<Dwarf> dwarf, MutableBytes lines, u64 first_code)
+    : index_(new Index{std::move(dwarf), lines, first_code}) {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die entry{};
   while (dwarf_get_units(index_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) ==
@@ -119,14 +130,15 @@ LineReader::~LineReader() = default;
 
 std::vector<SourcePlace> LineReader::places_at(u64 address) {
   std::optional<Dwarf_Die> unit = index_->units.find(address);
-  Dwarf_Line* row = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
-  if (!unit || !row) return {};
+  if (!unit) return {};
+  std::optional<Dwarf_Die> function = index_->functions_of(*unit).find(address);
+  Dwarf_Line* row = dwarf_getsrc_die(&*unit, address);
+  if (!row) return {};
   int line = 0;
   dwarf_lineno(row, &line);
   std::vector<SourcePlace> places{
       {{}, index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)}};
 
-  std::optional<Dwarf_Die> function = index_->functions_of(*unit).find(address);
   if (!function) return places;
   std::vector<Dwarf_Die> calls = inlined_calls(*function, address);
   for (; !calls.empty(); calls.pop_back()) {

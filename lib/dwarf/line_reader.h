@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 
-struct Elf;
+struct Dwarf;
 
 namespace jitinject::dwarf {
 
@@ -19,7 +19,9 @@ struct SourcePlace {
 // Source lines and inlined calls, from the debug information of an ELF file that outlives this.
 class LineReader {
  public:
-  explicit LineReader(Elf* elf);
+  // `lines` is the .debug_line that `dwarf` reads, which this changes. What is described below
+  // `first_code` was discarded by the linker.
+  LineReader(std::shared_ptr<Dwarf> dwarf, MutableBytes lines, u64 first_code);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
   ~LineReader();

@@ -3,10 +3,12 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <sys/stat.h>
+#include <zstd.h>
 
 #include <cerrno>
 
 #include "base/exhaustion.h"
+#include "base/limits.h"
 
 namespace jitinject::elf {
 namespace {
@@ -67,6 +69,32 @@ std::optional<Reader> Reader::from_bytes(Buffer bytes) {
   return reader;
 }
 
+Elf* Reader::handle_for_libdw() const {
+  constexpr u32 kZstd = 2;  // ELFCOMPRESS_ZSTD
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(handle(), section));) {
+    GElf_Shdr header{};
+    GElf_Chdr compression{};
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &compression) ||
+        compression.ch_type != kZstd)
+      continue;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (compression.ch_size >
+        limits::kExpansionAllowance + (data->d_size * limits::kExpansionRatio))
+      continue;
+    const Bytes packed = Bytes(static_cast<const u8*>(data->d_buf), data->d_size)
+                             .subspan(gelf_fsize(handle(), ELF_T_CHDR, 1, EV_CURRENT));
+    Buffer bytes(compression.ch_size);
+    if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != bytes.size())
+      continue;
+    data->d_size = bytes.size();
+    data->d_buf = inflated_.emplace_back(std::move(bytes)).data();
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~u64{SHF_COMPRESSED};
+    gelf_update_shdr(section, &header);
+  }
+  return handle();
+}
+
 Bytes Reader::bytes() const {
   size_t size = 0;
   const char* start = elf_rawfile(handle(), &size);
@@ -79,6 +107,16 @@ Target Reader::target() const {
 }
 
 u64 Reader::entry_point() const { return header_of(handle()).e_entry; }
+
+u64 Reader::first_code_address() const {
+  u64 first = UINT64_MAX;
+  GElf_Shdr header{};
+  find_section(handle(), header, [&](const GElf_Shdr& section) {
+    if (section.sh_flags & SHF_EXECINSTR) first = std::min<u64>(first, section.sh_addr);
+    return false;
+  });
+  return first;
+}
 
 std::vector<Segment> Reader::segments() const {
   std::vector<Segment> segments;

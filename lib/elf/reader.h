@@ -48,9 +48,12 @@ class Reader {
   static std::optional<Reader> from_bytes(Buffer bytes);
 
   Elf* handle() const { return elf_.get(); }
+  // The handle for libdw, which before release 0.189 cannot inflate sections compressed with zstd.
+  Elf* handle_for_libdw() const;
   Bytes bytes() const;
   Target target() const;
   u64 entry_point() const;
+  u64 first_code_address() const;
   std::vector<Segment> segments() const;
 
   // Empty if there is none.
@@ -68,6 +71,7 @@ class Reader {
   Reader(Buffer memory, Elf* elf);
 
   Buffer memory_;
+  mutable std::vector<Buffer> inflated_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };
 

@@ -7,9 +7,21 @@
 
 namespace jitinject::exporters {
 
+namespace {
+
+// flamegraph.pl and inferno take "NAME 404 17" for a line of a difference, from 404 to 17.
+void hide_trailing_number(std::string& name) {
+  const size_t end = name.find_last_not_of(' ') + 1;
+  const size_t space = std::string_view(name).substr(0, end).find_last_not_of("0123456789.");
+  if (space != std::string::npos && space + 1 < end && name[space] == ' ') name[space] = '_';
+}
+
+}  // namespace
+
 void write_folded(const profile::Profile& profile, const io::File& file) {
   const FrameNames names(profile, [](Name& name) {
     std::ranges::replace(name.text, ';', ':');  // The format has no escapes.
+    hide_trailing_number(name.text);
     name.kind = {};
   });
   const profile::StackTable stacks = names.merged();

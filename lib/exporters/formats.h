@@ -11,6 +11,7 @@ void write_pprof(const profile::Profile& profile, const io::File& file);
 void write_folded(const profile::Profile& profile, const io::File& file);
 void write_flame_graph(const profile::Profile& profile, const io::File& file);
 void write_sysprof(const profile::Profile& profile, const io::File& file);
+std::string sysprof_caveat(const profile::Profile& profile);
 
 struct Format {
   std::string_view name;
@@ -19,13 +20,15 @@ struct Format {
   bool is_binary = false;
   bool has_timeline = false;  // and so has samples, where the others have weights
   std::string_view viewer;    // a command that takes the file
+  // What of a profile does not fit the format, or an empty text.
+  std::string (*caveat)(const profile::Profile&) = nullptr;
 };
 
 inline constexpr std::array kFormats{
     Format{"pprof", {".pb.gz", ".pprof"}, write_pprof, true, false, "go tool pprof -top"},
     Format{"folded", {".folded"}, write_folded},
     Format{"html", {".html", ".htm"}, write_flame_graph, false, false, "xdg-open"},
-    Format{"syscap", {".syscap"}, write_sysprof, true, true, "sysprof"},
+    Format{"syscap", {".syscap"}, write_sysprof, true, true, "sysprof", sysprof_caveat},
 };
 
 }  // namespace jitinject::exporters

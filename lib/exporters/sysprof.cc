@@ -2,8 +2,11 @@
 // write to a pipe, and stamps the capture with the time of writing.
 //
 // Every frame is given as a JIT symbol, so that the capture needs no other file.
+#include <fmt/format.h>
+
 #include <set>
 
+#include "base/text.h"
 #include "exporters/buffered_file.h"
 #include "exporters/formats.h"
 #include "exporters/named_stacks.h"
@@ -13,6 +16,9 @@ namespace {
 
 constexpr u64 kJitSymbolMark = 0xe000000000000000;
 constexpr size_t kLargestRecord = align_down(UINT16_MAX, 8);
+
+// From release 45, Sysprof leaves out a sample that has more.
+constexpr size_t kMostFrames = 1024;
 
 struct CaptureHeader {
   u32 magic = 0xfdca975e;
@@ -78,8 +84,22 @@ void write_processes(BufferedFile& out, const profile::Profile& profile) {
 
 }  // namespace
 
+std::string sysprof_caveat(const profile::Profile& profile) {
+  u64 samples = 0;
+  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
+    size_t depth = 1 + profile.label_names.size();  // with the thread's name
+    for (const u32 location : profile.locations_of(stack))
+      depth += profile.locations[location].lines.size();
+    if (depth > kMostFrames) samples += profile.stacks.totals[stack].samples;
+  }
+  if (samples == 0) return {};
+  return fmt::format(
+      "Sysprof takes at most {} frames, so the outermost are cut from {}. The other formats have "
+      "them all.",
+      grouped(kMostFrames), counted(samples, "sample"));
+}
+
 void write_sysprof(const profile::Profile& profile, const io::File& file) {
-  constexpr size_t kMostFrames = ((kLargestRecord - sizeof(CaptureRecord)) / sizeof(u64)) - 1;
   const FrameNames names(profile, shorten);
   BufferedFile out(file);
   out.write(object_bytes(

@@ -141,7 +141,7 @@ CachedAnswer Resolver::ask_index(u64 address, Range limits) {
   } else {
     space_.mark(address);
     if (found.verdict == Verdict::kNative)
-      set_flag(pass_.seen_code.sampled_mappings[processes.id_of(*found.memory.mapping)]);
+      set_flag(pass_.seen_code.sampled_mappings[processes.id_of(*found.memory.of_code())]);
   }
   return {limits, Answer(found.verdict, offset), ticks_.within(times)};
 }
@@ -249,7 +249,8 @@ void Resolver::prefetch(const Sample& sample) {
 }
 
 // Each entry is looked up exactly, as perf does: one function's end may be the next one's start.
-inline void Resolver::resolve_chain(Bytes frames) {
+inline void Resolver::resolve_chain(const Sample& sample) {
+  const Bytes frames = sample.user_frames;
   if (frames.empty()) return;
   resolve_callers(frames.subspan(sizeof(u64)));
   u64 counts = memo_.frames[memo_.depth].counts;
@@ -265,8 +266,9 @@ inline void Resolver::resolve_chain(Bytes frames) {
   const u16 named = ChainMemo::count_of(ChainMemo::kNamed, counts);
   tally.named_frames += named;
   tally.unnamed_frames += ChainMemo::count_of(ChainMemo::kJit, counts) - named;
-  ++tally.chains;
-  tally.broken_chains += ChainMemo::count_of(ChainMemo::kInCode, of_first_caller) == 0;
+  tally.chains_of(sample.layout->index)
+      .add(ChainMemo::count_of(ChainMemo::kInCode, of_first_caller) > 0,
+           ChainMemo::count_of(ChainMemo::kInCode, counts), sample.depth());
   tally.repaired_chains += state_->has_code && counts >= ChainMemo::kJunk;
 }
 
@@ -328,7 +330,7 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
     const Answer answer = move_leaf(ip);
     ++state_->tally.user_samples[static_cast<size_t>(answer.verdict())];
   }
-  resolve_chain(sample.user_frames);
+  resolve_chain(sample);
   if (!state_->has_code) return;
 
   for (size_t at = 0; at < sample.branch_stack.size(); at += sizeof(perf_branch_entry)) {

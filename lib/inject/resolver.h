@@ -53,7 +53,7 @@ class Resolver {
   CallerCache::Entry cache_caller(u64 address);
 
   Answer move_leaf(const u8* field);
-  void resolve_chain(Bytes frames);
+  void resolve_chain(const perfdata::Sample& sample);
   void resolve_callers(Bytes callers);
   void resolve_user_state(const perfdata::Sample& sample, const perfdata::RegisterNumbers& numbers);
   template <class Word>

@@ -1,6 +1,7 @@
 #include "io/decompressor.h"
 
 #include <fmt/format.h>
+#include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -72,6 +73,32 @@ class GzipDecompressor final : public Decompressor {
   z_stream stream_{};
 };
 
+class XzDecompressor final : public Decompressor {
+ public:
+  explicit XzDecompressor(std::string name) : Decompressor(std::move(name)) {
+    if (lzma_stream_decoder(&stream_, u64{1} << limits::kZstdWindowLog, 0) != LZMA_OK)
+      throw OutOfMemory();
+  }
+  XzDecompressor(const XzDecompressor&) = delete;
+  XzDecompressor& operator=(const XzDecompressor&) = delete;
+  ~XzDecompressor() override { lzma_end(&stream_); }
+
+ private:
+  size_t decode(Bytes& input, MutableBytes output) override {
+    stream_.next_in = input.data();
+    stream_.avail_in = input.size();
+    stream_.next_out = output.data();
+    stream_.avail_out = output.size();
+    const lzma_ret result = lzma_code(&stream_, LZMA_RUN);
+    if (result == LZMA_MEM_ERROR) throw OutOfMemory();
+    if (result != LZMA_OK && result != LZMA_STREAM_END) fail("bad xz data");
+    input = input.last(result == LZMA_STREAM_END ? 0 : stream_.avail_in);
+    return output.size() - stream_.avail_out;
+  }
+
+  lzma_stream stream_{};
+};
+
 struct Wrapping {
   size_t offset;
   std::string_view magic;
@@ -98,6 +125,10 @@ bool Decompressor::starts_zstd_frame(Bytes start) {
 
 std::unique_ptr<Decompressor> Decompressor::zstd(std::string name) {
   return std::make_unique<ZstdDecompressor>(std::move(name));
+}
+
+std::unique_ptr<Decompressor> Decompressor::xz(std::string name) {
+  return std::make_unique<XzDecompressor>(std::move(name));
 }
 
 std::unique_ptr<Decompressor> Decompressor::for_file(const std::string& name, Bytes start) {

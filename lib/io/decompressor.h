@@ -15,6 +15,7 @@ class Decompressor {
 
   // `name` is the file that errors blame.
   static std::unique_ptr<Decompressor> zstd(std::string name);
+  static std::unique_ptr<Decompressor> xz(std::string name);
   static bool starts_zstd_frame(Bytes start);
   // The decoder for a file that begins with `start`, or null if it is not compressed.
   // Throws for an archive or compression that we know but do not read.

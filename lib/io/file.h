@@ -19,11 +19,13 @@ struct FileId {
   auto operator<=>(const FileId&) const = default;
 };
 
+using FileTime = std::pair<i64, i64>;  // seconds and nanoseconds
+
 // Tells whether a file has been written to.
 struct FileVersion {
   FileId id;
   u64 size = 0;
-  std::pair<i64, i64> modified;
+  FileTime modified;
 
   static FileVersion of(const struct stat& status) {
     return {FileId::of(status),

@@ -1,65 +1,155 @@
 #include "jit/runtimes.h"
 
-#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>
+
+#include "base/text.h"
 
 namespace jitinject::jit {
 namespace {
 
 // The first match wins, so runtimes that get embedded come before those that embed them.
 constexpr std::array kRuntimes{
-    Runtime{"wasmtime",
-            {"wasmtime", "*libwasmtime*.so"},
-            "--profile=jitdump",
-            "put --profile=jitdump before the module (up to release 7: --jitdump), or set "
-            "Config::profiler"},
-    Runtime{"the JVM",
-            {"libjvm.so", "java"},
-            "-XX:+DumpPerfMapAtExit",
-            "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer, "
-            "or for a "
-            "jitdump -agentpath:libperf-jvmti.so"},
-    Runtime{".NET",
-            {"libcoreclr.so", "memfd:doublemapper*"},
-            "",
-            "set DOTNET_PerfMapEnabled=1 (with .NET 10 also DOTNET_PerfMapStubGranularity=2)"},
-    Runtime{"node",
-            {"node", "nodejs", "libnode.so*"},
-            "--perf-prof",
-            "put --perf-prof before the script, or in NODE_OPTIONS"},
-    Runtime{
-        "deno", {"deno"}, "--v8-flags=--perf-prof", "put --v8-flags=--perf-prof before the script"},
-    Runtime{"bun", {"bun"}, "", "set BUN_JSC_useJITDump=1"},
-    Runtime{"Erlang", {"beam.smp"}, "", "add +JPperf true"},
-    Runtime{"Julia", {"libjulia-codegen.so*"}, "", "set ENABLE_JITPROFILING=1"},
-    Runtime{"PHP",
-            {"opcache.so", "php", "php[0-9]*"},
-            "opcache.jit_debug",
-            "add -d opcache.jit_debug=0x20"},
-    Runtime{"Dart",
-            {"dartvm", "dart"},
-            "--generate-perf-jitdump",
-            "put --generate-perf-jitdump before the script"},
-    Runtime{"Ruby",
-            {"ruby", "ruby[0-9]*", "libruby*.so*"},
-            "--yjit-perf",
-            "add --yjit --yjit-perf (3.3 or later)"},
-    Runtime{"PostgreSQL", {"llvmjit.so"}, "", "set jit_profiling_support=on when connecting"},
-    Runtime{"QEMU", {"qemu-*"}, "-jitdump", "add -jitdump or -perfmap (8.0 or later)"},
-    Runtime{"LuaJIT", {"luajit*", "libluajit*.so*"}, "", "rebuild it with -DLUAJIT_USE_PERFTOOLS"},
-    Runtime{"CPython",
-            {"python3*", "libpython3*", "python"},
-            "perf_jit",
-            "put -X perf_jit before the script (3.12: -X perf)"},
+    Runtime{.name = "wasmtime",
+            .files = {"wasmtime", "*libwasmtime*.so"},
+            .switches = {"--profile*", "--jitdump"},
+            .remedy = "put --profile=jitdump before the module (up to release 7: --jitdump), or "
+                      "set Config::profiler",
+            .valued_options = "--dir --env --invoke --preload -C -D -O -S -W"},
+    Runtime{.name = "the JVM",
+            .files = {"libjvm.so", "java"},
+            .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*perf-jvmti*"},
+            .remedy = "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+            .variable = "JAVA_TOOL_OPTIONS",
+            .valued_options = "-cp -classpath --class-path -p --module-path --add-modules "
+                              "--add-opens --add-exports --add-reads --patch-module --source",
+            .frame_pointer_flag = "-XX:+PreserveFramePointer",
+            .write_now = "jcmd {} Compiler.perfmap"},
+    Runtime{.name = ".NET",
+            .files = {"libcoreclr.so", "memfd:doublemapper*"},
+            .switches = {"*_PerfMapEnabled=[123]"},
+            .remedy =
+                "set DOTNET_PerfMapEnabled=1 (with .NET 10 also DOTNET_PerfMapStubGranularity=2)"},
+    Runtime{.name = "node",
+            .files = {"node", "nodejs", "libnode.so*"},
+            .switches = {"*--perf[-_]prof*", "*--perf[-_]basic[-_]prof*"},
+            .remedy = "put --perf-prof before the script, or in NODE_OPTIONS",
+            .variable = "NODE_OPTIONS",
+            .valued_options =
+                "-e --eval -p --print -r --require --import --loader -C --conditions --env-file"},
+    Runtime{.name = "deno",
+            .files = {"deno"},
+            .switches = {"--v8-flags=*--perf[-_]*prof*", "DENO_V8_FLAGS=*--perf[-_]*prof*"},
+            .remedy = "put --v8-flags=--perf-prof between `run` and the script",
+            .variable = "DENO_V8_FLAGS",
+            .valued_options = "-c --config --import-map"},
+    Runtime{.name = "bun",
+            .files = {"bun"},
+            .switches = {"BUN_JSC_useJITDump=1"},
+            .remedy = "set BUN_JSC_useJITDump=1"},
+    Runtime{.name = "Erlang",
+            .files = {"beam.smp"},
+            .switches = {"*+JPperf*"},
+            .remedy = "add +JPperf true",
+            .variable = "ERL_FLAGS"},
+    Runtime{.name = "Julia",
+            .files = {"libjulia-codegen.so*"},
+            .switches = {"ENABLE_JITPROFILING=1"},
+            .remedy = "set ENABLE_JITPROFILING=1"},
+    Runtime{.name = "PHP",
+            .files = {"opcache.so", "php", "php[0-9]*"},
+            .switches = {"*opcache.jit_debug=*"},
+            .remedy = "add -d opcache.jit_debug=0x20",
+            .valued_options = "-d -c -z",
+            .callers = Runtime::kNoMeans},
+    Runtime{.name = "Dart",
+            .files = {"dartvm", "dart"},
+            .switches = {"--generate[-_]perf[-_]*"},
+            .remedy = "put --generate-perf-jitdump before the script"},
+    Runtime{.name = "Ruby",
+            .files = {"ruby", "ruby[0-9]*", "libruby*.so*"},
+            .switches = {"*--yjit-perf*"},
+            .remedy = "add --yjit --yjit-perf (3.3 or later)",
+            .variable = "RUBYOPT",
+            .valued_options = "-e -r -I -C",
+            .callers = Runtime::kUserStacks},
+    Runtime{.name = "PostgreSQL",
+            .files = {"llvmjit.so"},
+            .switches = {"*jit_profiling_support=*"},
+            .remedy = "set jit_profiling_support=on when connecting"},
+    Runtime{.name = "QEMU",
+            .files = {"qemu-*"},
+            .switches = {"-jitdump", "-perfmap"},
+            .remedy = "add -jitdump or -perfmap (8.0 or later)",
+            .valued_options = "-L -E -cpu -M -m -machine -accel -kernel -drive -smp",
+            .callers = Runtime::kNoMeans},
+    Runtime{.name = "LuaJIT",
+            .files = {"luajit*", "libluajit*.so*"},
+            .remedy = "rebuild it with -DLUAJIT_USE_PERFTOOLS",
+            .callers = Runtime::kNoMeans},
+    Runtime{.name = "PyPy",
+            .files = {"pypy*", "libpypy*"},
+            .remedy = "use a profiler that is made for PyPy, such as vmprof",
+            .has_support = false,
+            .callers = Runtime::kNoMeans},
+    Runtime{.name = "Numba",
+            .files = {"libllvmlite.so"},
+            .remedy = "compile the functions ahead of time with numba.pycc, which makes a library "
+                      "with symbols",
+            .has_support = false},
+    Runtime{.name = "CPython",
+            .files = {"*python3.[0-9]", "*python3.[0-9][!0-9]*", "*python3.1[01]*"},
+            .remedy = "use 3.13 or later, with -X perf_jit",
+            .has_support = false,
+            .only_interprets = true,
+            .callers = Runtime::kUserStacks},
+    Runtime{.name = "CPython",
+            .files = {"*python3.12*"},
+            .switches = {"perf", "-Xperf", "PYTHONPERFSUPPORT=1"},
+            .remedy = "put -X perf before the script, or set PYTHONPERFSUPPORT=1",
+            .only_interprets = true,
+            .variable = "PYTHONPERFSUPPORT=1",
+            .valued_options = "-X -W",
+            .callers = Runtime::kUserStacks},
+    Runtime{.name = "CPython",
+            .files = {"python3*", "libpython3*", "python"},
+            .switches = {"perf_jit", "-Xperf*", "PYTHON*PERF*SUPPORT=1"},
+            .remedy = "put -X perf_jit before the script, or set PYTHON_PERF_JIT_SUPPORT=1",
+            .only_interprets = true,
+            .variable = "PYTHON_PERF_JIT_SUPPORT=1",
+            .valued_options = "-X -W",
+            .callers = Runtime::kUserStacks},
 };
 
-bool is_file_of(const Runtime& runtime, std::string_view path) {
-  const std::string file_name(path.substr(path.rfind('/') + 1));
-  return std::ranges::any_of(runtime.files, [&](const char* pattern) {
-    return pattern && fnmatch(pattern, file_name.c_str(), 0) == 0;
+constexpr std::array kInterpreters{
+    Interpreter{"Interpreter", "",
+                "No flag of the JVM names them. Record for longer, or after the warm-up, when what "
+                "is hot has been compiled."},
+    Interpreter{"Builtin:InterpreterEntryTrampoline", "--interpreted-frames-native-stack",
+                "These are functions that V8 loaded from its snapshot or a code cache."},
+};
+
+bool matches(const Patterns& patterns, const std::string& text) {
+  return std::ranges::any_of(patterns, [&](const char* pattern) {
+    return pattern && fnmatch(pattern, text.c_str(), 0) == 0;
   });
+}
+
+bool is_file_of(const Runtime& runtime, std::string_view path) {
+  return matches(runtime.files, std::string(path.substr(path.rfind('/') + 1)));
+}
+
+// `words` follow the program's name. The first that is none of the runtime's own, or their end.
+auto end_of_options(const Runtime& runtime, std::span<const std::string> words) {
+  const auto valued = split(runtime.valued_options, " ");
+  auto word = words.begin();
+  if (word != words.end() && (*word == "run" || *word == "test" || *word == "serve")) ++word;
+  for (bool is_value = false; word != words.end(); ++word) {
+    if (!is_value && (*word == "--" || !(word->starts_with('-') || word->starts_with('@')))) break;
+    is_value = !is_value && std::ranges::count(valued, *word);
+  }
+  return word;
 }
 
 }  // namespace
@@ -74,23 +164,28 @@ const Runtime* recognise_runtime(const model::Processes& processes, model::Proce
   return found == kRuntimes.end() ? nullptr : found;
 }
 
-std::string misplaced_flag(const Runtime& runtime, const std::vector<std::string>& command_line) {
-  const auto program = std::ranges::find_if(
-      command_line, [&](const std::string& word) { return is_file_of(runtime, word); });
-  if (runtime.flag.empty() || program == command_line.end()) return "";
-  const auto flag = std::find_if(program, command_line.end(), [&](const std::string& word) {
-    return word.starts_with(runtime.flag);
+std::optional<Switch> find_switch(const Runtime& runtime, const std::vector<std::string>& command) {
+  if (command.empty()) return std::nullopt;
+  const std::span<const std::string> words = std::span(command).subspan(1);  // after perf's name
+  const auto found = std::ranges::find_if(
+      words, [&](const std::string& word) { return matches(runtime.switches, word); });
+  if (found == words.end()) return std::nullopt;
+
+  // The program is known by its name without a version too.
+  const auto program = std::find_if(words.begin(), found, [&](const std::string& word) {
+    return std::ranges::any_of(kRuntimes, [&](const Runtime& row) {
+      return row.name == runtime.name && is_file_of(row, word);
+    });
   });
-  if (flag == command_line.end()) return "";
-  const auto end_of_options = std::find_if(program + 1, flag, [](const std::string& word) {
-    return word == "--" || !word.starts_with('-');
-  });
-  if (end_of_options == flag) return "";
-  return fmt::format(
-      "The recorded command has {} after {}, where it is an argument for the script and {} does "
-      "not see it. ",
-      *flag, *end_of_options == "--" ? "`--`" : "the script (" + *end_of_options + ")",
-      runtime.name);
+  if (program == found) return Switch{*found, ""};
+  const std::span<const std::string> between(program + 1, found);
+  const auto end = end_of_options(runtime, between);
+  return Switch{*found, end == between.end() ? "" : *end};
+}
+
+const Interpreter* find_interpreter(std::string_view symbol) {
+  const auto* found = std::ranges::find(kInterpreters, symbol, &Interpreter::symbol);
+  return found == kInterpreters.end() ? nullptr : found;
 }
 
 }  // namespace jitinject::jit

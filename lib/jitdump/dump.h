@@ -61,6 +61,9 @@ class Dump {
 
   const Header& header() const { return header_; }
   const Health& health() const { return health_; }
+  bool has_lines() const {
+    return std::ranges::any_of(loads(), [](const auto& load) { return load.lines != 0; });
+  }
   std::span<const CodeLoad> loads() const { return loads_; }
   bool has_moves() const { return !origins_.empty(); }
   // For a MOVE, the index of its LOAD. Otherwise `load`.

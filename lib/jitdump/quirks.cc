@@ -1,5 +1,7 @@
 #include "jitdump/quirks.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -104,8 +106,13 @@ Target target_of(const Header& header, std::optional<Target> recorded) {
 std::optional<std::vector<u32>> numbers_in_dump_name(std::string_view file_name) {
   constexpr std::string_view kPrefix = "jit-";
   const std::string name = lower_case(file_name);
-  const size_t suffix = name.find(".dump");
-  if (!name.starts_with(kPrefix) || suffix == std::string::npos) return std::nullopt;
+  if (!name.starts_with(kPrefix)) return std::nullopt;
+  size_t suffix = name.find(".dump");
+  // bun 1.3 ends the name with what mkstemp makes: jit-TID-PID-XXXXXX.
+  if (suffix == std::string::npos &&
+      fnmatch("jit-[0-9]*-[0-9]*-[!.][!.][!.][!.][!.][!.]", name.c_str(), 0) == 0)
+    suffix = name.rfind('-');
+  if (suffix == std::string::npos) return std::nullopt;
 
   std::vector<u32> numbers;
   std::string_view rest = std::string_view(name).substr(0, suffix).substr(kPrefix.size());

@@ -133,7 +133,7 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
                              Verdict::kFromPerfMap)) {
     return resolution;
   }
-  resolution.verdict = verdict_without_load(resolution.memory.mapping, next.span != nullptr);
+  resolution.verdict = verdict_without_load(resolution.memory.of_code(), next.span != nullptr);
   return resolution;
 }
 

@@ -72,6 +72,14 @@ void Processes::map(u32 pid, MappingId mapping) {
   if (id >= memories_.size()) memories_.resize(id + 1);
   if (!memories_[id]) memories_[id] = std::make_unique<Memory>();
   memories_[id]->mappings.push_back(mapping);
+  Mapping& mapped = mappings_[mapping];
+  if (processes_[id].before_exec && mapped.kind == Mapping::Kind::kFile && mapped.executable)
+    mapped.is_program = !std::exchange(memories_[id]->has_program, true);
+}
+
+void Processes::exit(u32 pid) {
+  if (const auto life = current_lives_.find(pid); life != current_lives_.end())
+    processes_[life->second].has_exited = true;
 }
 
 void Processes::note_samples(const std::map<u32, Range>& sample_times) {

@@ -17,6 +17,11 @@ struct MappingCover {
   bool ever_anonymous = false;           // in the process that mapped that file, or below it
   Range addresses = Range::everything();
   Range times = Range::everything();
+
+  // The mapping that says what code is here: the file's, if its text was moved.
+  const Mapping* of_code() const {
+    return newest_file && mapping->is_moved_text_of(*newest_file) ? newest_file : mapping;
+  }
 };
 
 class Processes {
@@ -32,6 +37,7 @@ class Processes {
   void note_existing(u32 pid, InsertionPoint anchor);
   void rename(u32 pid, std::string_view name);
   void map(u32 pid, MappingId mapping);
+  void exit(u32 pid);
   // After the last event. `sample_times` is by pid.
   void freeze(const std::map<u32, Range>& sample_times);
 
@@ -62,6 +68,7 @@ class Processes {
     std::vector<MappingId> mappings;
     SpanIndex files;
     SpanIndex anonymous;
+    bool has_program = false;
   };
   struct Held {
     const Span* span = nullptr;

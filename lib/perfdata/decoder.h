@@ -111,6 +111,13 @@ struct Sample {
     if (layout->period) return load<u64>(&record.bytes[layout->period]);
     return layout->attr.freq ? 1 : layout->attr.sample_period;
   }
+  // Of a chain that has user frames: how many frames count towards the kernel's limit.
+  size_t depth() const {
+    if (callchain.empty() || layout->has_off_cpu_data) return user_frames.size() / sizeof(u64);
+    const size_t before = (user_frames.data() - callchain.data()) / sizeof(u64);
+    constexpr size_t kNoFrames = 3;  // the length, and two markers
+    return (user_frames.size() / sizeof(u64)) + before - std::min(before, kNoFrames);
+  }
   // For an event that reads_counters().
   std::vector<ReadValue> read_values() const;
   // The entries before the user's part, with their markers.
@@ -118,6 +125,15 @@ struct Sample {
   // By which a CALLCHAIN_DEFERRED record will bring the user's part.
   std::optional<u64> deferred_cookie() const;
 };
+
+// Whether the kernel may have cut a chain of this depth. Unless the event has a limit of its own,
+// the recording does not say what kernel.perf_event_max_stack was. It is then taken to be the depth
+// of the deepest chain, if that is the default or a round number above it.
+inline bool may_be_depth_limit(const perf_event_attr& attr, u64 depth) {
+  if (attr.sample_max_stack) return depth == attr.sample_max_stack;
+  return depth >= PERF_MAX_STACK_DEPTH &&
+         (std::has_single_bit(depth) || std::has_single_bit(depth + 1) || depth % 100 == 0);
+}
 
 // A call chain is frames, with markers that say whose the following frames are.
 inline void read_callchain(Cursor& cursor, Sample& sample) {

@@ -79,6 +79,7 @@ constexpr u64 kFormatLost = 1U << 4;
 constexpr u64 kBranchCounters = 1U << 19;
 constexpr u64 kContextUserDeferred = static_cast<u64>(-640);
 constexpr u16 kMiscBuildIdSize = 1U << 15;
+constexpr u16 kMiscLostSamplesBpf = 1U << 15;
 constexpr size_t kBuildIdCapacity = 20;
 
 }  // namespace jitinject::perfdata

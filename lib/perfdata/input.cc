@@ -85,6 +85,9 @@ Input read_input(const std::string& path, io::File file, const std::optional<fs:
   input.damage.file = input.name;
   input.folders = {folder_beside(path)};
   input.owner = file.status().st_uid;
+  const bool is_stream = !S_ISREG(file.status().st_mode);
+  input.finished =
+      is_stream ? io::FileTime{INT64_MAX, 0} : io::FileVersion::of(file.status()).modified;
   const auto check_start = [&](Bytes start) { require_recording(input.name, start); };
   read_header(std::make_shared<io::InputFile>(io::as_plain_file(std::move(file), check_start)),
               input);

@@ -37,6 +37,7 @@ struct Input {
   // Where its files would be if they had been moved along with it. Each piece may have its own.
   std::vector<std::filesystem::path> folders;
   uid_t owner = 0;
+  io::FileTime finished;  // when it was last written to
   Header header;
   std::vector<Segment> segments;
   bool is_joined = false;  // from several pieces

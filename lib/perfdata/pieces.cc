@@ -127,6 +127,7 @@ std::vector<Pieces> open_pieces(std::span<const std::string> paths, Passes& pass
 
 void append_piece(Input& whole, const Input& piece) {
   whole.is_joined = true;
+  whole.finished = std::max(whole.finished, piece.finished);
   for (const Segment& segment : piece.segments)
     whole.segments.emplace_back(segment).is_of_later_piece = true;
   for (const std::filesystem::path& folder : piece.folders) {

@@ -35,6 +35,7 @@ std::optional<MmapRecord> parse_mmap(const Record& record, Bytes body) {
     } else {
       map.device = identity.read<u64>();
       map.inode = identity.read<u64>();
+      map.generation = identity.read<u64>();
     }
     if (!identity.ok()) cursor.fail();
     map.executable = cursor.read<u32>() & PROT_EXEC;
@@ -83,7 +84,19 @@ std::optional<ForkRecord> parse_fork(const Record& record, Bytes body) {
   return if_whole(cursor, fork);
 }
 
+std::optional<KsymbolRecord> parse_ksymbol(Bytes body) {
+  Cursor cursor(body);
+  const u64 address = cursor.read<u64>();
+  const u32 size = cursor.read<u32>();
+  cursor.skip(sizeof(u16));  // its type
+  const bool is_unregister = cursor.read<u16>() & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+  return if_whole(
+      cursor, KsymbolRecord{Range::sized(address, size), cursor.read_c_string(), is_unregister});
+}
+
 u64 lost_count(const Record& record, Bytes body) {
+  // These are the samples that the user's `perf record --filter` dropped.
+  if (record.type == PERF_RECORD_LOST_SAMPLES && record.misc & kMiscLostSamplesBpf) return 0;
   Cursor cursor(body);
   if (record.type == PERF_RECORD_LOST) cursor.skip(sizeof(u64));  // the event's id
   return cursor.read<u64>();
@@ -116,16 +129,9 @@ std::optional<TimeConversion> parse_time_conversion(Bytes body) {
 bool has_sound_body(const Record& record, Bytes body) {
   Cursor cursor(body);
   switch (record.type) {
-    case PERF_RECORD_EXIT:
-      cursor.skip(4 * sizeof(u32));
-      break;
     case PERF_RECORD_NAMESPACES:
       cursor.skip(2 * sizeof(u32));
       cursor.take_array(cursor.read<u64>(), sizeof(perf_ns_link_info));
-      break;
-    case PERF_RECORD_KSYMBOL:
-      cursor.skip(2 * sizeof(u64));
-      cursor.read_c_string();
       break;
     case record_type::kIdIndex:
       cursor.take_array(cursor.read<u64>(), 4 * sizeof(u64));

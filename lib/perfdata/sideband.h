@@ -18,6 +18,7 @@ struct MmapRecord {
   std::string_view path;
   u64 device = 0;
   u64 inode = 0;
+  u32 generation = 0;
   Bytes build_id;
   bool executable = true;
   bool shared = false;
@@ -41,7 +42,17 @@ struct ForkRecord {
   u32 parent_tid = 0;
   bool is_synthesized = false;  // perf's note of a task that was there before it
 };
+// Also for an EXIT, which has the same fields.
 std::optional<ForkRecord> parse_fork(const Record& record, Bytes body);
+
+// Kernel code that comes and goes, such as a BPF program.
+struct KsymbolRecord {
+  Range range;
+  std::string_view name;
+  bool is_unregister = false;
+};
+
+std::optional<KsymbolRecord> parse_ksymbol(Bytes body);
 
 // How many records a LOST or LOST_SAMPLES stands for.
 u64 lost_count(const Record& record, Bytes body);

@@ -12,6 +12,8 @@ void apply(const TaskEvent& event, model::Processes& processes) {
   } else if (const auto* named = std::get_if<CommEvent>(&event.what)) {
     if (named->is_exec) processes.exec(event.pid, event.time, event.after);
     if (named->is_exec || event.pid == event.tid) processes.rename(event.pid, named->name);
+  } else if (std::holds_alternative<ExitEvent>(event.what)) {
+    processes.exit(event.pid);
   } else if (const auto& forked = std::get<ForkEvent>(event.what); forked.starts_process) {
     if (forked.is_synthesized) {
       processes.note_existing(event.pid, event.after);
@@ -43,6 +45,11 @@ Recording::Recording(perfdata::Input input, Passes& passes)
   threads_.freeze();
   for (const TaskEvent& event : std::exchange(scan_.events, {})) apply(event, processes_);
   processes_.freeze(scan_.sample_times);
+
+  BigArray<model::Span> spans(scan_.ksymbols.size());
+  for (u32 i = 0; i < spans.size(); ++i)
+    spans[i] = {scan_.ksymbols[i].range, scan_.ksymbols[i].time, i};
+  ksymbols_ = model::SpanIndex(std::move(spans));
 }
 
 MutableBytes Recording::read(const Chunk& chunk, Buffer& buffer) const {

@@ -22,6 +22,8 @@ class Recording {
   const model::Processes& processes() const { return processes_; }
   const model::Threads& threads() const { return threads_; }
 
+  // Each span's item is an index of scan().ksymbols.
+  const model::SpanIndex& ksymbols() const { return ksymbols_; }
   bool is_timed() const { return is_timed_; }
   // The time of a record, as the model counts it.
   u64 time_of(perfdata::SampleId id, u64 position) const { return is_timed_ ? id.time : position; }
@@ -69,6 +71,7 @@ class Recording {
   Scan scan_;
   model::Processes processes_;
   model::Threads threads_;
+  model::SpanIndex ksymbols_;
   bool is_timed_;
 };
 

@@ -25,13 +25,17 @@ constexpr std::array<std::string_view, 9> kAnonymousPrefixes{
     "//anon", "[anon",  "/memfd:", "/dev/zero",  "/anon_hugepage",
     "/SYSV",  "[heap]", "[stack",  "/dev/ashmem"};
 
-model::Mapping::Kind kind_of(std::string_view path, Bytes build_id) {
+model::Mapping::Kind kind_of(const perfdata::MmapRecord& map) {
   using Kind = model::Mapping::Kind;
+  const std::string_view path = map.path;
   const std::string_view file_name = path.substr(path.rfind('/') + 1);
-  if (as_text(build_id).ends_with(kBuildIdSignature) ||
+  if (as_text(map.build_id).ends_with(kBuildIdSignature) ||
       (file_name.starts_with("jitted-") && file_name.ends_with(".so"))) {
     return Kind::kJitImage;
   }
+  // A JIT's memfd is shared with the view that it writes through. A loader maps a segment of one.
+  const bool is_segment = !map.shared && (map.file_offset != 0 || !map.build_id.empty());
+  if (path.starts_with(model::kMemfdPrefix) && is_segment) return Kind::kFile;
   const auto starts_path = [&](std::string_view prefix) { return path.starts_with(prefix); };
   return path.empty() || std::ranges::any_of(kAnonymousPrefixes, starts_path) ? Kind::kAnonymous
                                                                               : Kind::kFile;
@@ -174,6 +178,19 @@ class ZoneScanner {
         if (fork) add_fork(*fork, time, after, is_synthesized);
         return fork.has_value();
       }
+      case PERF_RECORD_EXIT: {
+        const auto exit = perfdata::parse_fork(record, body);
+        if (exit && exit->pid == exit->tid)
+          scan_.events.push_back({exit->pid, exit->tid, time, after, ExitEvent{}});
+        return exit.has_value();
+      }
+      case PERF_RECORD_KSYMBOL: {
+        const auto symbol = perfdata::parse_ksymbol(body);
+        if (symbol && !symbol->range.empty() && !record.is_from_guest())
+          scan_.ksymbols.push_back(
+              {symbol->range, time, kept(symbol->is_unregister ? "" : symbol->name)});
+        return symbol.has_value();
+      }
       case PERF_RECORD_LOST:
         scan_.lost_records += perfdata::lost_count(record, body);
         return true;
@@ -204,18 +221,22 @@ class ZoneScanner {
 
   void add_mapping(const Record& record, const perfdata::MmapRecord& map, u64 time,
                    model::InsertionPoint after, bool is_synthesized) {
-    const model::Mapping mapping{.range = map.range,
-                                 .file_offset = map.file_offset,
-                                 .time = time,
-                                 .path = kept(map.path),
-                                 .build_id = text_bytes(kept(as_text(map.build_id))),
-                                 .device = map.device,
-                                 .inode = map.inode,
-                                 .kind = kind_of(map.path, map.build_id),
-                                 .executable = map.executable,
-                                 .shared = map.shared,
-                                 .is_synthesized = is_synthesized,
-                                 .record = {after.position - record.bytes.size(), after.position}};
+    const model::Mapping::Kind kind = kind_of(map);
+    const model::Mapping mapping{
+        .range = map.range,
+        .file_offset = map.file_offset,
+        .time = time,
+        .path = kept(map.path),
+        .build_id = text_bytes(kept(as_text(map.build_id))),
+        .device = map.device,
+        .inode = map.inode,
+        .generation = map.generation,
+        .kind = kind,
+        // Stock perf inject puts a file's mode where its protection belongs.
+        .executable = map.executable || kind == model::Mapping::Kind::kJitImage,
+        .shared = map.shared,
+        .is_synthesized = is_synthesized,
+        .record = {after.position - record.bytes.size(), after.position}};
     if (record.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
       scan_.kernel_mappings.push_back(mapping);
     } else {
@@ -267,6 +288,7 @@ void merge(Scan part, Scan& whole) {
   std::ranges::move(part.events, std::back_inserter(whole.events));
   std::ranges::move(part.mappings, std::back_inserter(whole.mappings));
   whole.births += part.births;
+  std::ranges::move(part.ksymbols, std::back_inserter(whole.ksymbols));
   std::ranges::move(part.kernel_mappings, std::back_inserter(whole.kernel_mappings));
   for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
   for (size_t event = 0; event < part.samples_by_event.size(); ++event) {

@@ -44,12 +44,20 @@ struct CommEvent {
   bool is_exec = false;
 };
 
+struct ExitEvent {};
+
+struct Ksymbol {
+  Range range;
+  u64 time = 0;
+  std::string_view name;  // empty if the code is gone from then on
+};
+
 struct TaskEvent {
   u32 pid = 0;
   u32 tid = 0;
   u64 time = 0;
   model::InsertionPoint after;
-  std::variant<MmapEvent, ForkEvent, CommEvent> what;
+  std::variant<MmapEvent, ForkEvent, CommEvent, ExitEvent> what;
 };
 
 struct Scan {
@@ -58,6 +66,7 @@ struct Scan {
   u64 births = 0;                 // the forks and execs of processes among them
   std::vector<model::Mapping> mappings;
   std::vector<model::Mapping> kernel_mappings;
+  std::vector<Ksymbol> ksymbols;
   std::map<u32, Range> sample_times;  // by pid
   u64 samples = 0;
   std::vector<u64> samples_by_event;

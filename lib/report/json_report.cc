@@ -41,9 +41,10 @@ Json finding_json(const Finding& finding) {
 }
 
 Json source_json(const SourceReport& source) {
-  return {{"kind", source.kind},         {"status", source.status},
-          {"path", source.path},         {"functions", source.functions},
-          {"searched", source.searched}, {"mended", source.mended}};
+  return {{"kind", source.kind},           {"status", source.status},
+          {"path", source.path},           {"functions", source.functions},
+          {"has_lines", source.has_lines}, {"searched", source.searched},
+          {"mended", source.mended}};
 }
 
 Json process_json(const ProcessReport& process) {

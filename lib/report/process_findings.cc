@@ -12,25 +12,22 @@ namespace {
 using jit::Source;
 using model::Verdict;
 
-// Runtimes leave a few stubs undescribed, and a system-wide recording has bystanders.
-bool is_noticeable(u64 part, u64 whole) { return part > 0 && 100 * part >= whole; }
-
 class ProcessExaminer {
  public:
-  ProcessExaminer(const recording::Recording& recording, const jit::Code& code,
-                  const JitProcess& jit_process)
-      : recording_(recording),
-        code_(code),
+  ProcessExaminer(const Evidence& evidence, const JitProcess& jit_process)
+      : evidence_(evidence),
         jit_process_(jit_process),
         tally_(jit_process.tally),
-        process_(recording.processes()[jit_process.process]),
+        process_(evidence.recording.processes()[jit_process.process]),
+        runtime_(jit_process.runtime),
+        switch_(runtime_ ? jit::find_switch(*runtime_, evidence.command) : std::nullopt),
         unexplained_(tally_.count(Verdict::kUndescribed)),
         // Without the records of its memory, lost JIT code looks like no code at all.
         has_losses_(tally_.unnamed_samples() + tally_.unnamed_frames +
                         tally_.count(Verdict::kUnmapped) >
                     0) {}
 
-  std::vector<Finding> examine(const Report& report) && {
+  std::vector<Finding> examine() && {
     const std::vector<const Source*>& sources = jit_process_.sources;
     const bool has_file =
         std::ranges::any_of(sources, [](const Source* source) { return source->file != nullptr; });
@@ -48,18 +45,35 @@ class ProcessExaminer {
     }
     const bool was_injected = tally_.count(Verdict::kInjected) + tally_.named_frames > 0;
     if (std::ranges::all_of(sources, &Source::is_set_aside) && !was_injected) {
-      examine_silent_runtime(report.total);
+      examine_silent_runtime();
     } else {
       examine_rest();
     }
-    if (!report.walks) examine_stacks();
+    std::ranges::move(frame_pointer_findings(evidence_, tally_, runtime_, who()),
+                      std::back_inserter(findings_));
     return std::move(findings_);
   }
 
  private:
-  std::string who() const {
-    return process_.name.empty() ? fmt::format("process {}", process_.pid)
-                                 : fmt::format("{} (pid {})", process_.name, process_.pid);
+  std::string who() const { return name_and_pid(process_); }
+  bool was_still_running() const {
+    return !process_.has_exited && process_.lifetime.end == Range::everything().end;
+  }
+  bool was_switched_on() const { return switch_ && switch_->after.empty(); }
+  bool is_runtime(std::string_view name) const { return runtime_ && runtime_->name == name; }
+
+  // For a file that lacks its end.
+  bool cut_matters() const {
+    return was_still_running() ? is_noticeable(tally_.unnamed_samples() + tally_.unnamed_frames +
+                                                   tally_.count(Verdict::kUnmapped),
+                                               tally_.samples)
+                               : has_losses_;
+  }
+  std::string how_to_get_the_rest() const {
+    if (was_still_running())
+      return "That is normal for a process that was still running. Run jitinject again when it has "
+             "written more, or has exited.";
+    return "Let the process exit normally: one that is killed loses what it has not yet written.";
   }
 
   // The first cause found takes the blame for the samples in undescribed code.
@@ -81,7 +95,7 @@ class ProcessExaminer {
                         process_.pid));
     } else if (source.problem->cause() == io::kEmptyFile) {
       blame(is_dump ? "dump-empty" : "map-empty", is_dump ? matters : has_losses_,
-            source.problem->what(), kExitCleanly);
+            source.problem->what(), how_to_get_the_rest());
     } else {
       blame(is_dump ? "dump-unreadable" : "map-unreadable", matters, source.problem->what(),
             "Mend that, or copy the file beside the recording.");
@@ -97,20 +111,24 @@ class ProcessExaminer {
             fmt::format("{} was overwritten: the process opened it {} times, and only what it "
                         "still holds is named",
                         path, source.opened_at.size()),
-            "With wasmtime, use release 8 or later, or one Engine for all modules.");
+            !runtime_ || is_runtime("wasmtime") ? "Have it opened once: with wasmtime, use release "
+                                                  "8 or later, or one Engine for all modules."
+                                                : "Turn its JIT support on only once.");
     } else if (health.damaged_bytes) {
       blame("dump-damaged", has_losses_,
             fmt::format("{} is damaged: {} were skipped", path,
                         counted(health.damaged_bytes, "byte")),
             "Make sure that only one process writes to it.");
     } else if (health.cut_bytes) {
-      blame("dump-cut", has_losses_,
+      blame("dump-cut", cut_matters(),
             fmt::format("{} is cut short: its last {} are no whole record", path,
                         counted(health.cut_bytes, "byte")),
-            is_dotnet() ? "With .NET 10, also set DOTNET_PerfMapStubGranularity=2." : kExitCleanly);
+            is_runtime(".NET") && !evidence_.command_has("PerfMapStubGranularity=2")
+                ? "With .NET 10, also set DOTNET_PerfMapStubGranularity=2."
+                : how_to_get_the_rest());
     } else if (dump.loads().empty()) {
       blame("dump-empty", has_losses_, path + ": the file is empty but for its header",
-            kExitCleanly);
+            how_to_get_the_rest());
     }
     add_oversized(path, health.oversized_loads,
                   fmt::format("or with a name longer than the limit of {} MiB, and left out",
@@ -128,7 +146,7 @@ class ProcessExaminer {
       findings_.push_back(
           {"map-cut", false,
            path + " does not end with a line end, so its last name may be cut short",
-           kExitCleanly});
+           how_to_get_the_rest()});
     }
     add_oversized(path, map.oversized_entries, "and cut down to it");
   }
@@ -141,56 +159,111 @@ class ProcessExaminer {
           "The file is probably damaged.");
   }
 
-  void examine_silent_runtime(const model::Tally& total) {
-    const jit::Runtime* runtime = jit_process_.runtime;
-    if (!runtime && tally_.unnamed_samples() + tally_.unnamed_frames == 0) return;
-    std::string remedy = runtime ? fmt::format("For {}, {}.", runtime->name, runtime->remedy)
-                                 : "Turn on its jitdump or perf map support.";
-    if (runtime)
-      remedy = jit::misplaced_flag(*runtime, recording_.header().command_line()) + remedy;
-    remedy += fmt::format(" If it did write one, put perf-{0}.map or jit-{0}.dump in {1}.",
-                          process_.pid, code_.folders().back().string());
-    blame("jit-support-off", is_noticeable(unexplained_, total.samples),
-          fmt::format("JIT support is off in {}: it wrote no jitdump or perf map", who()), remedy);
+  // It has no dump or map.
+  void examine_silent_runtime() {
+    const bool ran_jit_code = tally_.unnamed_samples() + tally_.unnamed_frames > 0;
+    const bool only_interprets = runtime_ && runtime_->only_interprets;
+    const bool matters =
+        is_noticeable(only_interprets ? tally_.samples : unexplained_, evidence_.total.samples);
+    if (runtime_ && !runtime_->has_support) {
+      if (ran_jit_code || only_interprets) blame_lack_of_support(matters);
+    } else if (was_switched_on()) {
+      blame("jit-support-off", matters,
+            fmt::format("found no jitdump or perf map of {}, though the recorded command has {}",
+                        who(), switch_->word),
+            why_switch_had_no_effect() + where_to_put_files());
+    } else if (runtime_) {
+      blame("jit-support-off", matters,
+            fmt::format(
+                "JIT support is off in {}: it wrote no jitdump or perf map{}", who(),
+                only_interprets ? ", so only the interpreter's own functions have names" : ""),
+            fmt::format("{}For {}, {}. {}", misplaced_switch(), runtime_->name, runtime_->remedy,
+                        where_to_put_files()));
+    } else if (ran_jit_code) {
+      blame("jit-support-off", matters,
+            fmt::format("{} ran code that is in no file, and wrote no jitdump or perf map", who()),
+            for_unknown_runtime() + where_to_put_files());
+    }
+  }
+
+  void blame_lack_of_support(bool is_warning) {
+    blame("no-jit-support", is_warning,
+          fmt::format("{} in {} cannot name its functions for perf", runtime_->name, who()),
+          fmt::format("To see them, {}.", runtime_->remedy));
+  }
+
+  std::string misplaced_switch() const {
+    if (!switch_) return "";
+    return fmt::format(
+        "The recorded command has {} after {}, where it is an argument for the script and {} does "
+        "not see it. ",
+        switch_->word, switch_->after == "--" ? "`--`" : "the script (" + switch_->after + ")",
+        runtime_->name);
+  }
+
+  std::string why_switch_had_no_effect() const {
+    if (was_still_running() && !runtime_->write_now.empty())
+      return fmt::format("It was still running, and writes its map when it exits, or on `{}`. ",
+                         fmt::format(fmt::runtime(runtime_->write_now), process_.pid));
+    const model::Processes& processes = evidence_.recording.processes();
+    const bool is_child = process_.before_exec && processes[*process_.before_exec].forked_from;
+    const std::string_view variable = runtime_->variable;
+    if (is_child && !variable.empty() && !evidence_.command_has(variable))
+      return fmt::format("A child process does not inherit that: use {} in the environment. ",
+                         variable);
+    return "";
+  }
+
+  std::string for_unknown_runtime() const {
+    const model::Processes& processes = evidence_.recording.processes();
+    const bool has_memfd =
+        processes.has_mapping(jit_process_.process, [](const model::Mapping& mapping) {
+          return mapping.executable && mapping.path.starts_with(model::kMemfdPrefix);
+        });
+    return std::string(has_memfd ? "If that is a library from a memfd, record with "
+                                   "`--buildid-mmap`, and put a copy beside the input. "
+                                 : "") +
+           "If it has a JIT, turn on its jitdump or perf map support. ";
+  }
+
+  std::string where_to_put_files() const {
+    return fmt::format("If it did write one, put perf-{0}.map or jit-{0}.dump in {1}.",
+                       process_.pid, evidence_.code.folders().back().string());
   }
 
   void examine_rest() {
     if (const u64 early = tally_.count(Verdict::kLoadedLater)) {
       findings_.push_back(
-          {"loaded-too-late", is_noticeable(early, tally_.jit_samples()),
+          {"loaded-too-late", is_noticeable(early, tally_.samples),
            fmt::format("{} of {} ran in code that the dump only has from a later time",
                        counted(early, "sample"), who()),
            "If the runtime logs code late, raise --grace. Otherwise the dump is from a later run.",
            early});
     }
-    if (unexplained_) {
-      blame("code-not-described", is_noticeable(unexplained_, tally_.jit_samples()),
-            "some generated code is in no dump or map",
-            "Turn JIT support on from the process's start, and let it exit normally so that it "
-            "writes everything.");
+    if (unexplained_ == 0) return;
+    const bool matters = is_noticeable(unexplained_, tally_.samples);
+    if (runtime_ && !runtime_->has_support && !runtime_->only_interprets) {
+      blame_lack_of_support(matters);
+      return;
     }
+    std::string remedy =
+        matters ? "" : "Runtimes leave a few stubs undescribed, so there is nothing to do.";
+    if (matters && !was_switched_on()) remedy = "Turn JIT support on from the process's start. ";
+    if (matters)
+      remedy +=
+          was_still_running()
+              ? "It was still running: run jitinject again when it has written more, or has exited."
+              : "If it was killed, let it exit normally. Otherwise the runtime does not describe "
+                "this code.";
+    blame("code-not-described", matters, "some generated code is in no dump or map", remedy);
   }
 
-  void examine_stacks() {
-    if (2 * tally_.broken_chains <= tally_.chains) return;
-    findings_.push_back(
-        {"stacks-stop-early", false,
-         fmt::format("{} of the stacks of {} stop after one frame, for want of frame pointers",
-                     percent(tally_.broken_chains, tally_.chains), who()),
-         "Build with -fno-omit-frame-pointer (JVM: -XX:+PreserveFramePointer), or record with "
-         "`--call-graph dwarf`."});
-  }
-
-  bool is_dotnet() const { return jit_process_.runtime && jit_process_.runtime->name == ".NET"; }
-
-  static constexpr const char* kExitCleanly =
-      "Let the process exit normally: one that is killed loses what it has not yet written.";
-
-  const recording::Recording& recording_;
-  const jit::Code& code_;
+  const Evidence& evidence_;
   const JitProcess& jit_process_;
   const model::Tally& tally_;
   const model::Process& process_;
+  const jit::Runtime* runtime_;
+  std::optional<jit::Switch> switch_;
   u64 unexplained_;
   bool has_losses_;
   std::vector<Finding> findings_;
@@ -198,9 +271,8 @@ class ProcessExaminer {
 
 }  // namespace
 
-std::vector<Finding> process_findings(const recording::Recording& recording, const jit::Code& code,
-                                      const JitProcess& jit_process, const Report& report) {
-  return ProcessExaminer(recording, code, jit_process).examine(report);
+std::vector<Finding> process_findings(const Evidence& evidence, const JitProcess& jit_process) {
+  return ProcessExaminer(evidence, jit_process).examine();
 }
 
 std::vector<Finding> set_aside_findings(const model::Process& process,

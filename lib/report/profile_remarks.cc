@@ -9,7 +9,7 @@ namespace jitinject::report {
 namespace {
 
 using stacks::Formula;
-using stacks::NamedSite;
+
 using stacks::Omissions;
 
 std::vector<std::string> weight_faults(const Omissions& omissions) {
@@ -23,20 +23,10 @@ std::vector<std::string> weight_faults(const Omissions& omissions) {
   return faults;
 }
 
-std::string remark_on(NamedSite::Missing missing, const std::map<std::string, u64>& files) {
-  if (missing == NamedSite::kKernelSymbols) {
-    return "kernel frames have no names. Copy /proc/kallsyms, as root, on the machine that "
-           "recorded, and give it as `--kallsyms FILE`.";
-  }
-  return fmt::format("frames have no names: {} {}. {}",
-                     missing == NamedSite::kFile ? "cannot find" : "found only another build of",
-                     worst_of(files), kBringFiles);
-}
-
 }  // namespace
 
 std::string why_nothing_is_left(const stacks::Collected& collected) {
-  const auto& [profile, event, times, omissions, missing] = collected;
+  const auto& [profile, event, times, omissions] = collected;
   if (omissions.samples == 0) {
     return fmt::format("{} has no samples; these have: {}", event.name,
                        fmt::join(event.others, ", "));
@@ -58,7 +48,7 @@ std::string why_nothing_is_left(const stacks::Collected& collected) {
 }
 
 std::vector<std::string> warnings_for(const stacks::Collected& collected, bool event_was_named) {
-  const auto& [profile, event, times, omissions, missing] = collected;
+  const auto& [profile, event, times, omissions] = collected;
   std::vector<std::string> warnings;
   if (!event_was_named && !event.others.empty()) {
     warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
@@ -66,11 +56,6 @@ std::vector<std::string> warnings_for(const stacks::Collected& collected, bool e
   }
   for (const std::string& fault : weight_faults(omissions))
     warnings.push_back(fault + ", left out of the profile");
-  for (const auto& [what, files] : missing) {
-    u64 affected = 0;
-    for (const auto& [path, count] : files) affected += count;
-    if (100 * affected >= profile.total.samples) warnings.push_back(remark_on(what, files));
-  }
   return warnings;
 }
 

@@ -1,8 +1,10 @@
 #include "report/report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "report/codes.h"
 #include "report/findings.h"
 
 namespace jitinject::report {
@@ -35,6 +37,7 @@ SourceReport describe(const Source& source) {
     report.status = "used";
     report.path = source.file->path();
     report.functions = source.file->function_count();
+    report.has_lines = source.file->dump() && source.file->dump()->has_lines();
   } else {
     report.status = source.problem ? "unusable" : "missing";
     report.path = source.problem ? source.problem->file() : source.recorded_path;
@@ -86,6 +89,30 @@ std::map<ProcessId, JitProcess> jit_processes_of(const model::Processes& process
   return jit_processes;
 }
 
+// Those that belong to no process with JIT code.
+std::vector<Finding> general_findings(const Evidence& evidence,
+                                      const std::map<ProcessId, JitProcess>& jit_processes,
+                                      std::span<const ProcessId> providers,
+                                      const stacks::NameGaps* gaps) {
+  std::vector<const jit::Runtime*> runtimes;
+  for (const auto& [id, jit_process] : jit_processes) {
+    if (!std::ranges::count(runtimes, jit_process.runtime)) runtimes.push_back(jit_process.runtime);
+  }
+  model::Tally native;
+  for (const auto& [id, tally] : evidence.coverage.tallies) {
+    if (!jit_processes.contains(providers[id])) native += tally;
+  }
+
+  std::vector<Finding> findings = recording_findings(evidence);
+  const auto add = [&](std::vector<Finding> more) {
+    std::ranges::move(more, std::back_inserter(findings));
+  };
+  add(cut_stack_findings(evidence, runtimes));
+  add(frame_pointer_findings(evidence, native, nullptr, "processes without JIT code"));
+  add(native_findings(evidence, gaps));
+  return findings;
+}
+
 }  // namespace
 
 double Report::named_percent() const {
@@ -94,39 +121,32 @@ double Report::named_percent() const {
          static_cast<double>(total.jit_samples());
 }
 
-std::vector<const Finding*> Report::warnings() const {
+std::vector<const Finding*> Report::all_findings() const {
   std::vector<const Finding*> all;
-  const auto add = [&](const std::vector<Finding>& list) {
-    for (const Finding& finding : list) {
-      if (finding.is_warning) all.push_back(&finding);
-    }
-  };
-  add(findings);
-  for (const ProcessReport& process : processes) add(process.findings);
+  for (const Finding& finding : findings) all.push_back(&finding);
+  for (const ProcessReport& process : processes) {
+    for (const Finding& finding : process.findings) all.push_back(&finding);
+  }
   return all;
 }
 
-Report make_report(const session::Session& session, const session::Coverage& coverage) {
+Report make_report(const session::Session& session, const session::Coverage& coverage,
+                   const stacks::NameGaps* gaps) {
   const recording::Recording& recording = session.recording();
-  const jit::Code& code = session.code();
-  const auto& [tallies, walks, cannot_unwind] = coverage;
+  const model::Tallies& tallies = coverage.tallies;
   const model::Processes& processes = recording.processes();
   Report report;
   report.input = recording.input().name;
+  report.walks = coverage.unwinding;
   for (const auto& [id, tally] : tallies) report.total += tally;
-  report.findings = recording_findings(recording, code, report.total);
-  report.walks = walks;
-  if (walks) std::ranges::move(unwind_findings(*walks), std::back_inserter(report.findings));
-  if (cannot_unwind) {
-    report.findings.push_back(
-        {"machine-not-unwound", true,
-         "only stacks of x86-64 and AArch64 can be unwound, so callers in user space are missing",
-         "Inject without --unwind, and perf will unwind them. Or build with "
-         "-fno-omit-frame-pointer, and record with `-g`."});
-  }
+  const Evidence evidence{recording, session.code(), coverage, report.total,
+                          recording.header().command_line()};
 
-  const std::vector<ProcessId> providers = providers_of(processes, code);
-  for (const auto& [id, jit_process] : jit_processes_of(processes, code, tallies, providers)) {
+  const std::vector<ProcessId> providers = providers_of(processes, session.code());
+  const std::map<ProcessId, JitProcess> jit_processes =
+      jit_processes_of(processes, session.code(), tallies, providers);
+  report.findings = general_findings(evidence, jit_processes, providers, gaps);
+  for (const auto& [id, jit_process] : jit_processes) {
     const model::Process& process = processes[id];
     const auto own = tallies.find(id);
     const model::Tally tally = own == tallies.end() ? model::Tally{} : own->second;
@@ -141,12 +161,14 @@ Report make_report(const session::Session& session, const session::Coverage& cov
                              " had junk that perf would drop them for");
     }
     if (providers[id] == id) {
-      entry.findings = process_findings(recording, code, jit_process, report);
+      entry.findings = process_findings(evidence, jit_process);
     } else {
       entry.inherits_from = processes[providers[id]].pid;
       entry.findings = set_aside_findings(process, jit_process, false);
     }
   }
+  for (const Finding* finding : report.all_findings())
+    invariant(is_code(finding->code), "a finding's code is listed");
   return report;
 }
 
@@ -158,6 +180,22 @@ Report& Report::operator+=(const Report& other) {
   if (!walks) walks.emplace();
   std::ranges::transform(walks->stops, other.walks->stops, walks->stops.begin(), std::plus{});
   return *this;
+}
+
+std::string name_and_pid(const model::Process& process) {
+  return process.name.empty() ? fmt::format("process {}", process.pid)
+                              : fmt::format("{} (pid {})", process.name, process.pid);
+}
+
+std::string worst_of(const unwind::Statistics::CountsByFile& counts) {
+  constexpr size_t kMostShown = 3;
+  std::vector<std::pair<std::string, u64>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater{}, &std::pair<std::string, u64>::second);
+  std::vector<std::string> names;
+  for (const auto& [path, count] : std::span(sorted).first(std::min(sorted.size(), kMostShown)))
+    names.push_back(path.empty() ? "JIT code" : path);
+  if (sorted.size() > kMostShown) names.push_back(grouped(sorted.size() - kMostShown) + " more");
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::string percent(u64 part, u64 whole) {

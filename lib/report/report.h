@@ -1,4 +1,4 @@
-// What became of a recording's JIT samples, and what to do about any that have no name.
+// What became of a recording's samples, and what to do about any that lack names or callers.
 #pragma once
 
 #include <string>
@@ -9,11 +9,11 @@
 namespace jitinject::report {
 
 struct Finding {
-  std::string_view code;  // stable, for scripts; docs/troubleshooting.md lists them
+  std::string_view code;  // one of kCodes
   bool is_warning = false;
   std::string message;
   std::string remedy;
-  u64 samples = 0;  // that it left without a name
+  u64 samples = 0;  // in JIT code, that it left without a name
 };
 
 struct SourceReport {
@@ -21,6 +21,7 @@ struct SourceReport {
   std::string_view status;
   std::string path;  // where it was found, or else where it was recorded
   u64 functions = 0;
+  bool has_lines = false;
   std::vector<std::string> searched;
   std::vector<std::string> mended;
 };
@@ -45,12 +46,14 @@ struct Report {
 
   // 100 if there are no JIT samples.
   double named_percent() const;
-  std::vector<const Finding*> warnings() const;
+  std::vector<const Finding*> all_findings() const;
   // For an export of several recordings.
   Report& operator+=(const Report& other);
 };
 
-Report make_report(const session::Session& session, const session::Coverage& coverage);
+// Without `gaps`, it says nothing of native and kernel names.
+Report make_report(const session::Session& session, const session::Coverage& coverage,
+                   const stacks::NameGaps* gaps = nullptr);
 
 std::string as_text(const Report& report);
 // One line that counts the walks by why they stopped.
@@ -65,16 +68,10 @@ struct Written {
 };
 std::string as_json(const Report& report, const Written* written);
 
-// The few files with the highest counts, as a list.
-std::string worst_of(const unwind::Statistics::CountsByFile& counts);
-constexpr std::string_view kBringFiles =
-    "Put the recorded builds beside the input or under `--symfs DIR`, or unpack the output of "
-    "`perf archive` into ~/.debug.";
-
 // Rounded down, so that 100% means all.
 std::string percent(u64 part, u64 whole);
 
-// What the user should know of the samples and names that a profile lacks. The first is for a
+// What the user should know of the samples that a profile lacks. The first is for a
 // profile that has none.
 std::string why_nothing_is_left(const stacks::Collected& collected);
 std::vector<std::string> warnings_for(const stacks::Collected& collected, bool event_was_named);

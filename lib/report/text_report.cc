@@ -40,8 +40,10 @@ class Page {
 
   void source(const SourceReport& source) {
     line(1, fmt::format("{} {}: {}", source.kind, source.path,
-                        source.status == "used" ? counted(source.functions, "function")
-                                                : std::string(source.status)));
+                        source.status == "used"
+                            ? counted(source.functions, "function") +
+                                  (source.has_lines ? ", with lines" : ", without lines")
+                            : std::string(source.status)));
     if (!source.searched.empty())
       line(2, fmt::format("searched: {}", fmt::join(source.searched, ", ")));
     for (const std::string& mended : source.mended) line(2, "mended: " + mended);

@@ -14,6 +14,7 @@ using Role = SiteFinder::Role;
 struct ChainCounts {
   u64 named = 0;
   u64 jit = 0;
+  u64 in_code = 0;
   bool has_junk = false;
   bool has_caller = false;  // Its second frame is in code.
 };
@@ -51,7 +52,8 @@ class SampleWalker {
         sample_.frames = frames_;
         consumer.take(sample_);
       } else if (!record.is_from_guest() && !sample_.fields.user_frames.empty()) {
-        count(add_chain(sample_.fields.user_frames, SiteFinder::kReturn, process_, time_));
+        count(add_chain(sample_.fields.user_frames, SiteFinder::kReturn, process_, time_),
+              sample_.fields.depth());
       }
     });
   }
@@ -77,6 +79,7 @@ class SampleWalker {
     sample_.thread_name = recording_.threads().name_at(fields.id.tid, time_);
     sample_.event.reset();
     sample_.unwound = {};
+    sample_.cut_at = 0;
     if (record.type != PERF_RECORD_SAMPLE) return;
 
     sample_.cpu = layout.cpu ? load<i32>(&record.bytes[layout.cpu]) : -1;
@@ -94,7 +97,9 @@ class SampleWalker {
     const perfdata::Sample& fields = sample_.fields;
     if (!unwinder_ || !fields.layout->has_user_stacks() || sample_.record.is_from_guest()) return;
     const std::span<const u64> unwound = unwinder_->unwind(fields, process_, time_);
-    if (unwound.size_bytes() > fields.user_frames.size()) sample_.unwound = unwound;
+    if (unwound.size_bytes() <= fields.user_frames.size()) return;
+    sample_.unwound = unwound;
+    if (unwinder_->was_cut()) sample_.cut_at = ResolvedSample::kCut;
   }
 
   void resolve_frames() {
@@ -121,7 +126,7 @@ class SampleWalker {
   void add_user_frames() {
     const perfdata::Sample& fields = sample_.fields;
     if (!sample_.unwound.empty()) {
-      count(add_chain(array_bytes(sample_.unwound), SiteFinder::kRunning, process_, time_));
+      count(add_chain(array_bytes(sample_.unwound), SiteFinder::kRunning, process_, time_), 0);
       return;
     }
 
@@ -133,12 +138,20 @@ class SampleWalker {
       chain = deferred.frames;
       const u64 time = std::max(time_, deferred.time);
       add_chain(chain, SiteFinder::kReturn, code_.process_of(sample_.pid, time), time);
+      note_depth(chain.size() / sizeof(u64));
     } else if (!chain.empty()) {
-      count(add_chain(chain, SiteFinder::kReturn, process_, time_));
+      count(add_chain(chain, SiteFinder::kReturn, process_, time_), fields.depth());
+      note_depth(fields.depth());
     }
     add_link_register(chain, leaf);
     prefer_branch_stack(chain, leaf);
     if (frames_.size() == leaf && fields.layout->has_user_stacks()) add_user_ip();
+  }
+
+  void note_depth(u32 depth) {
+    const perf_event_attr& attr = sample_.fields.layout->attr;
+    if (perfdata::may_be_depth_limit(attr, depth))
+      sample_.cut_at = attr.sample_max_stack ? ResolvedSample::kCut : depth;
   }
 
   // The chain's frames begin at `leaf`.
@@ -204,17 +217,17 @@ class SampleWalker {
       sites[i] = found.site;
       counts.named += model::is_named(found.verdict());
       counts.jit += model::is_jit(found.verdict());
+      counts.in_code += model::is_code(found.verdict());
       counts.has_junk |= perfdata::is_context_marker(address(i));
       if (i == 1) counts.has_caller = model::is_code(found.verdict());
     }
     return counts;
   }
 
-  void count(const ChainCounts& counts) {
+  void count(const ChainCounts& counts, u64 depth) {
     tally_->named_frames += counts.named;
     tally_->unnamed_frames += counts.jit - counts.named;
-    ++tally_->chains;
-    tally_->broken_chains += !counts.has_caller;
+    tally_->chains_of(sample_.fields.layout->index).add(counts.has_caller, counts.in_code, depth);
     tally_->repaired_chains += counts.has_junk && code_.has_code(process_);
   }
 

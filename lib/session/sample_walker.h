@@ -21,6 +21,11 @@ struct ResolvedSample {
 
   Words frames;                  // numbers of sites, innermost first
   std::span<const u64> unwound;  // the user frames' addresses, if they came from the user stack
+
+  // 0 if no outer frames were cut off, and kCut if some were. Otherwise the depth of its chain,
+  // which the kernel cut if no other is deeper.
+  static constexpr u32 kCut = UINT32_MAX;
+  u32 cut_at = 0;
 };
 
 // Is given the records of one chunk after another. Several work at once, on different chunks.
@@ -51,6 +56,12 @@ struct Coverage {
   model::Tallies tallies;
   std::optional<unwind::Statistics> unwinding;  // if user stacks were unwound
   bool cannot_unwind = false;  // They are of a machine that the unwinder does not know.
+
+  u64 deepest_chain() const {
+    u64 deepest = 0;
+    for (const auto& [process, tally] : tallies) deepest = std::max(deepest, tally.deepest_chain());
+    return deepest;
+  }
 };
 
 Coverage walk_samples(Session& session, const Walk& walk, Passes& passes);

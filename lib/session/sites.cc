@@ -26,7 +26,7 @@ Site SiteFinder::user_site(const model::Resolution& resolution, u64 address, boo
     const Site exact{Site::kJit, is_return, function, address - load->range.begin};
     return {Site::kJit, false, function, start_of_line(function, exact.instruction())};
   }
-  const model::Mapping* mapping = resolution.memory.mapping;
+  const model::Mapping* mapping = resolution.memory.of_code();
   if (!mapping || resolution.verdict == model::Verdict::kUnmapped) return {};
   // The kernel gives anonymous memory its address for an offset.
   const bool is_file = mapping->kind != model::Mapping::Kind::kAnonymous;
@@ -40,6 +40,13 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
   model::Resolution resolution{.times = Range::everything()};
   if (is_user && !perfdata::is_context_marker(address))
     resolution = index_.resolve(process, address, time);
+  Site kernel_site{Site::kKernel, is_return, 0, address};
+  if (!is_user) {
+    const model::Cover cover = ksymbols_.find(address, time);
+    if (cover.next) kernel_site.within = Site::kBeforeKsymbol;
+    if (cover.current) kernel_site.within = cover.current->item + 1;
+    resolution.times = cover.times;
+  }
   Found found{address,
               resolution.times.begin,
               resolution.times.size(),
@@ -48,8 +55,7 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
               role,
               static_cast<u32>(resolution.verdict)};
   if (table_) {
-    found.site = table_->add(is_user ? user_site(resolution, address, is_return)
-                                     : Site{Site::kKernel, is_return, 0, address});
+    found.site = table_->add(is_user ? user_site(resolution, address, is_return) : kernel_site);
   }
   return found;
 }

@@ -14,8 +14,11 @@ struct Site {
 
   Kind kind = kUnknown;
   bool is_return = false;
-  u32 within = 0;  // a FunctionId for kJit, a MappingId for kMapped
+  u32 within = 0;  // a FunctionId for kJit, a MappingId for kMapped; for kKernel, see below
   u64 offset = 0;  // into that function or file; for kKernel, the address
+
+  // For kKernel, `within` is 0, kBeforeKsymbol, or the index of a KSYMBOL plus 1.
+  static constexpr u32 kBeforeKsymbol = UINT32_MAX;  // One is there only later.
 
   // A call can be the last instruction of its line, or of its function.
   u64 instruction() const { return offset - (is_return && offset > 0 ? 1 : 0); }
@@ -52,7 +55,10 @@ class SiteFinder {
 
   // Without a table it gives only verdicts, which is quicker.
   SiteFinder(const Session& session, SiteTable* table)
-      : index_(session.code().index()), functions_(session.functions().reader()), table_(table) {}
+      : index_(session.code().index()),
+        ksymbols_(session.recording().ksymbols()),
+        functions_(session.functions().reader()),
+        table_(table) {}
 
   void prefetch(model::ProcessId process, u64 address, Role role) {
     __builtin_prefetch(&slot(process, address, role));
@@ -79,6 +85,7 @@ class SiteFinder {
   u64 start_of_line(model::FunctionId function, u64 offset);
 
   const model::CodeIndex& index_;
+  const model::SpanIndex& ksymbols_;
   std::unique_ptr<model::FunctionReader> functions_;
   std::unordered_map<model::FunctionId, std::vector<SourceLine>> lines_;
   SiteTable* table_;

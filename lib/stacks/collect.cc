@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "base/text.h"
 
 namespace jitinject::stacks {
@@ -29,8 +31,8 @@ void describe(const Options& options, const EventChoice& choice, const perfdata:
   profile.unit = options.unit.empty() ? "count" : printable(options.unit);
 }
 
-session::Coverage add(session::Session& session, const std::vector<size_t>& events,
-                      const Options& options, Namer& namer, Collected& result, Passes& passes) {
+Examined add(session::Session& session, const std::vector<size_t>& events, const Options& options,
+             Namer& namer, Collected& result, Passes& passes) {
   const Recording& recording = session.recording();
   const perfdata::EventLayout& event = recording.decoder().layouts()[events.front()];
   const std::optional<TimeSelection>& time = options.selection.time;
@@ -45,21 +47,22 @@ session::Coverage add(session::Session& session, const std::vector<size_t>& even
                        time ? time->ranges(result.times) : std::vector<Range>{},
                        profile.total.weight, result.omissions, timeline);
   session::SiteTable sites;
-  const session::Coverage coverage = session::walk_samples(
-      session, {"count", [&] { return counter.make_consumer(); }, events, &sites}, passes);
+  Examined examined{session::walk_samples(
+      session, {"count", [&] { return counter.make_consumer(); }, events, &sites}, passes)};
 
   passes.begin("name");
   Merger merger(recording, options, counter, namer.name(session, sites.all()), profile);
   passes.begin("merge");
-  std::vector<u32> numbers = merger.merge(result.omissions, result.missing);
+  std::vector<u32> numbers =
+      merger.merge(examined.coverage.deepest_chain(), result.omissions, examined.gaps);
   session.require_unchanged();
   if (timeline) timeline->end_recording(std::move(numbers));
-  return coverage;
+  return examined;
 }
 
 }  // namespace
 
-Collected collect(const Options& options, const OnWalked& on_walked, Passes& passes) {
+Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes) {
   Collected result;
   Namer namer(options.kallsyms, options.native_lines);
   // The event, and shares of the time, are chosen over all inputs.
@@ -73,9 +76,33 @@ Collected collect(const Options& options, const OnWalked& on_walked, Passes& pas
   const auto dsos = std::make_shared<dso::Dsos>();
   for (size_t i = 0; i < recordings.size(); ++i) {
     session::Session session(std::move(recordings[i]), options.session, passes, dsos);
-    on_walked(session, add(session, choice.indexes[i], options, namer, result, passes));
+    on_examined(session, add(session, choice.indexes[i], options, namer, result, passes));
   }
   return result;
+}
+
+Examined examine(session::Session& session, const std::string& kallsyms, Passes& passes) {
+  const Recording& recording = session.recording();
+  std::vector<size_t> events(recording.decoder().layouts().size());
+  std::iota(events.begin(), events.end(), 0);
+  const Options all;
+  Omissions omissions;
+  StackCounter counter(recording, all,
+                       EventFields(recording, recording.decoder().layouts().front(), all), {}, 0,
+                       omissions, nullptr);
+  session::SiteTable sites;
+  Examined examined{session::walk_samples(
+      session, {"survey", [&] { return counter.make_consumer(); }, events, &sites}, passes)};
+
+  passes.begin("name");
+  Namer namer(kallsyms, false);
+  const std::vector<NamedSite> named = namer.name(session, sites.all());
+  const profile::StackTable& stacks = counter.stacks();
+  for (u32 stack = 0; stack < stacks.size(); ++stack)
+    examined.gaps.add(stacks.keys[stack].subspan(kFirstLabelWord), stacks.totals[stack].samples,
+                      named);
+  session.require_unchanged();
+  return examined;
 }
 
 }  // namespace jitinject::stacks

@@ -11,12 +11,18 @@ struct Collected {
   EventChoice event;
   Range times;  // of all samples, selected or not
   Omissions omissions;
-  MissingSymbols missing;
 };
 
-// Hears how much of each recording's selected samples was named.
-using OnWalked = std::function<void(const session::Session&, const session::Coverage&)>;
+// How much of a recording's selected samples has names and callers.
+struct Examined {
+  session::Coverage coverage;
+  NameGaps gaps;
+};
 
-Collected collect(const Options& options, const OnWalked& on_walked, Passes& passes);
+using OnExamined = std::function<void(const session::Session&, const Examined&)>;
+Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes);
+
+// Names the samples of all events, and keeps no profile.
+Examined examine(session::Session& session, const std::string& kallsyms, Passes& passes);
 
 }  // namespace jitinject::stacks

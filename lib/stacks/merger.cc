@@ -1,7 +1,6 @@
 #include "stacks/merger.h"
 
 #include "base/text.h"
-#include "dso/demangle.h"
 
 namespace jitinject::stacks {
 
@@ -16,17 +15,31 @@ auto name_key(const NamedSite& site, const dwarf::SourcePlace& place) {
   return std::tuple(static_cast<const void*>(name.data()), name.size(), place.file, site.is_stub);
 }
 
-profile::Function function_at(const NamedSite& site, const dwarf::SourcePlace& place) {
+}  // namespace
+
+std::vector<std::string_view> Merger::function_names(std::span<const NamedSite> sites) {
+  std::set<std::pair<const char*, size_t>> seen;
+  std::vector<std::string_view> names;
+  for (const NamedSite& site : sites) {
+    for (const dwarf::SourcePlace& place : site.places) {
+      const std::string_view name = place.function;
+      if (name.starts_with('_') && seen.emplace(std::to_address(name.begin()), name.size()).second)
+        names.push_back(name);
+    }
+  }
+  return names;
+}
+
+profile::Function Merger::function_at(const NamedSite& site,
+                                      const dwarf::SourcePlace& place) const {
   if (stands_in(site, place))
     return {printable(site.stand_in), {}, printable(place.file), site.kind};
-  std::string name = dso::demangle(std::string(place.function));
+  std::string name = demangle_(place.function);
   const std::string mangled = name == place.function ? "" : printable(place.function);
   if (name.empty()) name = "[inlined]";
   if (site.is_stub) name += "@plt";
   return {printable(name), mangled, printable(place.file), site.kind};
 }
-
-}  // namespace
 
 // This adds nothing to the profile, which must have no name of a stack that is left out.
 bool Merger::is_in_focus(u32 site, const Pattern& focus) {
@@ -64,21 +77,17 @@ u32 Merger::enter_owner(Words head) {
   return owners_.emplace_back(profile_.owners.add(std::move(owner)));
 }
 
-void Merger::count_missing(Words sites, u64 samples, MissingSymbols& missing) const {
-  std::vector<const profile::Module*> noted;
-  for (const u32 id : sites) {
-    const NamedSite& site = sites_[id];
-    if (site.missing == NamedSite::kNothing || std::ranges::count(noted, site.module.get()))
-      continue;
-    noted.push_back(site.module.get());
-    missing[site.missing][site.module->path] += samples;
-  }
+u32 Merger::enter_cut_mark() {
+  if (cut_mark_) return *cut_mark_;
+  const profile::Line line{profile_.functions.add({"[cut]"})};
+  return cut_mark_.emplace(
+      profile_.locations.add({profile_.modules.add({"[unknown]"}), 0, {line}}));
 }
 
-std::vector<u32> Merger::merge(Omissions& omissions, MissingSymbols& missing) {
+std::vector<u32> Merger::merge(u64 deepest_chain, Omissions& omissions, NameGaps& gaps) {
   const profile::StackTable& stacks = counted_.stacks();
   const size_t head_size = kFirstLabelWord + options_.labels.size();
-  const bool any_is_missing = std::ranges::any_of(sites_, &NamedSite::missing);
+
   std::vector<u32> numbers(stacks.size(), profile::Timeline::kNoStack);
   std::vector<u32> key;
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
@@ -91,11 +100,15 @@ std::vector<u32> Merger::merge(Omissions& omissions, MissingSymbols& missing) {
     }
 
     sites = sites.subspan(std::min<size_t>(options_.drop_leaf, sites.size()));
-    if (any_is_missing) count_missing(sites, totals.samples, missing);
+    gaps.add(sites, totals.samples, sites_);
     key = {enter_owner(stacks.keys[stack].first(head_size))};
     for (const u32 site : sites) {
       if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site));
     }
+    const u32 cut_at = stacks.keys[stack][kCutWord];
+    const bool is_cut =
+        cut_at == session::ResolvedSample::kCut || (cut_at != 0 && cut_at >= deepest_chain);
+    if (options_.mark_cut && is_cut) key.push_back(enter_cut_mark());
     numbers[stack] = profile_.stacks.add(key, totals);
     profile_.total += totals;
   }

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "jit/runtimes.h"
 
 namespace jitinject::stacks {
 namespace {
@@ -30,10 +31,16 @@ std::shared_ptr<const Module> module_of(dso::Dso& file) {
                      Range::sized(file.load_base() + offsets.begin, offsets.size()), offsets.begin);
 }
 
-NamedSite::Missing missing_for(dso::Dso& file) {
-  const std::string& path = file.recorded_path();
-  if (file.binary() || (!path.starts_with('/') && path != "[vdso]")) return NamedSite::kNothing;
-  return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
+NamedSite::Missing missing_for(const NamedSite& site, dso::Dso& file,
+                               const dso::DsoSymbols& names) {
+  const bool is_on_disk = file.recorded_path().starts_with('/');
+  if (!file.binary() && (is_on_disk || file.recorded_path() == "[vdso]"))
+    return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
+  if (file.is_unverified()) return NamedSite::kVerification;
+  if (!site.has_name())
+    return is_on_disk && names.is_stripped() ? NamedSite::kSymbolTable : NamedSite::kSymbol;
+  return site.places.size() > 1 && names.lacks_dwz_file() ? NamedSite::kDwzFile
+                                                          : NamedSite::kNothing;
 }
 
 }  // namespace
@@ -57,6 +64,7 @@ void Namer::name_jit_sites(Words ids) {
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
     if (later != lines.begin()) named.places.push_back({{}, later[-1].file, later[-1].line});
     set_name(named, name, module->path, site.offset);
+    if (jit::find_interpreter(name)) named.missing = NamedSite::kInterpretedName;
   }
 }
 
@@ -66,7 +74,10 @@ void Namer::name_anonymous_sites(Words ids) {
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (site.kind == Site::kUnknown) {
-      named_[id] = {.module = unknown, .places = {dwarf::SourcePlace{}}, .stand_in = unknown->path};
+      named_[id] = {.module = unknown,
+                    .missing = NamedSite::kMapping,
+                    .places = {dwarf::SourcePlace{}},
+                    .stand_in = unknown->path};
       continue;
     }
     const std::string_view path = session_->recording().processes().mappings()[site.within].path;
@@ -89,8 +100,16 @@ void Namer::name_kernel_sites(Words ids) {
 
     NamedSite& named = named_[id] = {module, address, CodeKind::kKernel};
     // Not one byte back: the kernel's entry code pushes return addresses that start functions.
-    set_name(named, kernel.name_at(address), mapping->path, address - mapping->range.begin);
-    if (!kernel.has_symbols()) named.missing = NamedSite::kKernelSymbols;
+    std::string_view name = kernel.name_at(address);
+    // Code that comes and goes may be other code in kallsyms.
+    const u32 ksymbol = sites_[id].within;
+    if (ksymbol != 0)
+      name = ksymbol == Site::kBeforeKsymbol
+                 ? ""
+                 : session_->recording().scan().ksymbols[ksymbol - 1].name;
+    set_name(named, name, mapping->path, address - mapping->range.begin);
+    if (name.empty())
+      named.missing = kernel.has_symbols() ? NamedSite::kSymbol : NamedSite::kKernelSymbols;
   }
 }
 
@@ -111,13 +130,15 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
 
     NamedSite& named = named_[id] = {known.module};
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
-    named.missing = missing_for(file);
+    named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
     if (!is_jit) named.address = file.load_base() + offset;
     if (is_jit || native_lines_)
       named.places = known.names->places_at(is_jit ? site.instruction() : offset);
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
+    named.missing = missing_for(named, file, *known.names);
+    if (is_jit && jit::find_interpreter(symbol.name)) named.missing = NamedSite::kInterpretedName;
   }
 }
 

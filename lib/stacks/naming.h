@@ -11,8 +11,19 @@ namespace jitinject::stacks {
 using session::Site;
 
 struct NamedSite {
-  // Why a site has no name, where the user can do something about it.
-  enum Missing : u8 { kNothing, kFile, kRightBuild, kKernelSymbols };
+  // Why its name is absent, or not to be relied on.
+  enum Missing : u8 {
+    kNothing,
+    kFile,
+    kRightBuild,
+    kVerification,
+    kSymbolTable,
+    kSymbol,  // The table has none for this address.
+    kDwzFile,
+    kKernelSymbols,
+    kMapping,
+    kInterpretedName,  // It has the name of the interpreter, and not of what that runs.
+  };
 
   std::shared_ptr<const profile::Module> module;
   u64 address = 0;
@@ -21,7 +32,8 @@ struct NamedSite {
   // Innermost first, and never empty. Names are still mangled.
   std::vector<dwarf::SourcePlace> places;
   bool is_stub = false;
-  std::string stand_in;  // for the name, if it has none
+  bool has_build_id = false;  // in the recording
+  std::string stand_in;       // for the name, if it has none
 
   bool has_name() const { return stand_in.empty(); }
 };

@@ -31,6 +31,7 @@ struct Options {
   std::vector<std::string> labels;
   u32 drop_leaf = 0;
   bool drop_unnamed = false;
+  bool mark_cut = false;
   bool keep_timeline = false;
 };
 

@@ -81,7 +81,8 @@ std::optional<Omissions::Filter> StackCounter::filter(const ResolvedSample& samp
 }
 
 void StackCounter::append_key(const ResolvedSample& sample, std::vector<u32>& words) {
-  words.insert(words.end(), {sample.pid, sample.tid, sample.process, sample.thread_name});
+  words.insert(words.end(),
+               {sample.pid, sample.tid, sample.process, sample.thread_name, sample.cut_at});
   for (const perfdata::Field& field : fields_.labels()) {
     std::string value = field.text(sample.fields.raw).value_or("?");
     const std::scoped_lock lock(labels_mutex_);

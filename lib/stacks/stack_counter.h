@@ -8,7 +8,7 @@
 namespace jitinject::stacks {
 
 // A stack's key has these words, then one for each label's value, then its sites, innermost first.
-enum KeyWord : u8 { kPidWord, kTidWord, kProcessWord, kThreadNameWord, kFirstLabelWord };
+enum KeyWord : u8 { kPidWord, kTidWord, kProcessWord, kThreadNameWord, kCutWord, kFirstLabelWord };
 
 // For one recording.
 class StackCounter {

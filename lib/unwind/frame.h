@@ -13,6 +13,8 @@ class Frame {
         u64 pointer_mask);
 
   CodeAddress address() const { return address_; }
+  u64 sp() const { return sp_; }
+  const dwarf::UserStack& stack() const { return stack_; }
 
   // Quick, because it tracks only the stack pointer, the frame pointer and the return address.
   Step follow(const Rule& rule);

@@ -65,6 +65,13 @@ std::optional<Row> signal_return_row(const Machine& machine, Bytes code) {
   return row;
 }
 
+bool exits_thread(const Machine& machine, Bytes code) {
+  using std::string_view_literals::operator""sv;
+  // Each loads the number of exit, and makes the system call.
+  return begins(code, machine.id == EM_X86_64 ? "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05"sv
+                                              : "\xa8\x0b\x80\xd2\x01\0\0\xd4"sv);
+}
+
 Row plt_row(const Machine& machine, Bytes code, std::optional<u64> offset) {
   if (!offset) return row_after_call(machine, 0);
   // The first entry calls the dynamic linker, and pushes as it goes.

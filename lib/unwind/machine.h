@@ -28,6 +28,8 @@ const Machine* find_machine(u16 id);
 
 // For the stub through which a signal handler returns.
 std::optional<dwarf::Row> signal_return_row(const Machine& machine, Bytes code);
+// Whether a return to `code` would end the thread, as one to musl's clone() does.
+bool exits_thread(const Machine& machine, Bytes code);
 // `offset` counts from the start of the .plt section; other sections of stubs have none.
 dwarf::Row plt_row(const Machine& machine, Bytes code, std::optional<u64> offset);
 // For the first and last instructions of a function, when the frame pointer is still the caller's.

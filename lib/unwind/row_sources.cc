@@ -54,11 +54,16 @@ std::optional<dwarf::Row> NativeRows::from_tables(u64 address) {
       if (index == 0) table = dwarf::RowTable::of_eh_frame(elf->handle());
       // libdw would decompress all the other debug sections before it found this one absent.
       if (index > 0 && !elf->section(".debug_frame").empty())
-        table = dwarf::RowTable::of_debug_frame(elf->handle());
+        table = dwarf::RowTable::of_debug_frame(elf->handle_for_libdw());
     }
     if (auto row = tables_[index].row_at(address, machine_.ip)) return row;
   }
   return std::nullopt;
+}
+
+// makecontext() makes up a return to the start of a function. No call precedes that, only padding.
+bool NativeRows::starts_context(u64 return_address) {
+  return from_tables(return_address).has_value();
 }
 
 FoundRow NativeRows::find(CodeAddress offset) {
@@ -74,6 +79,8 @@ FoundRow NativeRows::find(CodeAddress offset) {
   if (auto row = from_tables(*address)) return {std::move(row)};
   if (!offset.is_return) {
     if (auto row = stub_row(*binary, machine_, *address, code)) return {std::move(row)};
+  } else if (exits_thread(machine_, code) || starts_context(*address + 1)) {
+    return {{}, Rule::kRoot};
   }
   constexpr u64 kStartUpCodeSize = 128;
   const bool is_at_entry = Range::sized(binary->entry_point(), kStartUpCodeSize).contains(*address);

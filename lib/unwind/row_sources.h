@@ -26,6 +26,7 @@ class NativeRows {
 
  private:
   std::optional<dwarf::Row> from_tables(u64 address);
+  bool starts_context(u64 return_address);
 
   dso::Dso& file_;
   const Machine& machine_;

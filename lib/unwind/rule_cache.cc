@@ -10,7 +10,7 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
     if (row) return {std::move(row)};
   }
 
-  const model::Mapping* mapping = resolution.memory.mapping;
+  const model::Mapping* mapping = resolution.memory.of_code();
   if (!mapping) return {};
   NativeRows* rows = sources_.rows_of(*mapping);
   if (!rows) return {};
@@ -28,7 +28,7 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
   FoundRow found = find_row(resolution, address);
   Entry entry{address, process, resolution.times, {found.otherwise}};
   if (resolution.verdict == model::Verdict::kNative || found.otherwise == Rule::kNoFile)
-    entry.file = resolution.memory.mapping;
+    entry.file = resolution.memory.of_code();
   if (!found.row) return entry;
 
   entry.rule = Rule::reduce(*found.row, sources_.machine());

@@ -28,12 +28,27 @@ Frame::Step leave(Frame& frame, const RuleCache::Entry& entry) {
 
 }  // namespace
 
+// musl has no unwind data. The function by which it calls main, or a thread's, has a small frame,
+// and then a return address into the code that began the stack.
+bool Unwinder::Worker::returns_to_start_up_code(const dwarf::UserStack& stack, u64 sp) {
+  constexpr size_t kLargestFrame = 8;  // words
+  for (size_t index = 0; index < kLargestFrame; ++index) {
+    const std::optional<u64> word = stack.read(sp + (index * sizeof(u64)));
+    if (!word) break;
+    const Rule::Kind kind = rules.look_up(process, {*word, true}, time).rule.kind;
+    if (kind == Rule::kRoot || kind == Rule::kNoRowAtEntryPoint) return true;
+  }
+  return false;
+}
+
 std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames,
                                                        bool in_full) {
   frames.clear();
   // A missing file is the likely cause of whatever goes wrong after it.
   const model::Mapping* missing = nullptr;
   const model::Mapping* last_file = nullptr;
+  bool lacks_row = false;  // the last frame, a native caller
+  u64 last_sp = 0;
   Frame::Step step = Frame::kStepped;
   while (step == Frame::kStepped && frames.size() < most_frames) {
     const CodeAddress address = frame.address();
@@ -44,11 +59,14 @@ std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_
     frames.push_back(entry.rule.is_signal_frame ? address.ip : address.instruction());
     last_file = entry.file;
     if (entry.rule.kind == Rule::kNoFile && !missing) missing = entry.file;
+    lacks_row = entry.rule.kind == Rule::kNoRow && entry.file && address.is_return;
+    last_sp = frame.sp();
     step = leave(frame, entry);
   }
 
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
-  if (step == Frame::kAtRoot) return Ending{Stop::kRoot, nullptr};
+  if (step == Frame::kAtRoot || (lacks_row && returns_to_start_up_code(frame.stack(), last_sp)))
+    return Ending{Stop::kRoot, nullptr};
   if (missing) return Ending{Stop::kFileMissing, missing};
   if (step == Frame::kBeyondStack) return Ending{Stop::kStackTooShort, nullptr};
   return Ending{Stop::kNoUnwindData, last_file};
@@ -63,6 +81,7 @@ std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::Pro
   if (!ip || !sp) return {};
 
   Worker& worker = workers_.local(sources_);
+  worker.was_cut = false;
   if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
     ++worker.endings[{Stop::kUnsupported, nullptr}];
     return worker.frames = {*ip};
@@ -76,6 +95,7 @@ std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::Pro
   std::optional<Ending> ending = worker.walk(leaf, most_frames, false);
   if (!ending) ending = worker.walk(leaf, most_frames, true);
   if (ending) ++worker.endings[*ending];
+  worker.was_cut = ending && ending->first == Stop::kStackTooShort;
   return worker.frames;
 }
 
@@ -102,7 +122,9 @@ Statistics Unwinder::statistics() {
       all.stops[static_cast<size_t>(stop)] += count;
       if (stop == Stop::kNoUnwindData) all.without_data[path] += count;
       if (stop != Stop::kFileMissing || !mapping) continue;
-      (sources_.dso_of(*mapping)->saw_other_build() ? all.other_build : all.missing)[path] += count;
+      dso::Dso& file = *sources_.dso_of(*mapping);
+      (file.saw_other_build() ? all.other_build : all.missing)[path] += count;
+      all.lacks_build_id |= !file.has_recorded_build_id();
     }
   });
   return all;

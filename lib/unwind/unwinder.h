@@ -19,6 +19,7 @@ struct Statistics {
   CountsByFile missing;
   CountsByFile other_build;
   CountsByFile without_data;
+  bool lacks_build_id = false;  // The recording has none for a file that was not found.
   u32 stack_size = 0;
 
   u64 count(Stop stop) const { return stops[static_cast<size_t>(stop)]; }
@@ -41,6 +42,9 @@ class Unwinder {
   // running. Empty if it has no user registers. They last until this worker's next call.
   std::span<const u64> unwind(const perfdata::Sample& sample, model::ProcessId process, u64 time);
 
+  // Whether the frames that this worker got last end where the copy of the stack did.
+  bool was_cut() { return workers_.local(sources_).was_cut; }
+
   // On AArch64, a function that calls nothing, or has not yet, keeps its return address in the link
   // register, and a walk by frame pointers skips its caller. `perf record -g` samples that
   // register. This is its value, if the function at `ip` has not saved it.
@@ -59,10 +63,13 @@ class Unwinder {
     // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
     std::optional<Ending> walk(Frame frame, size_t most_frames, bool in_full);
 
+    bool returns_to_start_up_code(const dwarf::UserStack& stack, u64 sp);
+
     RuleCache rules;
     model::ProcessId process = 0;
     u64 time = 0;
     u32 stack_size = 0;
+    bool was_cut = false;
     std::vector<u64> frames;
     std::map<Ending, u64> endings;
   };

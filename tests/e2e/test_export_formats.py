@@ -46,7 +46,7 @@ def small(lab):
 
 
 def test_folded_names_stay_text(hostile):
-    assert hostile.folded() == {rf"</b>:\n;{name.replace(';', ':')}": 1 for name in SHOWN}
+    assert hostile.folded() == {rf"</b>:\n;{name}": 1 for name in ["a:b_5", *SHOWN[1:]]}
 
 
 def test_pprof(small):

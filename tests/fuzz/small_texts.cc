@@ -7,8 +7,10 @@
 
 void jitinject::fuzz::try_small_texts(Bytes input) {
   dso::Kallsyms(std::string(as_text(input))).name_at(0x1010, 0);
-  for (const std::string_view line : split(as_text(input), "\n")) {
-    require(!dso::demangle(std::string(line)).empty() || line.starts_with('_'));
+  const std::vector<std::string_view> lines = split(as_text(input), "\n");
+  const dso::Demangler demangle(lines);
+  for (const std::string_view line : lines) {
+    require(!demangle(line).empty() || line.starts_with('_'));
     try {
       if (line.find_first_of("%,") != std::string_view::npos) {
         require(!stacks::TimeSelection(line).ranges({5, UINT64_MAX}).empty());
