@@ -75,16 +75,23 @@ need_samply() {
   command -v samply >/dev/null || from_conda samply samply
 }
 
+# A CPython that writes jitdumps, and was built without frame pointers.
+need_python_with_jitdumps() {
+  PATH=$PATH:$tools/python/bin
+  command -v python3.14 >/dev/null || from_conda python python=3.14
+}
+
 need_test_tools() {
   need_perf
   need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
     llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
-    clang lld dwz
+    clang lld dwz musl-tools
   local judge
   for judge in golang-go chromium "$sysprof_reader"; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2
   done
   need_samply || echo "The tests that need samply will be skipped." >&2
+  need_python_with_jitdumps || echo "The tests that need python3.14 will be skipped." >&2
 }
 
 need_linters() {

@@ -36,7 +36,7 @@ An input could not be read, or an output not written. No file is left behind.
 The command line is wrong, or has an option of perf inject that is not supported.
 .TP
 3
-The outputs were written, but fewer samples are named than \-\-min\-named asks for.
+The outputs were written, but \-\-min\-named was not met, or \-\-fail\-on found what it names.
 .SH ENVIRONMENT
 .TP
 PERF_BUILDID_DIR

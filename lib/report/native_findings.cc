@@ -40,7 +40,8 @@ class NativeExaminer {
     if (const NameGap* gap = noticeable(NamedSite::kSymbol)) {
       add("symbol-missing", false, gap->samples,
           "frames have no names: no symbol covers their code in " + worst_of(gap->culprits),
-          "They are shown by file and offset. A function in assembly needs .type and .size.");
+          "If the file is partly stripped, install its debug symbols. A function in assembly needs "
+          ".type and .size.");
     }
     if (const NameGap* gap = noticeable(NamedSite::kDwzFile)) {
       add("dwz-file-missing", true, gap->samples,
@@ -113,12 +114,12 @@ class NativeExaminer {
           "named {}. Other files go there too.",
           model::path_on_disk(memfd->first).substr(model::kMemfdPrefix.size()));
     }
-    const std::string bring = "Put the recorded builds beside the input or under `--symfs DIR`";
-    if (!lacks_build_id) return bring + ", or copy ~/.debug from the machine that recorded.";
-    if (evidence_.command_has("--buildid-all")) return bring + ".";
-    return bring +
-           ". perf kept no copy of a file that is only a caller: for that, record with "
-           "`--buildid-all`, and copy ~/.debug.";
+    const bool needs_option = lacks_build_id && !evidence_.command_has("--buildid-all");
+    return fmt::format(
+        "Put the recorded builds beside the input or under `--symfs DIR`, or copy ~/.debug from "
+        "the machine that recorded.{}",
+        needs_option ? " That has files which are only callers if you record with `--buildid-all`."
+                     : "");
   }
 
   void add_interpreters(const NameGap& gap) {

@@ -34,7 +34,8 @@ std::string on_callers_in(const Runtime* runtime, const Evidence& evidence) {
   if (!runtime) return "";
   if (runtime->callers == Runtime::kNoMeans)
     return fmt::format(
-        "Code that {} compiles has no frame pointers or unwind data, so no way of recording finds "
+        "Code that {} compiles has no chain of frame pointers and no unwind data, so no way of "
+        "recording finds "
         "its callers.",
         runtime->name);
   if (runtime->frame_pointer_flag.empty() || evidence.command_has(runtime->frame_pointer_flag))

@@ -10,13 +10,21 @@ import pytest
 from support.lab import OUTPUT, PERF, PERF_MAJOR, ROOT, Lab
 from support.recordings import SAMPLE, records_of
 
-LISTING = ["tar", "-I", "zstd --long=27", "-tf", ROOT / "testdata" / "recordings.tar.zst"]
-CASES = re.findall(r"([^/\n]+)/expected.tsv", subprocess.check_output(LISTING, text=True))
+CASES = [
+    case
+    for archive in ("recordings.tar.zst", "more-runtimes.tar.zst")
+    for case in re.findall(
+        r"([^/\n]+)/expected.tsv",
+        subprocess.check_output(
+            ["tar", "-I", "zstd --long=27", "-tf", ROOT / "testdata" / archive], text=True
+        ),
+    )
+]
 FLAWED = {"node20-wrong-clock", "java-tsc", "node20-killed", "dotnet10-cut-dump"}
 
 
 def test_the_corpus_is_whole():
-    assert len(CASES) == 33
+    assert len(CASES) == 36
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -29,10 +29,7 @@ def test_a_flag_after_the_script_is_pointed_out(case):
 
 def test_a_flag_after_two_dashes_is_pointed_out(lab):
     recording = Recording().map(1, 0x400000, 4096, "/bin/node").map(2, CODE, 4096).sample(20, CODE)
-    words = ["perf", "record", "--", "node", "--", "--perf-prof"]
-    recording.features[11] = len(words).to_bytes(4, "little") + b"".join(
-        map(r.feature_string, words)
-    )
+    recording.command("-- node -- --perf-prof")
     assert "--perf-prof after `--`" in lab.given(recording).findings()["jit-support-off"]["remedy"]
 
 
@@ -186,11 +183,13 @@ def test_the_report_keeps_the_fields_of_format_1_and_documents_all(case):
     assert [name for name in fields(report) if f"`{name.split('.')[-1]}`" not in manual] == []
 
 
-def test_every_finding_is_in_the_troubleshooting_page():
+def test_every_finding_is_in_the_troubleshooting_page_and_known_to_fail_on(lab):
     source = "".join(path.read_text() for path in (ROOT / "lib" / "report").glob("*.cc"))
     codes = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (ROOT / "docs" / "troubleshooting.md").read_text()
     assert len(codes) > 15 and [code for code in codes if f"`{code}`" not in manual] == []
+    known = lab.jitinject("check", "--fail-on", "typo", code=2).said
+    assert set(re.findall(r"[a-z-]+", known.split("any of: ")[1].splitlines()[0])) >= codes
 
 
 def test_names_stay_text(lab):

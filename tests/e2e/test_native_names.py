@@ -311,3 +311,15 @@ def test_a_stack_too_deep_for_sysprof_is_cut_with_a_warning(lab, depth):
 def test_samples_that_a_filter_dropped_are_not_lost(lab, misc, is_lost):
     lab.given(jit_process().sample(MS, CODE).add(13, words(50), None, PID, misc=misc), lettered())
     assert ("records-lost" in lab.findings()) == is_lost
+
+
+def test_a_long_name_is_demangled_and_one_that_would_take_for_ever_is_not(lab):
+    long_name = "x" * 3000
+    # A Rust type that binds 62**9 lifetimes.
+    endless = "_RNvMINvC1a1bFGzzzzzzzzz_EuEu1c"
+    recording, dump = jit_process(), Dump()
+    for i, name in enumerate([f"_Z{len(long_name)}{long_name}v", endless, "_ZN1a1bEv"]):
+        dump.load(1 + i, CODE + 64 * i, name)
+        recording.sample(20 + i, CODE + 64 * i)
+    names = {stack.split(";")[-1] for stack in lab.given(recording, dump).folded()}
+    assert names == {long_name, endless, "a::b"}

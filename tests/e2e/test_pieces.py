@@ -101,7 +101,7 @@ def test_a_later_piece_does_not_change_the_past(lab):
 def test_a_marker_in_each_piece_is_no_overwritten_dump(lab):
     unnamed = CODE + 0x8000
     names = write_pieces(lab, piece().sample(MS, A, unnamed), piece().sample(9 * MS, unnamed))
-    assert set(lab.findings(*names)) == {"code-not-described"}
+    assert set(lab.findings(*names)) == {"code-not-described", "stacks-stop-early"}
 
 
 def test_counters_go_on_from_piece_to_piece(lab):
