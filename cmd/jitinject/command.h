@@ -15,6 +15,8 @@ class Command : public CLI::App {
  public:
   // Throws CLI::ParseError, which for --help and --version is a CLI::Success.
   virtual void read(const Arguments& arguments);
+  // Takes the arguments that are not options. Throws UsageError if the whole makes no sense.
+  virtual void accept(const Arguments& operands) = 0;
   virtual ExitCode run(Passes& passes) = 0;
 
   // An option that may be repeated. `take` gets each value in turn, and may throw UsageError.
@@ -35,8 +37,6 @@ class Command : public CLI::App {
   void add_verbose_flag();
   // Last, because the help lists options in the order in which they were added.
   void add_common_flags();
-  // Takes the arguments that are not options. Throws UsageError if the whole makes no sense.
-  virtual void accept(const Arguments& operands) = 0;
 };
 
 std::unique_ptr<Command> make_inject_command();

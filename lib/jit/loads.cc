@@ -198,6 +198,7 @@ void add_loads(const Recording& recording, const std::vector<Source>& sources,
   }
 
   std::vector<Parts*> all;
+  all.reserve(by_owners.size());
   for (auto& [key, parts] : by_owners) all.push_back(&parts);
   parallel_for(all.size(),
                [&](size_t i) { all[i]->index = model::SpanIndex(joined(all[i]->spans)); });

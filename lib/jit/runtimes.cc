@@ -13,10 +13,10 @@ namespace {
 constexpr std::array kRuntimes{
     Runtime{.name = "wasmtime",
             .files = {"wasmtime", "*libwasmtime*.so"},
-            .switches = {"--profile*", "--jitdump"},
+            .switches = {"--profile=[jp]*", "--jitdump", "jitdump"},
             .remedy = "put --profile=jitdump before the module (up to release 7: --jitdump), or "
                       "set Config::profiler",
-            .valued_options = "--dir --env --invoke --preload -C -D -O -S -W"},
+            .valued_options = "--profile --dir --env --invoke --preload -C -D -O -S -W"},
     Runtime{.name = "the JVM",
             .files = {"libjvm.so", "java"},
             .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*perf-jvmti*"},
@@ -59,7 +59,7 @@ constexpr std::array kRuntimes{
             .remedy = "set ENABLE_JITPROFILING=1"},
     Runtime{.name = "PHP",
             .files = {"opcache.so", "php", "php[0-9]*"},
-            .switches = {"*opcache.jit_debug=*"},
+            .switches = {"*opcache.jit_debug=0x[123]0*"},
             .remedy = "add -d opcache.jit_debug=0x20",
             .valued_options = "-d -c -z",
             .callers = Runtime::kNoMeans},

@@ -48,9 +48,8 @@ struct Mapping {
     return path_on_disk(path) == path_on_disk(earlier.path) &&
            range.begin - file_offset == earlier.range.begin - earlier.file_offset;
   }
-  // Whether this anonymous memory is a copy of that file's code, put in its place to get huge
-  // pages.
-  // Only a library can have been unloaded, to make room for code of a JIT.
+  // Whether this anonymous memory is a copy of that file's code, put in its place for huge pages.
+  // A library may instead have been unloaded and its place taken by a JIT, so it needs that shape.
   bool is_moved_text_of(const Mapping& file) const {
     constexpr u64 kHugePage = 2 * kMiB;
     const bool is_huge = range.begin % kHugePage == 0 && range.end % kHugePage == 0;

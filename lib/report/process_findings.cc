@@ -167,7 +167,7 @@ class ProcessExaminer {
         is_noticeable(only_interprets ? tally_.samples : unexplained_, evidence_.total.samples);
     if (runtime_ && !runtime_->has_support) {
       if (ran_jit_code || only_interprets) blame_lack_of_support(matters);
-    } else if (was_switched_on()) {
+    } else if (switch_ && was_switched_on()) {
       blame("jit-support-off", matters,
             fmt::format("found no jitdump or perf map of {}, though the recorded command has {}",
                         who(), switch_->word),
@@ -246,16 +246,20 @@ class ProcessExaminer {
       blame_lack_of_support(matters);
       return;
     }
-    std::string remedy =
-        matters ? "" : "Runtimes leave a few stubs undescribed, so there is nothing to do.";
-    if (matters && !was_switched_on()) remedy = "Turn JIT support on from the process's start. ";
-    if (matters)
-      remedy +=
-          was_still_running()
-              ? "It was still running: run jitinject again when it has written more, or has exited."
-              : "If it was killed, let it exit normally. Otherwise the runtime does not describe "
-                "this code.";
-    blame("code-not-described", matters, "some generated code is in no dump or map", remedy);
+    blame("code-not-described", matters, "some generated code is in no dump or map",
+          matters ? how_to_describe_the_rest()
+                  : "Runtimes leave a few stubs undescribed, so there is nothing to do.");
+  }
+
+  std::string how_to_describe_the_rest() const {
+    const std::string start =
+        was_switched_on() ? "" : "Turn JIT support on from the process's start. ";
+    if (was_still_running())
+      return start +
+             "It was still running: run jitinject again when it has written more, or has exited.";
+    return start +
+           "If it was killed, let it exit normally. Otherwise the runtime does not describe this "
+           "code.";
   }
 
   const Evidence& evidence_;

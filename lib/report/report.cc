@@ -123,6 +123,7 @@ double Report::named_percent() const {
 
 std::vector<const Finding*> Report::all_findings() const {
   std::vector<const Finding*> all;
+  all.reserve(findings.size());
   for (const Finding& finding : findings) all.push_back(&finding);
   for (const ProcessReport& process : processes) {
     for (const Finding& finding : process.findings) all.push_back(&finding);

@@ -43,8 +43,9 @@ std::string on_callers_in(const Runtime* runtime, const Evidence& evidence) {
   return fmt::format("For {}, add {}.", runtime->name, runtime->frame_pointer_flag);
 }
 
-std::string for_unwind_data(const Evidence& evidence, std::span<const Runtime* const> runtimes) {
-  const auto& without_data = evidence.coverage.unwinding->without_data;
+std::string for_unwind_data(const unwind::Statistics& walks, const Evidence& evidence,
+                            std::span<const Runtime* const> runtimes) {
+  const auto& without_data = walks.without_data;
   const bool has_jit_code = without_data.contains("");
   std::set<std::string> sentences;
   if (has_jit_code) {
@@ -60,9 +61,8 @@ std::string for_unwind_data(const Evidence& evidence, std::span<const Runtime* c
   return remedy;
 }
 
-void add_unwinding(const Evidence& evidence, std::span<const Runtime* const> runtimes,
-                   std::vector<Finding>& findings) {
-  const unwind::Statistics& walks = *evidence.coverage.unwinding;
+void add_unwinding(const unwind::Statistics& walks, const Evidence& evidence,
+                   std::span<const Runtime* const> runtimes, std::vector<Finding>& findings) {
   // A few stacks of any recording are cut, so it takes a share to make a warning.
   const auto add = [&](std::string_view code, Stop stop, u64 warning_percent,
                        const std::string& cause, std::string remedy) {
@@ -78,7 +78,7 @@ void add_unwinding(const Evidence& evidence, std::span<const Runtime* const> run
       larger_stack(walks.stack_size));
   add("no-unwind-data", Stop::kNoUnwindData, 10,
       "neither unwind data nor a frame pointer in " + worst_of(walks.without_data),
-      for_unwind_data(evidence, runtimes));
+      for_unwind_data(walks, evidence, runtimes));
   add("stack-of-32-bit-process", Stop::kUnsupported, 0,
       "stacks of 32-bit processes cannot be unwound",
       "Inject without --unwind, and perf will unwind them.");
@@ -112,7 +112,8 @@ std::vector<Finding> cut_stack_findings(const Evidence& evidence,
                                         std::span<const Runtime* const> runtimes) {
   std::vector<Finding> findings;
   add_depth_limits(evidence, findings);
-  if (evidence.coverage.unwinding) add_unwinding(evidence, runtimes, findings);
+  if (const auto& walks = evidence.coverage.unwinding)
+    add_unwinding(*walks, evidence, runtimes, findings);
   if (evidence.coverage.cannot_unwind) {
     findings.push_back(
         {"machine-not-unwound", true,

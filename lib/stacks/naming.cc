@@ -36,6 +36,8 @@ NamedSite::Missing missing_for(const NamedSite& site, dso::Dso& file,
   const bool is_on_disk = file.recorded_path().starts_with('/');
   if (!file.binary() && (is_on_disk || file.recorded_path() == "[vdso]"))
     return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
+  if (site.kind == CodeKind::kJit && jit::find_interpreter(site.places.back().function))
+    return NamedSite::kInterpretedName;
   if (file.is_unverified()) return NamedSite::kVerification;
   if (!site.has_name())
     return is_on_disk && names.is_stripped() ? NamedSite::kSymbolTable : NamedSite::kSymbol;
@@ -138,7 +140,6 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
     named.missing = missing_for(named, file, *known.names);
-    if (is_jit && jit::find_interpreter(symbol.name)) named.missing = NamedSite::kInterpretedName;
   }
 }
 

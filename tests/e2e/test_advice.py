@@ -146,6 +146,15 @@ def test_an_injected_recording_without_its_program_names_the_file(lab):
     assert "file-missing" not in lab.findings(OUTPUT)
 
 
+def test_a_file_with_another_inode_and_no_build_id_is_doubted(lab):
+    library = Library(lab)
+    for inode, is_doubted in ((library.path.stat().st_ino, False), (1, True)):
+        recording = Recording().map(3, BASE, 0x10000, library.path, inode=inode)
+        lab.given(recording.sample(20, BASE + 0x1001))
+        assert ("file-unverified" in lab.findings()) == is_doubted
+    assert "file-unverified" not in lab.findings("--symfs", "/")
+
+
 def test_the_jvm_s_interpreter_is_explained_with_its_share(case):
     finding = case("java").findings()["interpreted-frames"]
     assert finding["severity"] == "note" and "% of the samples" in finding["message"]

@@ -1,4 +1,6 @@
 // Never run: the tests make up a sample at each of its instructions.
+// Linkers treat what has external linkage differently, and `unused` must be theirs to discard.
+// NOLINTBEGIN(misc-use-internal-linkage, readability-function-size)
 volatile long sink;
 
 namespace shapes {
@@ -19,6 +21,7 @@ struct Box {
 // It is large, so that its lines reach from address 0 over the others' if the linker discards it.
 #define TEN(x) x x x x x x x x x x
 void unused() { TEN(TEN(TEN(sink = sink + 3; asm volatile("nop");))) }
+// NOLINTEND(misc-use-internal-linkage, readability-function-size)
 
 namespace {
 [[gnu::noinline]] void hidden(long n) {
