@@ -1,5 +1,6 @@
 #include "exporters/named_stacks.h"
 
+#include <map>
 #include <numeric>
 #include <ranges>
 

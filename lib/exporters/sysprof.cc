@@ -4,6 +4,7 @@
 // Every frame is given as a JIT symbol, so that the capture needs no other file.
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "base/text.h"
