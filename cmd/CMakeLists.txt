@@ -3,8 +3,9 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report dependency::cli11
-                      PRIVATE jitinject_exporters Threads::Threads)
+target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report jitinject_analysis
+                      dependency::cli11
+                      PRIVATE Threads::Threads)
 
 add_executable(jitinject jitinject/main.cc)
 target_link_libraries(jitinject PRIVATE jitinject_cli)

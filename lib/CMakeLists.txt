@@ -56,3 +56,4 @@ jitinject_library(stacks    USES session profile)
 jitinject_library(report    USES stacks PRIVATE dependency::json)
 jitinject_library(exporters USES io profile PRIVATE dependency::protozero dependency::json
                             GENERATED ${flame_graph_page})
+jitinject_library(analysis  USES stacks exporters PRIVATE dependency::json)

@@ -85,7 +85,7 @@ need_test_tools() {
   need_perf
   need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
     llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
-    clang lld dwz musl-tools
+    clang lld dwz musl-tools cmark-gfm git
   local judge
   for judge in golang-go chromium "$sysprof_reader"; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2

@@ -36,8 +36,8 @@ class HelpFormatter final : public CLI::Formatter {
     text += '\n' + app->get_description() + '\n';
     if (is_main) {
       text += "\nCommands, each with its own --help:\n";
-      for (const auto& [name, make] : kSubcommands)
-        text += help_row(std::string(name), make()->get_description());
+      for (const Subcommand& each : kSubcommands)
+        text += help_row(std::string(each.name), each.make()->get_description());
     }
     return text + make_group("Options", false, listed_options(*app));
   }

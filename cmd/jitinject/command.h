@@ -40,23 +40,32 @@ class Command : public CLI::App {
 };
 
 std::unique_ptr<Command> make_inject_command();
+std::unique_ptr<Command> make_top_command();
+std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_export_command();
 std::unique_ptr<Command> make_image_command();
 std::unique_ptr<Command> make_address_command();
 
+struct Subcommand {
+  std::string_view name;
+  std::unique_ptr<Command> (*make)();
+  bool yields_to_recording = false;  // of its name, which a release has taken the word to mean
+};
+
 // Only the first argument can name a command. CLI11 would take the word from anywhere, though
 // later it is the name of a file.
-constexpr std::array<std::pair<std::string_view, std::unique_ptr<Command> (*)()>, 4> kSubcommands{
-    {{"check", make_check_command},
-     {"export", make_export_command},
-     {"image", make_image_command},
-     {"address", make_address_command}}};
+inline constexpr std::array kSubcommands{
+    Subcommand{"top", make_top_command, true}, Subcommand{"diff", make_diff_command, true},
+    Subcommand{"export", make_export_command}, Subcommand{"check", make_check_command},
+    Subcommand{"image", make_image_command},   Subcommand{"address", make_address_command}};
 
 // Command lines, and what each is for.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kExamples{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kExamples{
     {{"jitinject perf.data -o perf.jit.data", "name the JIT frames, for perf report"},
      {"jitinject --jit -i perf.data -o perf.jit.data", "the same, as perf inject spells it"},
+     {"jitinject top perf.data", "list the hot functions"},
+     {"jitinject diff base.data new.data", "say what got slower"},
      {"jitinject export perf.data -o profile.html", "draw a flame graph"},
      {"jitinject check perf.data", "explain any frames that have no name"}}};
 

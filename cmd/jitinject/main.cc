@@ -2,6 +2,7 @@
 
 #include "base/exhaustion.h"
 #include "base/parallel.h"
+#include "command_choice.h"
 #include "io/outputs.h"
 #include "messages.h"
 #include "perf_form.h"
@@ -32,14 +33,29 @@ ExitCode show(const std::string& text) {
   return kSuccess;
 }
 
-ExitCode run_as_jitinject(const Arguments& arguments) {
-  const auto* named = std::ranges::find_if(kSubcommands, [&](const auto& subcommand) {
-    return !arguments.empty() && arguments.front() == subcommand.first;
-  });
-  const bool is_named = named != kSubcommands.end();
-  const std::unique_ptr<Command> command = is_named ? named->second() : make_inject_command();
+// Nothing if a command line that starts with this name is not one that injects.
+std::optional<ExitCode> try_to_inject(const Arguments& arguments) {
+  const std::unique_ptr<Command> command = make_inject_command();
   try {
-    command->read({arguments.begin() + (is_named ? 1 : 0), arguments.end()});
+    command->read(arguments);
+    return execute(*command);
+  } catch (const CLI::ParseError&) {
+    return std::nullopt;
+  } catch (const recording::NotOneRecording&) {
+    return std::nullopt;
+  }
+}
+
+ExitCode run_as_jitinject(const Arguments& arguments) {
+  const std::string first = arguments.empty() ? "" : arguments.front();
+  const Subcommand* named = subcommand_named(first);
+  if (named && is_shadowed_by_recording(*named)) {
+    if (const std::optional<ExitCode> code = try_to_inject(arguments)) return *code;
+  }
+  if (!named) refuse_mistyped_command(first);
+  const std::unique_ptr<Command> command = named ? named->make() : make_inject_command();
+  try {
+    command->read({arguments.begin() + (named ? 1 : 0), arguments.end()});
   } catch (const CLI::CallForHelp&) {
     return show(command->help());
   } catch (const CLI::CallForVersion& version) {

@@ -1,6 +1,7 @@
 #include "messages.h"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -91,6 +92,15 @@ void print_timings(const std::vector<Passes::Timing>& timings) {
 void print(const io::File& standard_output, std::string_view text) {
   write_error_stream("", false);
   standard_output.write(text_bytes(text));
+}
+
+size_t columns_of(const io::File& output) {
+  constexpr size_t kFewest = 20;
+  const char* variable = std::getenv("COLUMNS");
+  winsize size{};
+  ioctl(output.descriptor(), TIOCGWINSZ, &size);
+  const size_t columns = parse_number<u16>(variable ? variable : "").value_or(size.ws_col);
+  return columns == 0 ? 0 : std::max(columns, kFewest);
 }
 
 ProgressLine::ProgressLine(const Passes& passes) {

@@ -23,6 +23,9 @@ void print_timings(const std::vector<Passes::Timing>& timings);
 // Writes to standard output, which may be the terminal that shows the progress.
 void print(const io::File& standard_output, std::string_view text);
 
+// How wide text may be: $COLUMNS, or else as the terminal is. 0 for a file or pipe.
+size_t columns_of(const io::File& output);
+
 // On a terminal, shows the current pass once a run has taken a second.
 class ProgressLine {
  public:

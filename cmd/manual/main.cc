@@ -36,7 +36,8 @@ An input could not be read, or an output not written. No file is left behind.
 The command line is wrong, or has an option of perf inject that is not supported.
 .TP
 3
-The outputs were written, but \-\-min\-named was not met, or \-\-fail\-on found what it names.
+The outputs were written, but \-\-min\-named was not met,
+\-\-fail\-on found what it names, or \-\-fail\-above found a regression.
 .SH ENVIRONMENT
 .TP
 PERF_BUILDID_DIR
@@ -92,7 +93,7 @@ std::string case_branches(const Commands& commands, const Branch& branch) {
 
 std::string command_names() {
   std::string names = "inject";
-  for (const auto& [name, make] : kSubcommands) names += fmt::format(" {}", name);
+  for (const Subcommand& each : kSubcommands) names += fmt::format(" {}", each.name);
   return names;
 }
 
@@ -160,7 +161,7 @@ int main(int argc, char** argv) try {
   const std::string_view kind = argc == 2 ? argv[1] : "";
   cli::Commands commands;
   commands.push_back(cli::make_inject_command());
-  for (const auto& [name, make] : cli::kSubcommands) commands.push_back(make());
+  for (const cli::Subcommand& each : cli::kSubcommands) commands.push_back(each.make());
   std::string text;
   if (kind == "man") text = cli::man_page(commands);
   if (kind == "bash") text = cli::bash_completion(commands);

@@ -19,4 +19,9 @@ constexpr u64 kExpansionRatio = 10'000;
 constexpr u64 kExpansionAllowance = 64 * kMiB;
 constexpr u64 kSpoolSize = 1024 * kGiB;
 
+// Of a pprof export that is read: its plain size, a stack's frames, and those inlined in one.
+constexpr u64 kExportSize = 1 * kGiB;
+constexpr u64 kExportedFrames = 65'536;
+constexpr u64 kInlinedFrames = 1024;
+
 }  // namespace jitinject::limits

@@ -46,6 +46,28 @@ std::string lower_case(std::string_view text) {
   return out;
 }
 
+std::optional<std::string> path_in_file_url(std::string_view url) {
+  const auto take = [&](std::string_view prefix) {
+    const bool is_there = lower_case(url.substr(0, prefix.size())) == prefix;
+    if (is_there) url.remove_prefix(prefix.size());
+    return is_there;
+  };
+  // RFC 8089 allows no host, an empty one, or this one.
+  if (!take("file:")) return std::nullopt;
+  if (take("//")) take("localhost");
+  if (!url.starts_with('/')) return std::nullopt;
+
+  const std::string_view escaped = url.substr(0, url.find_first_of("?#"));
+  std::string path;
+  for (size_t at = 0; at < escaped.size(); ++at) {
+    const bool has_digits = escaped[at] == '%' && at + 2 < escaped.size();
+    const u8 byte = has_digits ? parse_number<u8>(escaped.substr(at + 1, 2), 16).value_or(0) : 0;
+    path += byte ? static_cast<char>(byte) : escaped[at];
+    at += byte ? 2 : 0;
+  }
+  return path;
+}
+
 std::string to_hex(Bytes bytes) {
   std::string out;
   for (const u8 byte : bytes) out += fmt::format("{:02x}", byte);

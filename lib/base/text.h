@@ -21,6 +21,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string lower_case(std::string_view text);
 std::string to_hex(Bytes bytes);
 
+// Nothing unless it is the URL of a local file, by which V8 names an ES module.
+std::optional<std::string> path_in_file_url(std::string_view url);
+
 // 1234567 as "1,234,567".
 std::string grouped(u64 number);
 

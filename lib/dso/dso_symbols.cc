@@ -108,7 +108,9 @@ DsoSymbols::Symbol DsoSymbols::symbol_at(u64 offset) const {
   const std::optional<u64> address = file_.address_at(offset);
   if (!address) return {};
   if (const std::string_view stub = stubs_.name_at(*address); !stub.empty()) return {stub, true};
-  return {symbols_.name_at(*address)};
+  const SymbolTable::Entry symbol = symbols_.at(*address);
+  if (symbol.name.empty()) return {};
+  return {symbol.name, false, offset - (*address - symbol.range.begin)};
 }
 
 std::vector<dwarf::SourcePlace> DsoSymbols::places_at(u64 offset) {

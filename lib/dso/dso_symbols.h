@@ -14,6 +14,7 @@ class DsoSymbols {
   struct Symbol {
     std::string_view name;  // mangled; empty if there is none
     bool is_stub = false;
+    u64 start = 0;  // as an offset into the file
   };
   Symbol symbol_at(u64 offset) const;
   std::vector<dwarf::SourcePlace> places_at(u64 offset);

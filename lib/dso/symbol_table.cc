@@ -38,12 +38,12 @@ SymbolTable::SymbolTable(std::vector<elf::Symbol> symbols) {
   }
 }
 
-std::string_view SymbolTable::name_at(u64 address) const {
+SymbolTable::Entry SymbolTable::at(u64 address) const {
   const auto later = std::ranges::upper_bound(entries_, address, {},
                                               [](const Entry& entry) { return entry.range.begin; });
   if (later == entries_.begin()) return {};
   const Entry& entry = later[-1].range.contains(address) ? later[-1] : entries_[later[-1].outer];
-  return entry.range.contains(address) ? entry.name : std::string_view{};
+  return entry.range.contains(address) ? entry : Entry{};
 }
 
 }  // namespace jitinject::dso

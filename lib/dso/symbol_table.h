@@ -14,16 +14,17 @@ class SymbolTable {
   // Of several at one address, the best known stays.
   explicit SymbolTable(std::vector<elf::Symbol> symbols);
 
-  // Empty if there is none.
-  std::string_view name_at(u64 address) const;
-
- private:
   struct Entry {
     Range range;
     std::string_view name;
-    size_t outer;  // of those up to this one, the one that ends last
+    size_t outer = 0;  // of those up to this one, the one that ends last
   };
 
+  // Its name is empty if there is none.
+  Entry at(u64 address) const;
+  std::string_view name_at(u64 address) const { return at(address).name; }
+
+ private:
   std::vector<Entry> entries_;
 };
 

@@ -17,18 +17,37 @@ struct Format {
   std::string_view name;
   std::array<std::string_view, 2> extensions;
   void (*write)(const profile::Profile&, const io::File&);
+  std::string_view viewer{};  // a command that takes the file
   bool is_binary = false;
   bool has_timeline = false;  // and so has samples, where the others have weights
-  std::string_view viewer;    // a command that takes the file
+  bool marks_cut_stacks = false;
+  bool takes_kind_marks = false;
   // What of a profile does not fit the format, or an empty text.
   std::string (*caveat)(const profile::Profile&) = nullptr;
 };
 
 inline constexpr std::array kFormats{
-    Format{"pprof", {".pb.gz", ".pprof"}, write_pprof, true, false, "go tool pprof -top"},
-    Format{"folded", {".folded"}, write_folded},
-    Format{"html", {".html", ".htm"}, write_flame_graph, false, false, "xdg-open"},
-    Format{"syscap", {".syscap"}, write_sysprof, true, true, "sysprof", sysprof_caveat},
+    Format{.name = "pprof",
+           .extensions = {".pb.gz", ".pprof"},
+           .write = write_pprof,
+           .viewer = "go tool pprof -top",
+           .is_binary = true},
+    Format{.name = "folded",
+           .extensions = {".folded"},
+           .write = write_folded,
+           .takes_kind_marks = true},
+    Format{.name = "html",
+           .extensions = {".html", ".htm"},
+           .write = write_flame_graph,
+           .viewer = "xdg-open",
+           .marks_cut_stacks = true},
+    Format{.name = "syscap",
+           .extensions = {".syscap"},
+           .write = write_sysprof,
+           .viewer = "sysprof",
+           .is_binary = true,
+           .has_timeline = true,
+           .caveat = sysprof_caveat},
 };
 
 }  // namespace jitinject::exporters

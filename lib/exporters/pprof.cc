@@ -1,30 +1,17 @@
-// A gzipped protocol buffer. The field numbers are those of pprof's proto/profile.proto.
+// A gzipped protocol buffer.
 #include <numeric>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
 #include "base/text.h"
 #include "exporters/formats.h"
+#include "exporters/pprof_fields.h"
 #include "io/gzip_writer.h"
 
 namespace jitinject::exporters {
 namespace {
 
 using protozero::pbf_writer;
-
-// clang-format off
-struct ProfileField { enum : u8 { kSampleType = 1, kSample = 2, kMapping = 3, kLocation = 4,
-                                  kFunction = 5, kString = 6, kDuration = 10, kPeriodType = 11,
-                                  kPeriod = 12 }; };
-struct ValueTypeField { enum : u8 { kType = 1, kUnit }; };
-struct SampleField { enum : u8 { kLocations = 1, kValues, kLabel }; };
-struct LabelField { enum : u8 { kKey = 1, kText, kNumber, kUnit }; };
-struct MappingField { enum : u8 { kId = 1, kStart, kLimit, kOffset, kFile, kBuildId, kHasFunctions,
-                                  kHasFiles, kHasLines, kHasInlines }; };
-struct LocationField { enum : u8 { kId = 1, kMapping, kAddress, kLine }; };
-struct LineField { enum : u8 { kFunction = 1, kNumber }; };
-struct FunctionField { enum : u8 { kId = 1, kName, kSystemName, kFile }; };
-// clang-format on
 
 // Fields may come in any order and be repeated, so each goes out as soon as it is whole.
 // Ids count from 1, and ours from 0.
@@ -81,7 +68,11 @@ class PprofWriter {
     const std::string_view period_unit = profile_.period_is_time ? "nanoseconds" : "count";
     write_type(ProfileField::kSampleType, "samples", "count");
     write_type(ProfileField::kSampleType, profile_.event, period_unit);
-    if (profile_.formula) write_type(ProfileField::kSampleType, "weight", profile_.unit);
+    if (profile_.formula) {
+      write_type(ProfileField::kSampleType, "weight", profile_.unit);
+      comment_ = std::string(kWeightComment) + *profile_.formula;
+      message_.add_uint64(ProfileField::kComment, string_id(comment_));
+    }
     write_type(ProfileField::kPeriodType, profile_.event, period_unit);
     message_.add_uint64(ProfileField::kPeriod,
                         as_value(profile_.total.period / profile_.total.samples));
@@ -114,6 +105,7 @@ class PprofWriter {
     std::vector labels{number_label("pid", static_cast<i32>(owner.pid)),
                        number_label("tid", static_cast<i32>(owner.tid)),
                        text_label("process", owner.process), text_label("thread", owner.thread)};
+    if (!owner.tier.empty()) labels.push_back(text_label("tier", owner.tier));
     for (size_t i = 0; i < owner.labels.size(); ++i) {
       const std::string_view key = field_keys_[i];
       const std::optional<i64> number = parse_number<i64>(owner.labels[i]);
@@ -123,8 +115,12 @@ class PprofWriter {
   }
 
   void write_samples() {
+    bool has_tiers = false;
+    for (u32 id = 0; id < profile_.owners.size(); ++id)
+      has_tiers |= !profile_.owners[id].tier.empty();
     for (const std::string& name : profile_.label_names) {
-      const bool is_taken = name == "pid" || name == "tid" || name == "process" || name == "thread";
+      const bool is_taken = name == "pid" || name == "tid" || name == "process" ||
+                            name == "thread" || (name == "tier" && has_tiers);
       field_keys_.push_back(is_taken ? "field." + name : name);
     }
     std::vector<std::vector<std::string>> labels(profile_.owners.size());
@@ -198,11 +194,14 @@ class PprofWriter {
       field.add_uint64(FunctionField::kName, string_id(function.name));
       field.add_uint64(FunctionField::kSystemName, string_id(function.mangled_name));
       field.add_uint64(FunctionField::kFile, string_id(function.file));
+      if (!function.origin.empty())
+        field.add_uint64(FunctionField::kOrigin, string_id(function.origin));
     });
   }
 
   const profile::Profile& profile_;
   io::GzipWriter out_;
+  std::string comment_;
   std::string buffer_;
   pbf_writer message_{buffer_};
   std::vector<std::string> field_keys_;

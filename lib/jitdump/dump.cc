@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "base/read_ahead.h"
+#include "base/text.h"
 #include "base/zone_walk.h"
 #include "jitdump/quirks.h"
 #include "jitdump/records.h"
@@ -290,6 +291,7 @@ void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& r
   for (SourceLine& row : rows) {
     if (row.file.data() != written.data() || row.file.size() != written.size()) {
       path = written = row.file;
+      // perf would take the first colon of a URL for the end of the file's name.
       if (const std::optional<std::string> named = path_in_file_url(written))
         path = paths_.keep(*named);
     }

@@ -71,28 +71,6 @@ std::string_view mend_v8_file_name(std::string_view file_name, std::string_view 
   return tail.substr(0, tail.find('\0'));
 }
 
-std::optional<std::string> path_in_file_url(std::string_view file_name) {
-  const auto take = [&](std::string_view prefix) {
-    const bool is_there = lower_case(file_name.substr(0, prefix.size())) == prefix;
-    if (is_there) file_name.remove_prefix(prefix.size());
-    return is_there;
-  };
-  // RFC 8089 allows no host, an empty one, or this one.
-  if (!take("file:")) return std::nullopt;
-  if (take("//")) take("localhost");
-  if (!file_name.starts_with('/')) return std::nullopt;
-
-  const std::string_view escaped = file_name.substr(0, file_name.find_first_of("?#"));
-  std::string path;
-  for (size_t at = 0; at < escaped.size(); ++at) {
-    const bool has_digits = escaped[at] == '%' && at + 2 < escaped.size();
-    const u8 byte = has_digits ? parse_number<u8>(escaped.substr(at + 1, 2), 16).value_or(0) : 0;
-    path += byte ? static_cast<char>(byte) : escaped[at];
-    at += byte ? 2 : 0;
-  }
-  return path;
-}
-
 Target target_of(const Header& header, std::optional<Target> recorded) {
   if (header.machine == EM_386 && (!recorded || recorded->machine == EM_X86_64)) return {EM_386, 4};
   if (header.machine == EM_ARM && (!recorded || recorded->machine == EM_AARCH64))

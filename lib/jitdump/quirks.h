@@ -36,10 +36,6 @@ bool is_garbled(std::string_view file_name);
 std::string_view mend_v8_file_name(std::string_view file_name, std::string_view function_name,
                                    bool may_be_padded);
 
-// V8 names an ES module by its URL, and perf takes the first colon for the end of a file's name.
-// Nothing unless `file_name` is the URL of a local file.
-std::optional<std::string> path_in_file_url(std::string_view file_name);
-
 // CPython 3.13.0 leaves the machine 0, so the recording's counts, unless the dump is from a 32-bit
 // process on that machine.
 Target target_of(const Header& header, std::optional<Target> recorded);

@@ -29,8 +29,11 @@ struct Function {
   std::string mangled_name;  // empty if it is the same
   std::string file;
   CodeKind kind = CodeKind::kOther;
+  // Tells namesakes apart: for JIT code the file of its first line, for native code its address.
+  std::string origin;
+  bool has_name = true;  // or else `name` is FILE+0xOFFSET or [unknown]
 
-  size_t hash() const { return hash_of(name, file); }
+  size_t hash() const { return hash_of(name, file, origin); }
   bool operator==(const Function&) const = default;
 };
 
@@ -57,6 +60,7 @@ struct Owner {
   std::string process;
   std::string thread;
   std::vector<std::string> labels;  // one for each of the profile's label_names
+  std::string tier;                 // of the innermost frame, after merge_tiers()
 
   size_t hash() const {
     size_t hash = hash_of(tid, thread);
@@ -98,7 +102,8 @@ struct Profile {
   std::string title;
   std::string event;
   bool period_is_time = false;
-  std::optional<std::string> formula;
+  std::optional<std::string>
+      formula;                   // empty for an export that has weights, but not their formula
   std::string unit = "samples";  // of the weights
   std::vector<std::string> label_names;
   Range times;  // of the samples, on perf's clock

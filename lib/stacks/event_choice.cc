@@ -109,13 +109,11 @@ std::optional<NamedEvent> event_named(const Recording& recording, const std::str
 
 std::string full_name(const Recording& recording, const std::string& wanted) {
   if (event_named(recording, wanted)) return wanted;
-  const std::string word = lower_case(wanted);
+
   for (const NamedEvents& events : choices_in(recording)) {
     std::vector<std::string> matches;
     for (const NamedEvent& event : events) {
-      const std::string words = lower_case(event.name);
-      if (words == word || std::ranges::count(split(words, ":/,"), word))
-        matches.push_back(event.name);
+      if (is_word_of_event(wanted, event.name)) matches.push_back(event.name);
     }
     if (matches.size() == 1) return matches.front();
     if (matches.empty()) continue;
@@ -126,6 +124,12 @@ std::string full_name(const Recording& recording, const std::string& wanted) {
 }
 
 }  // namespace
+
+bool is_word_of_event(std::string_view wanted, std::string_view event) {
+  const std::string word = lower_case(wanted);
+  const std::string words = lower_case(event);
+  return words == word || std::ranges::count(split(words, ":/,"), word);
+}
 
 EventChoice choose_event(const recording::Recordings& recordings, const std::string& wanted) {
   EventChoice choice;

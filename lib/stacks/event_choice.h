@@ -12,6 +12,9 @@ struct EventChoice {
   std::vector<std::string> others;           // that have samples
 };
 
+// Whether it is the name, or a part such as "cycles" of "cpu_core/cycles/P".
+bool is_word_of_event(std::string_view wanted, std::string_view event);
+
 // `wanted` is a name as perf shows it, a part that tells it from the others, or empty.
 // Throws unless each recording has that event.
 EventChoice choose_event(const recording::Recordings& recordings, const std::string& wanted);

@@ -1,5 +1,7 @@
 #include "stacks/merger.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 
 namespace jitinject::stacks {
@@ -12,13 +14,14 @@ bool stands_in(const NamedSite& site, const dwarf::SourcePlace& place) {
 
 auto name_key(const NamedSite& site, const dwarf::SourcePlace& place) {
   const std::string_view name = stands_in(site, place) ? site.stand_in : place.function;
-  return std::tuple(static_cast<const void*>(name.data()), name.size(), place.file, site.is_stub);
+  return std::tuple(static_cast<const void*>(name.data()), name.size(), place.file, site.is_stub,
+                    site.first_file, &place == &site.places.back() ? site.start : 0);
 }
 
 }  // namespace
 
 std::vector<std::string_view> Merger::function_names(std::span<const NamedSite> sites) {
-  std::set<std::pair<const char*, size_t>> seen;
+  std::set<std::pair<const char*, size_t>> seen;  // by address, since a name can be long
   std::vector<std::string_view> names;
   for (const NamedSite& site : sites) {
     for (const dwarf::SourcePlace& place : site.places) {
@@ -33,21 +36,23 @@ std::vector<std::string_view> Merger::function_names(std::span<const NamedSite> 
 profile::Function Merger::function_at(const NamedSite& site,
                                       const dwarf::SourcePlace& place) const {
   if (stands_in(site, place))
-    return {printable(site.stand_in), {}, printable(place.file), site.kind};
+    return {printable(site.stand_in), {}, printable(place.file), site.kind, {}, false};
   std::string name = demangle_(place.function);
   const std::string mangled = name == place.function ? "" : printable(place.function);
   if (name.empty()) name = "[inlined]";
   if (site.is_stub) name += "@plt";
-  return {printable(name), mangled, printable(place.file), site.kind};
+  const bool has_start = site.start != 0 && &place == &site.places.back();
+  return {printable(name), mangled, printable(place.file), site.kind,
+          has_start ? fmt::format("{:#x}", site.start) : printable(site.first_file)};
 }
 
 // This adds nothing to the profile, which must have no name of a stack that is left out.
-bool Merger::is_in_focus(u32 site, const Pattern& focus) {
+bool Merger::is_in_focus(u32 site) {
   std::optional<bool>& known = focus_by_site_[site];
   if (known) return *known;
   const auto matches = [&](const dwarf::SourcePlace& place) {
     const auto [entry, is_new] = focus_by_name_.try_emplace(name_key(sites_[site], place));
-    if (is_new) entry->second = focus.is_found_in(function_at(sites_[site], place).name);
+    if (is_new) entry->second = options_.is_in_focus(function_at(sites_[site], place));
     return entry->second;
   };
   return known.emplace(std::ranges::any_of(sites_[site].places, matches));
@@ -93,8 +98,8 @@ std::vector<u32> Merger::merge(u64 deepest_chain, Omissions& omissions, NameGaps
   for (u32 stack = 0; stack < stacks.size(); ++stack) {
     const profile::Totals& totals = stacks.totals[stack];
     Words sites = stacks.keys[stack].subspan(head_size);
-    if (const std::optional<Pattern>& focus = options_.selection.focus;
-        focus && std::ranges::none_of(sites, [&](u32 site) { return is_in_focus(site, *focus); })) {
+    if (options_.selection.focus &&
+        std::ranges::none_of(sites, [&](u32 site) { return is_in_focus(site); })) {
       omissions.filtered[Omissions::kFocus] += totals.samples;
       continue;
     }
@@ -103,7 +108,7 @@ std::vector<u32> Merger::merge(u64 deepest_chain, Omissions& omissions, NameGaps
     gaps.add(sites, totals.samples, sites_);
     key = {enter_owner(stacks.keys[stack].first(head_size))};
     for (const u32 site : sites) {
-      if (!options_.drop_unnamed || sites_[site].has_name()) key.push_back(enter(site));
+      if (!options_.drops(sites_[site].kind, sites_[site].has_name())) key.push_back(enter(site));
     }
     const u32 cut_at = stacks.keys[stack][kCutWord];
     const bool is_cut =

@@ -26,11 +26,11 @@ class Merger {
 
  private:
   // Where a function's name lies, so that a long name is read once and not for each site.
-  using NameKey = std::tuple<const void*, size_t, std::string_view, bool>;
+  using NameKey = std::tuple<const void*, size_t, std::string_view, bool, std::string_view, u64>;
 
   static std::vector<std::string_view> function_names(std::span<const NamedSite> sites);
   profile::Function function_at(const NamedSite& site, const dwarf::SourcePlace& place) const;
-  bool is_in_focus(u32 site, const Pattern& focus);
+  bool is_in_focus(u32 site);
   u32 enter(u32 site) {
     std::optional<u32>& location = locations_[site];
     if (!location) location = add_location(site);

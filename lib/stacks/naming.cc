@@ -65,6 +65,7 @@ void Namer::name_jit_sites(Words ids) {
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
     if (later != lines.begin()) named.places.push_back({{}, later[-1].file, later[-1].line});
+    if (!lines.empty()) named.first_file = lines.front().file;
     set_name(named, name, module->path, site.offset);
     if (jit::find_interpreter(name)) named.missing = NamedSite::kInterpretedName;
   }
@@ -134,7 +135,12 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
     named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
-    if (!is_jit) named.address = file.load_base() + offset;
+    if (!is_jit) {
+      named.address = file.load_base() + offset;
+      named.start = symbol.start;
+    } else if (const auto first = known.names->places_at(symbol.start); !first.empty()) {
+      named.first_file = first.back().file;
+    }
     if (is_jit || native_lines_)
       named.places = known.names->places_at(is_jit ? site.instruction() : offset);
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;

@@ -31,6 +31,8 @@ struct NamedSite {
   Missing missing = kNothing;
   // Innermost first, and never empty. Names are still mangled.
   std::vector<dwarf::SourcePlace> places;
+  std::string_view first_file;  // of a JIT function's lines
+  u64 start = 0;                // of a native function, in its file
   bool is_stub = false;
   bool has_build_id = false;  // in the recording
   std::string stand_in;       // for the name, if it has none

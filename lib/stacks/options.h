@@ -2,12 +2,22 @@
 
 #include <set>
 
+#include "profile/identity.h"
 #include "session/session.h"
 #include "stacks/formula.h"
 #include "stacks/pattern.h"
 #include "stacks/time_selection.h"
 
 namespace jitinject::stacks {
+
+// How many samples of the chosen event there were, and why some are not in the profile.
+struct Omissions {
+  enum Filter : u8 { kTime, kPid, kTid, kThreadName, kFocus, kFilterCount };
+
+  u64 samples = 0;
+  std::array<u64, kFilterCount> filtered{};
+  std::array<u64, Formula::kFaultCount> unweighable{};
+};
 
 // Whatever is empty selects all.
 struct Selection {
@@ -17,6 +27,16 @@ struct Selection {
   std::set<u32> tids;
   std::set<std::string> thread_names;
   std::optional<Pattern> focus;
+
+  // `name_of_thread` is called only if need be.
+  std::optional<Omissions::Filter> filter_thread(u32 pid, u32 tid,
+                                                 const auto& name_of_thread) const {
+    if (!pids.empty() && !pids.contains(pid)) return Omissions::kPid;
+    if (!tids.empty() && !tids.contains(tid)) return Omissions::kTid;
+    if (!thread_names.empty() && !thread_names.contains(name_of_thread()))
+      return Omissions::kThreadName;
+    return std::nullopt;
+  }
 };
 
 struct Options {
@@ -31,17 +51,20 @@ struct Options {
   std::vector<std::string> labels;
   u32 drop_leaf = 0;
   bool drop_unnamed = false;
+  bool drop_native = false;
   bool mark_cut = false;
   bool keep_timeline = false;
-};
+  bool shows_own_names = false;  // of JIT functions, so --focus is tried on those too
 
-// How many samples of the chosen event there were, and why some are not in the profile.
-struct Omissions {
-  enum Filter : u8 { kTime, kPid, kTid, kThreadName, kFocus, kFilterCount };
-
-  u64 samples = 0;
-  std::array<u64, kFilterCount> filtered{};
-  std::array<u64, Formula::kFaultCount> unweighable{};
+  bool drops(profile::CodeKind kind, bool has_name) const {
+    return (drop_unnamed && !has_name) || (drop_native && kind != profile::CodeKind::kJit);
+  }
+  bool is_in_focus(const profile::Function& function) const {
+    const std::optional<Pattern>& focus = selection.focus;
+    if (!focus || focus->is_found_in(function.name)) return true;
+    return shows_own_names && function.kind == profile::CodeKind::kJit &&
+           focus->is_found_in(profile::parse_jit_symbol(function).identity.name);
+  }
 };
 
 }  // namespace jitinject::stacks

@@ -70,14 +70,9 @@ std::optional<Omissions::Filter> StackCounter::filter(const ResolvedSample& samp
     return range.contains(sample.time) && !perfdata::is_made_up(sample.time);
   };
   if (selection_.time && std::ranges::none_of(selected_times_, has_time)) return Omissions::kTime;
-  if (!selection_.pids.empty() && !selection_.pids.contains(sample.pid)) return Omissions::kPid;
-  if (!selection_.tids.empty() && !selection_.tids.contains(sample.tid)) return Omissions::kTid;
-  if (!selection_.thread_names.empty() &&
-      !selection_.thread_names.contains(
-          recording_.threads().text(sample.thread_name, sample.tid))) {
-    return Omissions::kThreadName;
-  }
-  return std::nullopt;
+  return selection_.filter_thread(sample.pid, sample.tid, [&] {
+    return recording_.threads().text(sample.thread_name, sample.tid);
+  });
 }
 
 void StackCounter::append_key(const ResolvedSample& sample, std::vector<u32>& words) {

@@ -16,6 +16,7 @@ TryInput chosen_target() {
       {"native_file", try_native_file},
       {"perf_map", try_perf_map},
       {"perfdata", try_perfdata},
+      {"pprof", try_pprof},
       {"small_texts", try_small_texts},
       {"unwind_data", try_unwind_data},
   };

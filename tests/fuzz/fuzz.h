@@ -20,6 +20,7 @@ void try_jitdump(Bytes input);
 void try_native_file(Bytes input);
 void try_perf_map(Bytes input);
 void try_perfdata(Bytes input);
+void try_pprof(Bytes input);
 void try_small_texts(Bytes input);
 void try_unwind_data(Bytes input);
 

@@ -115,6 +115,12 @@ class Lab:
         assert len(dict(rows)) == len(rows)
         return {stack: int(weight) for stack, weight in rows}
 
+    def top(self, *arguments, **options):
+        return json.loads(self.jitinject("top", *arguments, "--format=json", **options).stdout)
+
+    def diff(self, *arguments, **options):
+        return json.loads(self.jitinject("diff", *arguments, "--format=json", **options).stdout)
+
     def pprof(self, *arguments):
         need("go")
         return self.run("go", "tool", "pprof", *arguments).text

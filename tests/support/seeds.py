@@ -1,5 +1,6 @@
 """Small inputs that use every kind of record. Run it to write them into a folder, for the fuzzers."""
 
+import gzip
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from .binaries import PROGRAMS
 from .dumps import Dump, eh_frame, eh_frame_at
 from .lab import JITINJECT
 from .recordings import CODE, MS
+from .symbols import SYMBOLS
 
 FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
 TEXTS = (
@@ -85,7 +87,7 @@ def past_findings():
 
 def write_binaries(folder):
     """The seeds that a compiler and jitinject make."""
-    for target in ("address_table", "native_file"):
+    for target in ("address_table", "native_file", "pprof"):
         (folder / target).mkdir(exist_ok=True)
     flags = ["-g", "-O1", "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
     for source in ("x86_64.s", "library.cc"):
@@ -93,6 +95,21 @@ def write_binaries(folder):
         subprocess.run(["c++", *flags, *output, PROGRAMS / source], cwd=folder, check=True)
     image = ["image", f"jit-{r.PID}.dump", "-o", "address_table/seed-0"]
     subprocess.run([JITINJECT, *image], cwd=folder, check=True)
+
+
+def write_exports(folder):
+    """Not compressed, or a fuzzer could change nothing in them."""
+    made, named = r.jit_process(), Dump()
+    for number, symbol in enumerate(SYMBOLS):
+        named.lines(CODE + 64 * number, (0, 3, "/a/w.c")).load(10, CODE + 64 * number, symbol)
+        made.sample(MS + number, CODE + 64 * number, CODE + 1, 0x400100)
+    (folder / "symbols.dump").write_bytes(bytes(named))
+    for number, flags in enumerate([[], ["--merge-tiers", "--weight", "period * 2"]]):
+        command = [JITINJECT, "export", "-", "--dump", "symbols.dump", "--format=pprof", "-o-"]
+        done = subprocess.run(
+            command + flags, input=made.as_file(), cwd=folder, capture_output=True, check=True
+        )
+        (folder / "pprof" / f"seed-{number}").write_bytes(gzip.decompress(done.stdout))
 
 
 def write_all(folder):
@@ -120,6 +137,7 @@ def write_all(folder):
     (folder / f"jit-{r.PID}.dump").write_bytes(dump())
     (folder / f"perf-{r.PID}.map").write_bytes(perf_map())
     write_binaries(folder)
+    write_exports(folder)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,49 @@
+#include "table_flags.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+namespace jitinject::cli {
+
+void TableFlags::add_to(Command& command) {
+  command.add_value("-o,--output", "FILE", "Write here, and not to standard output.", path_);
+  command.add_value(
+      "--format", "NAME",
+      "text, markdown or json. The default is text, or follows the output's extension.",
+      [this](Text given) {
+        const std::string name = lower_case(given);
+        format_.reset();
+        if (name == "text") format_ = Format::kText;
+        if (name == "markdown" || name == "md") format_ = Format::kMarkdown;
+        if (name == "json") format_ = Format::kJson;
+        if (!format_) throw UsageError("expected text, markdown or json");
+      });
+  command.add_value(
+      "-n,--rows", "N",
+      fmt::format("Show this many rows; 0 is all. The default is {}, and all in JSON.",
+                  kDefaultRows),
+      [this](Text number) {
+        rows_ = parse_count(number, 0, UINT32_MAX);
+        if (rows_ == 0) rows_ = SIZE_MAX;
+      });
+}
+
+void TableFlags::accept() {
+  if (format_) return;
+  const std::string path = lower_case(path_);
+  if (path.ends_with(".md")) format_ = Format::kMarkdown;
+  if (path.ends_with(".json")) format_ = Format::kJson;
+  if (!format_ && (path.ends_with(".txt") || io::names_stream(path_))) format_ = Format::kText;
+  if (!format_) {
+    throw UsageError(fmt::format(
+        "cannot tell the format of '{}': end it in .txt, .md or .json, or give --format", path_));
+  }
+}
+
+bool TableFlags::is_shown_as_text(const io::File& file) const {
+  return format_ == Format::kText && isatty(file.descriptor()) && is_interactive();
+}
+
+}  // namespace jitinject::cli

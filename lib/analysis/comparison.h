@@ -1,0 +1,63 @@
+// What grew and shrank between the base runs and the new ones.
+#pragma once
+
+#include "analysis/hot_spots.h"
+#include "analysis/inputs.h"
+#include "analysis/noise.h"
+
+namespace jitinject::analysis {
+
+struct Run {
+  std::string name;
+  Measure measure;
+  profile::Totals total;
+  std::vector<HotSpot> functions;
+};
+
+// Periods, so that runs may be sampled at different rates, unless there are weights. Each is the
+// mean over a side's runs.
+struct Sides {
+  double base = 0;
+  double next = 0;
+};
+
+struct Change {
+  enum Kind : u8 { kWithinNoise, kGrew, kShrank, kCame, kWent };
+  static constexpr std::array<std::string_view, 5> kWords{"noise", "grew", "shrank", "came",
+                                                          "went"};
+
+  profile::Identity identity;
+  Sides self;
+  Sides total;
+  Judgement judgement;
+  Kind kind = kWithinNoise;
+  bool regressed = false;
+};
+
+struct Comparison {
+  Measure measure;
+  size_t base_runs = 0;
+  size_t new_runs = 0;
+  Sides samples;
+  Sides total;
+  std::optional<double> gate;  // percent of the base's total
+  double common_factor = 1;    // see NoiseModel
+  // Growth by this percent of the base's total ought to be seen.
+  double notable_percent = 0;
+  // How many times the samples it would take to see that. Over 1, there are too few.
+  double shortfall = 0;
+  std::vector<Change>
+      changes;  // Regressions, then all beyond noise, then the rest; the largest first.
+
+  bool has_regression() const { return !changes.empty() && changes.front().regressed; }
+  double limit() const { return total.base * gate.value_or(0) / 100; }
+  // It grew by enough to matter, but that could be noise.
+  bool is_unclear(const Change& change) const;
+  bool is_conclusive() const;
+};
+
+// Throws unless all runs are of one event, and weighed alike.
+Comparison compare(std::span<const Run> base, std::span<const Run> next,
+                   std::optional<double> gate);
+
+}  // namespace jitinject::analysis

@@ -1,0 +1,21 @@
+// Pairs the functions of one name and file, of which anonymous ones are the most common.
+#pragma once
+
+#include <map>
+
+#include "analysis/pairing.h"
+
+namespace jitinject::analysis {
+
+using Namesakes = std::vector<const Sighting*>;
+
+// By a line of the earlier file, how far the function there has moved. Known for those whose name
+// is theirs alone.
+using Shifts = std::map<u32, i64>;
+
+// Each pair has the earlier one first.
+std::vector<std::pair<const Sighting*, const Sighting*>> pair_namesakes(Namesakes earlier,
+                                                                        Namesakes later,
+                                                                        const Shifts& shifts);
+
+}  // namespace jitinject::analysis

@@ -1,0 +1,245 @@
+#include "analysis/noise.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+
+namespace jitinject::analysis {
+namespace {
+
+// The chance that noise alone makes any function grow. Each function has its share of it.
+constexpr double kFalseAlarms = 0.003;
+// With fewer samples on a side, a ratio of times says nothing.
+constexpr double kFewestForRatio = 20;
+// In each run. With fewer, sampling error hides how steady a function is.
+constexpr double kFewestForSpread = 100;
+// On a slower machine, functions do not all slow by quite the same factor.
+constexpr double kPeerTolerance = 0.05;
+// The most that is put down to not knowing the machine's speed. Without a limit, a benchmark that
+// is all one function could never fail.
+constexpr double kMostForSpeed = 0.15;
+// Student's t for fewer would make a second run worse than none.
+constexpr double kFewestDegrees = 4;
+
+double squared(double x) { return x * x; }
+double count_of(std::span<const Amount> runs) { return static_cast<double>(runs.size()); }
+
+Amount sum_of(std::span<const Amount> runs) {
+  Amount sum;
+  for (const Amount& run : runs) sum = {sum.value + run.value, sum.variance + run.variance};
+  return sum;
+}
+
+// As many samples of equal weight would be as uncertain.
+double samples_in(Amount amount) {
+  return amount.value > 0 && amount.variance > 0 ? squared(amount.value) / amount.variance : 0;
+}
+
+void add(Amounts& sum, const Amounts& more, double sign = 1) {
+  const auto add_runs = [&](std::vector<Amount>& runs, const std::vector<Amount>& others) {
+    runs.resize(others.size());
+    for (size_t i = 0; i < runs.size(); ++i) {
+      runs[i] = {std::max(0.0, runs[i].value + (sign * others[i].value)),
+                 std::max(0.0, runs[i].variance + (sign * others[i].variance))};
+    }
+  };
+  add_runs(sum.base, more.base);
+  add_runs(sum.next, more.next);
+}
+
+bool has_ratio(const Amounts& amounts) {
+  return std::min(samples_in(sum_of(amounts.base)), samples_in(sum_of(amounts.next))) >=
+         kFewestForRatio;
+}
+double ratio_of(const Amounts& amounts) { return mean_of(amounts.next) / mean_of(amounts.base); }
+// Of the ratio's logarithm.
+double ratio_variance(const Amounts& amounts) {
+  return (1 / samples_in(sum_of(amounts.base))) + (1 / samples_in(sum_of(amounts.next)));
+}
+
+// What a standard normal variable exceeds with this chance.
+double normal_quantile(double chance) {
+  double low = 0;
+  double high = 16;
+  for (int step = 0; step < 14; ++step) {
+    const double middle = (low + high) / 2;
+    (std::erfc(middle / std::numbers::sqrt2) / 2 > chance ? low : high) = middle;
+  }
+  return high;
+}
+
+// The same for Student's t, by Wallace's approximation of 1959.
+double student_quantile(double normal, double degrees) {
+  const double scaled = normal * ((8 * degrees) + 3) / ((8 * degrees) + 1);
+  return std::sqrt(degrees * std::expm1(squared(scaled) / degrees));
+}
+
+// Of the difference of the means. The counts seen may be low by chance, so it is at least what it
+// would be if nothing had changed.
+double sampling_variance(const Amounts& function, const Amounts& all, double factor) {
+  const auto per_sample = [](Amount sum) { return sum.value > 0 ? sum.variance / sum.value : 0; };
+  const Amount base = sum_of(function.base);
+  const Amount next = sum_of(function.next);
+  const double seen = (base.variance / squared(count_of(function.base))) +
+                      (next.variance / squared(count_of(function.next) * factor));
+
+  // Where one side has no sample, the whole profiles tell how much more one would weigh.
+  const double heavier = per_sample(sum_of(all.next)) / per_sample(sum_of(all.base));
+  const double base_step = base.value > 0 ? per_sample(base) : per_sample(next) / heavier;
+  const double next_step = next.value > 0 ? per_sample(next) : per_sample(base) * heavier;
+  const double base_part = base_step / count_of(function.base);
+  const double next_part = next_step / count_of(function.next) / factor;
+  const double if_unchanged = (samples_in(base) + samples_in(next)) * base_part * next_part;
+  return std::isfinite(if_unchanged) ? std::max(seen, if_unchanged) : seen;
+}
+
+// How much more the runs of one side differ than sampling explains, as a sum of squares. A run in
+// which the peers were slow too counts as if they had not been.
+double excess_spread(std::span<const Amount> runs, std::span<const Amount> peers) {
+  const bool knows_speeds =
+      std::ranges::all_of(peers, [](Amount run) { return samples_in(run) >= kFewestForRatio; });
+  const double mean_of_peers = mean_of(peers);
+  std::vector<Amount> evened(runs.begin(), runs.end());
+  for (size_t i = 0; knows_speeds && i < runs.size(); ++i) {
+    const double scale = mean_of_peers / peers[i].value;
+    evened[i] = {
+        runs[i].value * scale,
+        (runs[i].variance + (squared(runs[i].value) / samples_in(peers[i]))) * squared(scale)};
+  }
+  const double mean = mean_of(evened);
+  double squares = 0;
+  for (const Amount& run : evened) squares += squared(run.value - mean);
+  return squares - (sum_of(evened).variance * (1 - (1 / count_of(runs))));
+}
+
+double degrees_of(const Amounts& amounts) {
+  return count_of(amounts.base) + count_of(amounts.next) - 2;
+}
+
+// The variance of one run beyond sampling error. By chance it can be negative.
+double excess_variance(const Amounts& function, const Amounts& peers, double factor) {
+  return (excess_spread(function.base, peers.base) +
+          (excess_spread(function.next, peers.next) / squared(factor))) /
+         degrees_of(function);
+}
+
+}  // namespace
+
+double mean_of(std::span<const Amount> runs) { return sum_of(runs).value / count_of(runs); }
+
+NoiseModel::NoiseModel(std::span<const Amounts> functions) : functions_(functions) {
+  for (const Amounts& function : functions) add(all_, function);
+  peers_ = find_peers(SIZE_MAX);
+  if (degrees_of(all_) == 0) return;
+
+  std::vector<double> spreads;
+  for (size_t i = 0; i < functions.size(); ++i) {
+    const Amounts& function = functions[i];
+    if (!has_ratio(function) ||
+        samples_in(sum_of(function.base)) < kFewestForSpread * count_of(function.base))
+      continue;
+    spreads.push_back(excess_variance(function, peers_of(i), ratio_of(function)) /
+                      squared(mean_of(function.base)));
+  }
+  std::ranges::sort(spreads);
+  if (!spreads.empty()) usual_spread_ = std::max(0.0, spreads[(spreads.size() - 1) / 2]);
+}
+
+// Each function that is large enough has one vote, and the small ones have one together. Were they
+// weighed by size, the largest could pass its own change off as the machine's.
+NoiseModel::Peers NoiseModel::find_peers(size_t without) const {
+  struct Voter {
+    Amounts sum;
+    std::vector<size_t> members;
+  };
+  Amounts none = all_;
+  add(none, all_, -1);
+  std::vector<Voter> voters{{none, {}}};
+  for (size_t i = 0; i < functions_.size(); ++i) {
+    if (i == without) continue;
+    const Amounts& function = functions_[i];
+    const bool is_small =
+        samples_in(sum_of(function.base)) + samples_in(sum_of(function.next)) < 3 * kFewestForRatio;
+    Voter& voter = is_small ? voters.front() : voters.emplace_back();
+    add(voter.sum, function);
+    voter.members.push_back(i);
+  }
+  std::erase_if(voters, [](const Voter& voter) { return !has_ratio(voter.sum); });
+  std::ranges::stable_sort(voters, {}, [](const Voter& voter) { return ratio_of(voter.sum); });
+
+  Peers peers{none, std::vector<bool>(functions_.size())};
+  if (voters.empty()) return peers;
+  // The lower median is a first guess, and those near it give a better one.
+  double factor = ratio_of(voters[(voters.size() - 1) / 2].sum);
+  for (int round = 0; round < 2; ++round) {
+    peers = {none, std::vector<bool>(functions_.size())};
+    for (const Voter& voter : voters) {
+      const double distance = std::abs(std::log(ratio_of(voter.sum) / factor));
+      if (distance > kPeerTolerance + (2.5 * std::sqrt(ratio_variance(voter.sum)))) continue;
+      add(peers.sum, voter.sum);
+      for (const size_t member : voter.members) peers.members[member] = true;
+    }
+    if (has_ratio(peers.sum)) factor = ratio_of(peers.sum);
+  }
+  return peers;
+}
+
+Growth NoiseModel::growth_of(const Amounts& function, const Amounts& peers,
+                             bool against_peers) const {
+  const double factor = against_peers ? ratio_of(peers) : 1;
+  const double base = mean_of(function.base);
+  const double next = mean_of(function.next) / factor;
+  const double share = (base + mean_of(function.next)) / (mean_of(all_.base) + mean_of(all_.next));
+  const double normal = normal_quantile(kFalseAlarms * share);
+
+  double noise_squared = squared(normal) * sampling_variance(function, all_, factor);
+  if (against_peers) {
+    noise_squared += squared((base + next) / 2) *
+                     std::min(squared(normal) * ratio_variance(peers), squared(kMostForSpeed));
+  }
+  if (const double degrees = degrees_of(function); degrees > 0) {
+    // A few runs of one function may agree by luck. The other functions show what is usual.
+    const double usual = usual_spread_ * squared((base + next) / 2);
+    const double unusual = std::max(0.0, excess_variance(function, peers, factor) - usual);
+    const double student = student_quantile(normal, std::max(degrees, kFewestDegrees));
+    noise_squared += ((squared(normal) * usual) + (squared(student) * unusual)) *
+                     ((1 / count_of(function.base)) + (1 / count_of(function.next)));
+  }
+  return {next - base, std::sqrt(noise_squared)};
+}
+
+Amounts NoiseModel::peers_of(size_t function) const {
+  Amounts peers = peers_.sum;
+  if (peers_.members[function]) {
+    add(peers, functions_[function], -1);
+    const bool is_large = has_ratio(functions_[function]);
+    if (is_large && !has_ratio(peers)) peers = find_peers(function).sum;
+  }
+  return peers;
+}
+
+Judgement NoiseModel::judge(size_t function) const {
+  const Amounts peers = peers_of(function);
+  const Growth plain = growth_of(functions_[function], peers, false);
+  if (!has_ratio(peers)) return {plain, plain, false};
+  return {plain, growth_of(functions_[function], peers, true), true};
+}
+
+double NoiseModel::common_factor() const {
+  const bool is_shared = std::ranges::count(peers_.members, true) > 1 && has_ratio(peers_.sum);
+  if (!is_shared) return 1;
+  const double factor = ratio_of(peers_.sum);
+  const double noise = normal_quantile(kFalseAlarms) * std::sqrt(ratio_variance(peers_.sum));
+  return std::abs(std::log(factor)) > std::max(noise, kPeerTolerance) ? factor : 1;
+}
+
+double NoiseModel::noise_of_newcomer(double value) const {
+  const Amount whole = sum_of(all_.next);
+  const Amount each{value, whole.value > 0 ? value * whole.variance / whole.value : 0};
+  const Amounts newcomer{std::vector<Amount>(all_.base.size()),
+                         std::vector(all_.next.size(), each)};
+  return growth_of(newcomer, all_, false).noise;
+}
+
+}  // namespace jitinject::analysis

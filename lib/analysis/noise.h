@@ -1,0 +1,64 @@
+// Tells a change from noise. docs/hot.md gives the method.
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace jitinject::analysis {
+
+// Self time in one run, and its variance from sampling alone.
+struct Amount {
+  double value = 0;
+  double variance = 0;
+};
+
+// One function's, or the sum of several, in each run.
+struct Amounts {
+  std::vector<Amount> base;
+  std::vector<Amount> next;
+};
+
+struct Growth {
+  double amount = 0;  // of the mean
+  double noise = 0;   // what chance alone could have added or taken
+
+  bool exceeds(double limit) const { return amount > limit && amount > noise; }
+};
+
+struct Judgement {
+  Growth plain;
+  Growth own;  // with the change in the machine's speed taken out
+  bool knows_speed = false;
+};
+
+class NoiseModel {
+ public:
+  // All have as many runs, at least one on each side.
+  explicit NoiseModel(std::span<const Amounts> functions);
+
+  Judgement judge(size_t function) const;
+  // How much longer the functions that changed alike take now: 1 if too few did to tell.
+  double common_factor() const;
+  // The noise of a function that is new, and takes this much.
+  double noise_of_newcomer(double value) const;
+
+ private:
+  // Functions whose time changed by about the same factor, which is then the machine's.
+  struct Peers {
+    Amounts sum;
+    std::vector<bool> members;
+  };
+
+  Peers find_peers(size_t without) const;
+  Amounts peers_of(size_t function) const;
+  Growth growth_of(const Amounts& function, const Amounts& peers, bool against_peers) const;
+
+  std::span<const Amounts> functions_;
+  Amounts all_;
+  Peers peers_;
+  double usual_spread_ = 0;  // The median excess variance, over the square of the mean.
+};
+
+double mean_of(std::span<const Amount> runs);
+
+}  // namespace jitinject::analysis

@@ -1,0 +1,90 @@
+#include "analysis/pairing.h"
+
+#include "analysis/file_pairing.h"
+#include "analysis/namesakes.h"
+
+namespace jitinject::analysis {
+namespace {
+
+constexpr u32 kNew = UINT32_MAX;
+
+// The functions of one file, by name and signature: the earlier and the later ones.
+using ByName = std::map<std::tuple<profile::CodeKind, std::string_view, std::string_view>,
+                        std::pair<Namesakes, Namesakes>>;
+
+auto name_of(const Sighting& sighting) {
+  const profile::Identity& identity = sighting.identity;
+  return ByName::key_type(identity.kind, identity.name, identity.signature);
+}
+
+Shifts shifts_in(const ByName& file) {
+  Shifts shifts;
+  for (const auto& [name, sides] : file) {
+    if (sides.first.size() != 1 || sides.second.size() != 1) continue;
+    const u32 line = sides.first.front()->identity.line;
+    shifts[line] = i64{sides.second.front()->identity.line} - line;
+  }
+  return shifts;
+}
+
+}  // namespace
+
+std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
+  Files earlier;
+  Files later;
+  for (size_t i = 0; i < known_.size(); ++i) earlier[files_[i]].insert(known_[i].identity.name);
+  for (const Sighting& each : run) later[each.identity.file].insert(each.identity.name);
+  std::map<std::string, std::string, std::less<>> moved;
+  for (const auto& [now, before] : pair_files(earlier, later)) moved.emplace(before, now);
+  for (std::string& file : files_) {
+    if (const auto found = moved.find(file); found != moved.end()) file = found->second;
+  }
+
+  std::map<std::string_view, ByName> by_file;
+  for (size_t i = 0; i < known_.size(); ++i)
+    by_file[files_[i]][name_of(known_[i])].first.push_back(&known_[i]);
+  for (const Sighting& each : run)
+    by_file[each.identity.file][name_of(each)].second.push_back(&each);
+
+  std::vector<u32> numbers(run.size(), kNew);
+  const auto pair_up = [&](const ByName& file) {
+    const Shifts shifts = shifts_in(file);
+    for (const auto& [name, sides] : file) {
+      for (const auto& [before, now] : pair_namesakes(sides.first, sides.second, shifts))
+        numbers[now - run.data()] = before - known_.data();
+    }
+  };
+  for (const auto& [path, file] : by_file) pair_up(file);
+
+  // A function's file may be known in one run only: from a dump's lines, or not from a map.
+  std::vector<bool> is_paired(known_.size());
+  for (const u32 number : numbers) {
+    if (number != kNew) is_paired[number] = true;
+  }
+  ByName left_over;
+  for (size_t i = 0; i < known_.size(); ++i) {
+    if (!is_paired[i]) left_over[name_of(known_[i])].first.push_back(&known_[i]);
+  }
+  for (size_t i = 0; i < run.size(); ++i) {
+    if (numbers[i] == kNew) left_over[name_of(run[i])].second.push_back(&run[i]);
+  }
+  std::erase_if(left_over, [](const auto& entry) {
+    const auto lacks_file = [](const Sighting* each) { return each->identity.file.empty(); };
+    return !std::ranges::all_of(entry.second.first, lacks_file) &&
+           !std::ranges::all_of(entry.second.second, lacks_file);
+  });
+  pair_up(left_over);
+
+  for (size_t i = 0; i < run.size(); ++i) {
+    if (numbers[i] == kNew) {
+      numbers[i] = known_.size();
+      known_.emplace_back();
+      files_.emplace_back();
+    }
+    known_[numbers[i]] = run[i];
+    files_[numbers[i]] = run[i].identity.file;
+  }
+  return numbers;
+}
+
+}  // namespace jitinject::analysis

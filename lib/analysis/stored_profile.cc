@@ -1,0 +1,135 @@
+#include "analysis/stored_profile.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace jitinject::analysis {
+namespace {
+
+using profile::Profile;
+using stacks::Omissions;
+
+std::string without_spaces(std::string_view text) {
+  std::string rest(text);
+  std::erase(rest, ' ');
+  return rest;
+}
+
+void require_selectable(const Profile& stored, const std::string& name,
+                        const stacks::Selection& selection) {
+  if (selection.time) throw Error(name, "an export has no times, which --time needs");
+  if (!selection.event.empty() && !stacks::is_word_of_event(selection.event, stored.event))
+    throw Error(name, fmt::format("no event {}; it has: {}", selection.event, stored.event));
+}
+
+// Copies locations from one profile to another, each when it is first asked for.
+class LocationCopier {
+ public:
+  LocationCopier(const Profile& from, Profile& to)
+      : from_(from),
+        to_(to),
+        modules_(from.modules.size()),
+        functions_(from.functions.size()),
+        locations_(from.locations.size()) {}
+
+  u32 copy(u32 id) {
+    std::optional<u32>& copied = locations_[id];
+    if (copied) return *copied;
+    profile::Location location = from_.locations[id];
+    location.module = copy(location.module, from_.modules, to_.modules, modules_);
+    for (profile::Line& line : location.lines)
+      line.function = copy(line.function, from_.functions, to_.functions, functions_);
+    return copied.emplace(to_.locations.add(std::move(location)));
+  }
+
+ private:
+  using Numbers = std::vector<std::optional<u32>>;
+
+  template <class T>
+  static u32 copy(u32 id, const profile::Interner<T>& from, profile::Interner<T>& to,
+                  Numbers& numbers) {
+    std::optional<u32>& copied = numbers[id];
+    return copied ? *copied : copied.emplace(to.add(from[id]));
+  }
+
+  const Profile& from_;
+  Profile& to_;
+  Numbers modules_;
+  Numbers functions_;
+  Numbers locations_;
+};
+
+std::vector<bool> locations_in_focus(const Profile& stored, const stacks::Options& options) {
+  std::vector<bool> functions;
+  for (u32 id = 0; id < stored.functions.size(); ++id)
+    functions.push_back(options.is_in_focus(stored.functions[id]));
+  std::vector<bool> locations;
+  for (u32 id = 0; id < stored.locations.size(); ++id) {
+    locations.push_back(std::ranges::any_of(
+        stored.locations[id].lines, [&](profile::Line line) { return functions[line.function]; }));
+  }
+  return locations;
+}
+
+}  // namespace
+
+bool could_be_same_formula(std::string_view a, std::string_view b) {
+  return a.empty() || b.empty() || without_spaces(a) == without_spaces(b);
+}
+
+void weigh_as_asked(Profile& stored, const std::string& name, const stacks::Options& options) {
+  if (!options.weight) return;
+  const std::string& asked = options.weight->text();
+  if (without_spaces(asked) == "period" && stored.total.period <= INT64_MAX && !stored.formula) {
+    for (profile::Totals& totals : stored.stacks.totals) totals.weight = totals.period;
+    stored.total.weight = stored.total.period;
+    stored.formula = asked;
+    stored.unit = options.unit.empty() ? "count" : printable(options.unit);
+  }
+  if (stored.formula && could_be_same_formula(*stored.formula, printable(asked))) return;
+  throw Error(name,
+              fmt::format("different weights: this export was made {}, and cannot be weighed again",
+                          stored.formula ? "with --weight " + shell_word(*stored.formula)
+                                         : "without --weight"));
+}
+
+void add_selected(const Profile& stored, const std::string& name, const stacks::Options& options,
+                  stacks::Collected& to) {
+  require_selectable(stored, name, options.selection);
+  if (stored.total.weight > INT64_MAX - to.profile.total.weight ||
+      stored.total.samples > INT64_MAX - to.profile.total.samples) {
+    throw Error(name, "with the other inputs, its total is over the limit of 2^63");
+  }
+  const std::vector<bool> in_focus = locations_in_focus(stored, options);
+  LocationCopier copier(stored, to.profile);
+  std::vector<std::optional<u32>> owners(stored.owners.size());
+  std::vector<u32> key;
+  for (u32 stack = 0; stack < stored.stacks.size(); ++stack) {
+    const profile::Totals& totals = stored.stacks.totals[stack];
+    const profile::Owner& owner = stored.owner_of(stack);
+    const Words frames = stored.locations_of(stack);
+    std::optional<Omissions::Filter> filter =
+        options.selection.filter_thread(owner.pid, owner.tid, [&] { return owner.thread; });
+    if (!filter && options.selection.focus &&
+        std::ranges::none_of(frames, [&](u32 id) { return in_focus[id]; }))
+      filter = Omissions::kFocus;
+    to.omissions.samples += totals.samples;
+    if (filter) {
+      to.omissions.filtered[*filter] += totals.samples;
+      continue;
+    }
+
+    std::optional<u32>& copied = owners[stored.stacks.keys[stack].front()];
+    key = {copied ? *copied : copied.emplace(to.profile.owners.add(owner))};
+    for (const u32 id : frames.subspan(std::min<size_t>(options.drop_leaf, frames.size()))) {
+      const profile::Function& function =
+          stored.functions[stored.locations[id].lines.back().function];
+      if (!options.drops(function.kind, function.has_name)) key.push_back(copier.copy(id));
+    }
+    to.profile.stacks.add(key, totals);
+    to.profile.total += totals;
+  }
+}
+
+}  // namespace jitinject::analysis

@@ -1,0 +1,208 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "analysis/views.h"
+#include "base/text.h"
+#include "profile/function_table.h"
+
+namespace jitinject::analysis {
+namespace {
+
+using profile::Identity;
+
+std::string share_of(double part, double whole) {
+  if (part == 0) return "0%";
+  const double percent = 100 * part / whole;
+  return percent < 0.05 ? "<0.1%" : fmt::format("{:.1f}%", percent);
+}
+std::string share_of(u64 part, u64 whole) {
+  return share_of(static_cast<double>(part), static_cast<double>(whole));
+}
+
+std::string signed_share_of(double part, double whole) {
+  return fmt::format("{:+.1f}%", 100 * part / whole);
+}
+
+bool is_time(const Measure& measure) {
+  return measure.formula ? measure.unit == "nanoseconds" : measure.period_is_time;
+}
+
+// To three digits.
+std::string quantity(double value, const Measure& measure) {
+  constexpr std::array<std::string_view, 4> kTimes{" ns", " us", " ms", " s"};
+  constexpr std::array<std::string_view, 7> kCounts{"", "k", "M", "G", "T", "P", "E"};
+  const auto units = is_time(measure) ? std::span<const std::string_view>(kTimes) : kCounts;
+  if (value == 0) return "0";
+  size_t unit = 0;
+  for (; std::abs(value) >= 999.5 && unit + 1 < units.size(); ++unit) value /= 1000;
+  const int decimals =
+      std::abs(value) >= 99.95 || value == std::round(value) ? 0 : 1 + (std::abs(value) < 9.995);
+  return fmt::format("{:.{}f}{}", value, decimals, units[unit]);
+}
+
+// Paths in the current folder are shown from there.
+std::string short_place(const Identity& identity) {
+  std::error_code ignored;
+  static const std::string folder =
+      printable(std::filesystem::current_path(ignored).string()) + '/';
+  const std::string place = profile::place_of(identity);
+  return folder.size() > 2 && place.starts_with(folder) ? place.substr(folder.size()) : place;
+}
+
+template <class Row>
+std::vector<std::string> names_of(const std::vector<Row>& rows) {
+  std::vector<const Identity*> identities;
+  identities.reserve(rows.size());
+  for (const Row& row : rows) identities.push_back(&row.identity);
+  return profile::distinct_names(identities, false);
+}
+
+std::string split_over_tiers(const HotSpot& spot) {
+  std::vector<std::pair<std::string, u64>> tiers(spot.tiers.begin(), spot.tiers.end());
+  std::ranges::stable_sort(tiers, std::greater{}, &std::pair<std::string, u64>::second);
+  std::vector<std::string> parts;
+  for (const auto& [tier, weight] : tiers) {
+    const double percent =
+        100 * static_cast<double>(weight) / static_cast<double>(spot.self.weight);
+    if (weight == spot.self.weight) return tier;
+    parts.push_back(percent < 1 ? tier + " <1%"
+                                : fmt::format("{} {:.0f}%", tier, std::min(percent, 99.0)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Sentence overall(const Comparison& comparison) {
+  const Measure& measure = comparison.measure;
+  const auto side = [&](double total, double samples, size_t runs) {
+    return fmt::format("{} ({}{})", quantity(total, measure),
+                       counted(std::llround(samples), "sample"),
+                       runs > 1 ? fmt::format(", mean of {} runs", runs) : "");
+  };
+  return {fmt::format("{{}} went from {} to {}: {}.",
+                      side(comparison.total.base, comparison.samples.base, comparison.base_runs),
+                      side(comparison.total.next, comparison.samples.next, comparison.new_runs),
+                      signed_share_of(comparison.total.next - comparison.total.base,
+                                      comparison.total.base)),
+          {measure.formula ? fmt::format("{} of {}", measure.unit, measure.event) : measure.event}};
+}
+
+}  // namespace
+
+Table as_table(const Top& top, size_t limit) {
+  const Measure& measure = top.measure;
+  Table table{.heading = {{counted(top.total.samples, "sample") + " of {}", {measure.event}}},
+              .columns = {{"Self"},
+                          {"Total"},
+                          {measure.formula ? "Weight" : "Samples", Column::kNumber, 3},
+                          {"Function", Column::kName},
+                          {top.has_lines ? "Line" : "File", Column::kPath, 1},
+                          {"Tiers", Column::kTag, 2}}};
+  Sentence& heading = table.heading.front();
+  if (measure.formula) {
+    heading.form += fmt::format(", weighing {} {{}}", grouped(top.total.weight));
+    heading.names.push_back(measure.unit);
+  } else if (measure.period_is_time) {
+    heading.form += ", " + quantity(static_cast<double>(top.total.period), measure);
+  }
+
+  const std::vector<std::string> names = names_of(top.spots);
+  for (size_t i = 0; i < std::min(limit, top.spots.size()); ++i) {
+    const HotSpot& spot = top.spots[i];
+    table.rows.push_back({share_of(spot.self.weight, top.total.weight),
+                          share_of(spot.total.weight, top.total.weight), grouped(spot.self.weight),
+                          names[i], short_place(spot.identity), split_over_tiers(spot)});
+  }
+  return table;
+}
+
+std::vector<Sentence> doubts_about(const Comparison& comparison) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<Sentence> doubts;
+  if (comparison.shortfall > 1) {
+    doubts.push_back({fmt::format(
+        "There are too few samples to tell a change of {}% from noise. Record at least {:.0f} "
+        "times as many: for longer, with a higher -F, or in more runs.",
+        comparison.notable_percent, std::ceil(comparison.shortfall))});
+  }
+  const bool has_spread = comparison.base_runs + comparison.new_runs > 2;
+  for (const Change& change : comparison.changes) {
+    if (!comparison.is_unclear(change) || doubts.size() > kMostNamed) continue;
+    const auto& [plain, own, knows_speed] = change.judgement;
+    doubts.push_back(
+        {fmt::format("{{}} grew by {} of the base, but there are too few {} to tell that from {}.",
+                     share_of(plain.amount, comparison.total.base),
+                     has_spread ? "samples or runs" : "samples",
+                     plain.amount > plain.noise ? "a slower machine" : "noise"),
+         {change.identity.name}});
+  }
+  return doubts;
+}
+
+std::vector<Sentence> blame(const Comparison& comparison) {
+  std::vector<Sentence> sentences;
+  for (const Change& change : comparison.changes) {
+    if (!change.regressed) break;
+    const auto& [plain, own, knows_speed] = change.judgement;
+    Sentence sentence{fmt::format("{{}} regressed: its self time grew by {} of the base's total.",
+                                  share_of(plain.amount, comparison.total.base)),
+                      {change.identity.name}};
+    if (change.total.base > 0 && change.total.next - change.total.base < plain.amount / 2)
+      sentence.form += " Its total grew far less, so a callee may have been inlined.";
+    if (!knows_speed) sentence.form += " Too little else ran to rule out a slower machine.";
+    sentences.push_back(std::move(sentence));
+  }
+  return sentences;
+}
+
+Table as_table(const Comparison& comparison, size_t limit) {
+  constexpr double kLeastShown = 0.005;  // of the base's total, if it is within noise
+  const auto& [base, next] = comparison.total;
+  Table table{.heading = {overall(comparison)},
+              .columns = {{"Verdict", Column::kWords},
+                          {"Change"},
+                          {"Of base"},
+                          {"Noise", Column::kNumber, 3},
+                          {"Base", Column::kNumber, 4},
+                          {"New", Column::kNumber, 4},
+                          {"Share", Column::kNumber, 1},
+                          {"Function", Column::kName},
+                          {"File", Column::kPath, 2}}};
+  if (comparison.common_factor != 1) {
+    table.heading.push_back({fmt::format(
+        "Most functions take {:.2f} times as long as before, as on a {} machine. That alone is no "
+        "regression.",
+        comparison.common_factor, comparison.common_factor > 1 ? "slower" : "faster")});
+  }
+
+  const std::vector<std::string> names = names_of(comparison.changes);
+  for (const Change& change : comparison.changes) {
+    const Growth& growth = change.judgement.plain;
+    if (table.rows.size() >= limit && !change.regressed) break;
+    if (change.kind == Change::kWithinNoise && std::abs(growth.amount) < kLeastShown * base) break;
+    table.rows.push_back(
+        {std::string(change.regressed && comparison.gate ? "REGRESSED"
+                                                         : Change::kWords[change.kind]),
+         (growth.amount > 0 ? "+" : "") + quantity(growth.amount, comparison.measure),
+         signed_share_of(growth.amount, base), share_of(growth.noise, base),
+         quantity(change.self.base, comparison.measure),
+         quantity(change.self.next, comparison.measure),
+         share_of(change.self.base, base) + " > " + share_of(change.self.next, next),
+         names[table.rows.size()], short_place(change.identity)});
+  }
+
+  if (comparison.gate && comparison.has_regression()) {
+    table.footing = blame(comparison);
+  } else if (comparison.gate) {
+    table.footing = {{fmt::format("No function regressed by more than {}% of the base's total.",
+                                  *comparison.gate)}};
+  } else if (comparison.changes.front().kind == Change::kWithinNoise) {
+    table.footing = {{"No function changed by more than noise."}};
+  }
+  std::ranges::move(doubts_about(comparison), std::back_inserter(table.footing));
+  return table;
+}
+
+}  // namespace jitinject::analysis
