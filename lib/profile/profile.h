@@ -1,6 +1,7 @@
 // The distinct stacks of one event, with names. All its text has been through printable().
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -53,6 +54,10 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
+// What a thread was doing. Some recordings do not tell why it was off the CPU.
+enum class State : u8 { kRunning, kBlocked, kPreempted, kOffCpu };
+constexpr std::array<std::string_view, 4> kStateNames{"running", "blocked", "preempted", "off-cpu"};
+
 // The thread that a stack was sampled in, and the sample's labels.
 struct Owner {
   u32 pid = 0;
@@ -61,6 +66,7 @@ struct Owner {
   std::string thread;
   std::vector<std::string> labels;  // one for each of the profile's label_names
   std::string tier;                 // of the innermost frame, after merge_tiers()
+  State state = State::kRunning;
 
   size_t hash() const {
     size_t hash = hash_of(tid, thread);
@@ -100,7 +106,11 @@ struct StackTable {
 
 struct Profile {
   std::string title;
+  std::string command;                // that was recorded, if known
+  std::optional<i64> date;            // of its start, in seconds since 1970
+  std::vector<std::string> warnings;  // that bear on the names and stacks
   std::string event;
+  bool has_waits = false;  // The weights are then nanoseconds.
   bool period_is_time = false;
   std::optional<std::string>
       formula;                   // empty for an export that has weights, but not their formula

@@ -6,7 +6,7 @@
 
 namespace jitinject::profile {
 
-// When each sample was taken. It grows with them, so it is kept on disk.
+// When each sample was taken, in no particular order. It grows with them, so it is kept on disk.
 class Timeline {
  public:
   static constexpr u32 kNoStack = UINT32_MAX;
@@ -15,6 +15,8 @@ class Timeline {
     u64 time = 0;
     u32 stack = 0;
     i32 cpu = -1;
+    u64 weight = 1;
+    u64 duration = 0;  // of a wait, which starts at `time`
   };
 
   void add(const Moment& moment);

@@ -105,7 +105,7 @@ void StackCounter::add(const Row& row, Words key) {
   const Range recorded = recording_.scan().times;
   const u64 time = perfdata::is_made_up(row.time) ? recorded.end - !recorded.empty() : row.time;
   times_.include(Range::sized(time, 1));
-  if (timeline_) timeline_->add({time, stack, row.cpu});
+  if (timeline_) timeline_->add({time, stack, row.cpu, weight.value});
 }
 
 }  // namespace jitinject::stacks
