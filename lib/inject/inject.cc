@@ -6,6 +6,7 @@
 #include "inject/injection.h"
 #include "inject/output_recording.h"
 #include "inject/unwinding.h"
+#include "session/open.h"
 
 namespace jitinject::inject {
 namespace {
@@ -20,12 +21,20 @@ void require_own_input(const std::string& path) {
                 fmt::format("owned by user {}, not by you or root (-f reads it)", status.st_uid));
 }
 
-Outcome attempt(const std::shared_ptr<const recording::Recording>& recording,
-                const Options& options, io::Output& output, ImageFiles& image_files,
-                Passes& passes) {
-  Outcome outcome{std::make_unique<session::Session>(recording, options.session, passes)};
-  outcome.plan = choose_plan(*outcome.session, options, output.is_stream());
-  if (options.unwind) replace_stacks_by_chains(outcome, passes);
+session::Opened open_input(const Options& options, Passes& passes) {
+  if (options.unwind && options.inputs.size() == 1) {
+    return session::open_to_unwind(options.inputs.front(), options.session,
+                                   session::StackForm::kCallChain, passes);
+  }
+  return session::Opened(recording::open_recording(options.inputs, passes));
+}
+
+Outcome attempt(const session::Opened& input, const Options& options, io::Output& output,
+                ImageFiles& image_files, Passes& passes) {
+  Outcome outcome{std::make_unique<session::Session>(input.recording, options.session, passes)};
+  outcome.plan = choose_plan(*outcome.session, input.recorded_events, options, output.is_stream());
+  outcome.coverage.unwinding = input.unwinding;
+  if (options.unwind && !input.unwinding) replace_stacks_by_chains(outcome, passes);
 
   Injection injection(*outcome.session, options, output, image_files, passes);
   std::optional<model::Tallies> tallies;
@@ -43,13 +52,13 @@ Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
   io::Output& output = add_recording(options, outputs);
   ImageFiles image_files(options, output.is_stream(), outputs);
   if (options.require_own_input) std::ranges::for_each(options.inputs, require_own_input);
-  const auto recording = recording::open_recording(options.inputs, passes);
-  const std::optional<std::string> warning = carry_kcore_over(*recording, options, output);
+  const session::Opened input = open_input(options, passes);
+  const std::optional<std::string> warning = carry_kcore_over(*input.recording, options, output);
 
   // A runtime that is still running can truncate its jitdump, which should not cost the recording.
   for (int attempts_left = 2;; --attempts_left) {
     try {
-      Outcome outcome = attempt(recording, options, output, image_files, passes);
+      Outcome outcome = attempt(input, options, output, image_files, passes);
       if (warning) outcome.warnings.push_back(*warning);
       return outcome;
     } catch (const FileChanged&) {

@@ -33,12 +33,13 @@ std::optional<AddressMode> mode_needed_by(const EventLayout& event) {
 }
 
 // Moves addresses unless asked not to, or the recording has others that would then not match.
-AddressMode choose_address_mode(const recording::Recording& recording, bool keep_addresses) {
+AddressMode choose_address_mode(const recording::Recording& recording,
+                                std::span<const EventLayout> events, bool keep_addresses) {
   if (recording.scan().has_aux_trace)
     return {AddressMode::kAllMapped, "the recording has an AUX trace"};
   AddressMode mode;
   if (keep_addresses) mode = {AddressMode::kAddressesKept, "--keep-addresses was given"};
-  for (const EventLayout& event : recording.decoder().layouts()) {
+  for (const EventLayout& event : events) {
     const std::optional<AddressMode> needed = mode_needed_by(event);
     if (needed && needed->kind > mode.kind) mode = *needed;
   }
@@ -47,11 +48,13 @@ AddressMode choose_address_mode(const recording::Recording& recording, bool keep
 
 }  // namespace
 
-Plan choose_plan(const session::Session& session, const Options& options, bool output_is_stream) {
+Plan choose_plan(const session::Session& session, std::span<const EventLayout> events,
+                 const Options& options, bool output_is_stream) {
   const std::optional<int> level = session.recording().header().compression_level();
-  Plan plan{Plan::kSurveyFirst, choose_address_mode(session.recording(), options.keep_addresses),
-            options.compression.value_or(
-                level ? std::clamp(*level, 1, perfdata::Compressor::max_level()) : 0)};
+  Plan plan{
+      Plan::kSurveyFirst, choose_address_mode(session.recording(), events, options.keep_addresses),
+      options.compression.value_or(level ? std::clamp(*level, 1, perfdata::Compressor::max_level())
+                                         : 0)};
   // A stream has its build ids first, so the samples must be read before it begins.
   const bool needs_survey = output_is_stream && options.native_build_ids != NativeBuildIds::kNone;
   if (session.code().index().sets().empty() && !needs_survey) {

@@ -52,7 +52,9 @@ struct Plan {
   int compression_level = 0;  // 0 for none
 };
 
-Plan choose_plan(const session::Session& session, const Options& options, bool output_is_stream);
+// `events` are as they were recorded, before any user stacks were replaced.
+Plan choose_plan(const session::Session& session, std::span<const perfdata::EventLayout> events,
+                 const Options& options, bool output_is_stream);
 
 // For when the samples show that a plan cannot work. The last one always does.
 Plan fallback_for(Plan plan);

@@ -75,7 +75,7 @@ class Collection {
 
  private:
   void add_recording(const recording::Recording& recording) {
-    const jit::Code code(recording, options_.sources, options_.trust, functions_, passes_);
+    const jit::Code code(recording, options_.sources, options_.trust, {}, functions_, passes_);
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
       std::ranges::copy(set.index.spans(), spans.begin());

@@ -143,20 +143,26 @@ std::unique_ptr<Decompressor> Decompressor::for_file(const std::string& name, By
   return nullptr;
 }
 
-Decompressor::Decompressor(std::string name) : name_(std::move(name)), output_(256 * kKiB) {}
+Decompressor::Decompressor(std::string name) : name_(std::move(name)) {}
 
 void Decompressor::fail(std::string_view cause) const { throw Error(name_, bytes_in_, cause); }
 
+size_t Decompressor::step(Bytes& input, MutableBytes output) {
+  const size_t offered = input.size();
+  const size_t filled = decode(input, output);
+  bytes_in_ += offered - input.size();
+  bytes_out_ += filled;
+  if (bytes_out_ > limits::kExpansionAllowance + (bytes_in_ * limits::kExpansionRatio)) {
+    fail(fmt::format("the data expands past the limit of {} times", limits::kExpansionRatio));
+  }
+  return filled;
+}
+
 void Decompressor::feed(Bytes input, const Sink& sink) {
+  output_.resize(256 * kKiB);
   size_t filled = 0;
   while (!input.empty() || filled == output_.size()) {
-    const size_t offered = input.size();
-    filled = decode(input, output_);
-    bytes_in_ += offered - input.size();
-    bytes_out_ += filled;
-    if (bytes_out_ > limits::kExpansionAllowance + (bytes_in_ * limits::kExpansionRatio)) {
-      fail(fmt::format("the data expands past the limit of {} times", limits::kExpansionRatio));
-    }
+    filled = step(input, output_);
     if (filled) sink(Bytes(output_).first(filled));
   }
 }

@@ -23,13 +23,14 @@ class Decompressor {
 
   virtual ~Decompressor() = default;
   void feed(Bytes input, const Sink& sink);
+  // Consumes from the front of `input`, and returns how much of `output` it filled.
+  size_t step(Bytes& input, MutableBytes output);
 
  protected:
   explicit Decompressor(std::string name);
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  // Consumes from the front of `input`, and returns how much of `output` it filled.
   virtual size_t decode(Bytes& input, MutableBytes output) = 0;
 
   std::string name_;

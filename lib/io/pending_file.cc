@@ -19,6 +19,8 @@ namespace {
 std::array<std::atomic<const char*>, 1024> temporaries;
 std::atomic<int> holds = 0;
 std::atomic<int> waiting_signal = 0;
+std::atomic<int> forgivers = 0;
+std::atomic<bool> was_interrupted = false;
 
 void remove_temporaries_and_die(int signal_number) {
   waiting_signal = signal_number;
@@ -28,6 +30,11 @@ void remove_temporaries_and_die(int signal_number) {
   }
   signal(signal_number, SIG_DFL);
   raise(signal_number);
+}
+
+void on_fatal_signal(int signal_number) {
+  if (signal_number == SIGINT && forgivers > 0 && !was_interrupted.exchange(true)) return;
+  remove_temporaries_and_die(signal_number);
 }
 
 size_t register_temporary(const std::string& path) {
@@ -83,10 +90,14 @@ SignalsHeld::~SignalsHeld() {
   if (--holds == 0 && waiting_signal) remove_temporaries_and_die(waiting_signal);
 }
 
+InterruptForgiven::InterruptForgiven() { ++forgivers; }
+
+InterruptForgiven::~InterruptForgiven() { --forgivers; }
+
 void install_signal_handlers() {
   for (const int fatal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
     // Under nohup, or as a background job, some are ignored, and stay so.
-    if (signal(fatal, remove_temporaries_and_die) == SIG_IGN) signal(fatal, SIG_IGN);
+    if (signal(fatal, on_fatal_signal) == SIG_IGN) signal(fatal, SIG_IGN);
   }
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);

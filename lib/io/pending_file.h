@@ -56,6 +56,16 @@ class SignalsHeld {
   ~SignalsHeld();
 };
 
+// Ctrl-C also reaches the program that writes to our pipe, which then ends it in good order. So
+// while one of these exists, the process lets its first SIGINT pass.
+class InterruptForgiven {
+ public:
+  InterruptForgiven();
+  InterruptForgiven(const InterruptForgiven&) = delete;
+  InterruptForgiven& operator=(const InterruptForgiven&) = delete;
+  ~InterruptForgiven();
+};
+
 // Makes fatal signals remove temporaries first, and turns a closed pipe or a file size limit into
 // an ordinary write error.
 void install_signal_handlers();

@@ -9,13 +9,9 @@
 #include "base/big_array.h"
 #include "base/error.h"
 #include "base/limits.h"
-#include "io/decompressor.h"
 
 namespace jitinject::io {
 namespace {
-
-constexpr size_t kReadSize = 1 * kMiB;
-constexpr size_t kStartSize = 512;
 
 File make_nameless_file() {
   const char* variable = std::getenv("TMPDIR");
@@ -40,6 +36,19 @@ void Spool::append(Bytes bytes) {
   file_.write(bytes);
 }
 
+void Spool::append_rest(Stream& stream, Range hole) {
+  BigArray<u8> block(kMiB);
+  while (const size_t count = stream.read(block)) {
+    if (size_ < hole.begin || size_ + count > hole.end) {
+      append(Bytes(block).first(count));
+      continue;
+    }
+    size_ += count;
+    file_.resize(size_);
+    lseek(file_.descriptor(), 0, SEEK_END);
+  }
+}
+
 File Spool::finish() && {
   lseek(file_.descriptor(), 0, SEEK_SET);
   file_.set_name(std::move(name_));
@@ -47,36 +56,12 @@ File Spool::finish() && {
 }
 
 File as_plain_file(File file, const CheckStart& check_start) {
-  const bool is_whole_file =
-      S_ISREG(file.status().st_mode) && lseek(file.descriptor(), 0, SEEK_CUR) == 0;
-  if (isatty(file.descriptor()))
-    throw Error(file.name(), "this is a terminal; name a file with -i");
-  Buffer start(kStartSize);
-  start.resize(file.read(start));
-  if (start.empty()) throw Error(file.name(), kEmptyFile);
-  const std::unique_ptr<Decompressor> decompressor = Decompressor::for_file(file.name(), start);
-  if (!decompressor && is_whole_file) {
-    check_start(start);
-    lseek(file.descriptor(), 0, SEEK_SET);
-    return file;
-  }
-
-  Spool spool(file.name());
-  const auto keep = [&](Bytes bytes) {
-    if (spool.size() == 0) check_start(bytes);
-    spool.append(bytes);
-  };
-  // A larger pipe means fewer switches between its writer and us.
-  fcntl(file.descriptor(), F_SETPIPE_SZ, kReadSize);
-  BigArray<u8> block(kReadSize);
-  for (Bytes bytes = start; !bytes.empty(); bytes = Bytes(block).first(file.read(block))) {
-    if (decompressor) {
-      decompressor->feed(bytes, keep);
-    } else {
-      keep(bytes);
-    }
-  }
-  if (spool.size() == 0) throw Error(file.name(), "empty once decompressed, or cut short");
+  Stream stream(std::move(file));
+  check_start(stream.start());
+  if (stream.is_plain_file()) return std::move(stream).plain_file();
+  Spool spool(stream.name());
+  spool.append(stream.start());
+  spool.append_rest(stream);
   return std::move(spool).finish();
 }
 

@@ -3,7 +3,9 @@
 #include <functional>
 #include <string>
 
+#include "base/range.h"
 #include "io/file.h"
+#include "io/stream.h"
 
 namespace jitinject::io {
 
@@ -14,6 +16,8 @@ class Spool {
   explicit Spool(std::string name);
 
   void append(Bytes bytes);
+  // What would lie at the offsets of `hole` is not needed, and mostly takes no room.
+  void append_rest(Stream& stream, Range hole = {});
   const File& file() const { return file_; }
   u64 size() const { return size_; }
   File finish() &&;
@@ -23,8 +27,6 @@ class Spool {
   File file_;
   u64 size_ = 0;
 };
-
-constexpr std::string_view kEmptyFile = "the file is empty";
 
 // Sees a file's first bytes before the rest is spooled, and throws to refuse it.
 using CheckStart = std::function<void(Bytes start)>;

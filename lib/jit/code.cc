@@ -23,10 +23,11 @@ void parse_all(const std::vector<Source>& sources) {
 }  // namespace
 
 Code::Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
-           FunctionStore& functions, Passes& passes)
+           std::span<const Source> earlier, FunctionStore& functions, Passes& passes)
     : recording_(recording), index_(recording.processes(), options.grace) {
   passes.begin("parse");
   FileLocator locator(recording, options, trust);
+  locator.reuse(earlier);
   folders_ = locator.folders();
   find_jitdumps(recording, options, locator, sources_);
   find_perf_maps(recording, options, locator, sources_);

@@ -12,12 +12,13 @@ namespace jitinject::jit {
 class Code {
  public:
   // Finds and parses the jitdumps and perf maps, and indexes their loads. Functions go into
-  // `functions`.
+  // `functions`. The files of `earlier` are parsed again only if they have changed.
   Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
-       FunctionStore& functions, Passes& passes);
+       std::span<const Source> earlier, FunctionStore& functions, Passes& passes);
   // For a recording that differs from that of `earlier` only in what its samples hold.
   Code(const Recording& recording, const Code& earlier, FunctionStore& functions, Passes& passes);
 
+  const Recording& recording() const { return recording_; }
   const std::vector<Source>& sources() const { return sources_; }
   const std::vector<std::filesystem::path>& folders() const { return folders_; }
   const model::CodeIndex& index() const { return index_; }

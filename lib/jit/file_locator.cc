@@ -54,6 +54,13 @@ FileLocator::FileLocator(const Recording& recording, const SourceOptions& option
   }
 }
 
+void FileLocator::reuse(std::span<const Source> earlier) {
+  for (const Source& source : earlier) {
+    if (source.file && !source.file->has_changed())
+      opened_[{source.file->id(), source.kind}] = source.file;
+  }
+}
+
 // In each folder the bare name, then below it the last folders of the recorded path: a copied
 // tree keeps those, as with the JVM's .debug/jit/java-jit-XXX/jit-PID.dump.
 std::vector<fs::path> FileLocator::places_for(const fs::path& recorded) const {

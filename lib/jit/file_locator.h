@@ -12,6 +12,9 @@ class FileLocator {
  public:
   FileLocator(const Recording& recording, const SourceOptions& options, const io::Trust& trust);
 
+  // Spares reading again those of their files that have not changed.
+  void reuse(std::span<const Source> earlier);
+
   enum class Want : u8 { kFirst, kAll };
 
   // The usable files that `recorded` may have become, best place first. `source` learns where we

@@ -31,6 +31,7 @@ class JitFile {
   // The addresses of its functions.
   std::span<const u64> sorted_starts();
 
+  bool has_changed() const { return version_.now_at(path_) != version_; }
   void require_unshrunk() const;
 
  private:

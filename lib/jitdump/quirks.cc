@@ -44,6 +44,11 @@ u64 LineBiasDetector::bias() const {
   return !any_below_ && (is_from_v8_or_dart_ || !any_above_) ? elf_header_size_ : 0;
 }
 
+bool shows_frame_pointers(const Dump& dump) {
+  const size_t without_data = std::ranges::count(dump.loads(), 0, &CodeLoad::unwind);
+  return dump.header().pad == kV8Pad || 2 * without_data > dump.loads().size();
+}
+
 bool is_garbled(std::string_view file_name) {
   return std::ranges::any_of(file_name.substr(0, kGarbledPrefix),
                              [](unsigned char c) { return c < ' ' && c != '\t'; });

@@ -29,6 +29,10 @@ class LineBiasDetector {
   bool any_above_ = false;
 };
 
+// Whether the loads so far show a runtime whose code keeps frame pointers. V8 gives its optimised
+// functions unwind data too, however many they become.
+bool shows_frame_pointers(const Dump& dump);
+
 // V8 11 (node 20) writes a script's name from freed memory: its first 16 bytes are junk, NULs
 // included. The function's own name ends in " PATH:LINE:COLUMN", with the path intact.
 bool is_garbled(std::string_view file_name);

@@ -9,118 +9,27 @@
 #include "base/error.h"
 #include "base/exhaustion.h"
 #include "base/parallel.h"
-#include "io/decompressor.h"
 #include "io/spool.h"
 #include "perfdata/record.h"
+#include "perfdata/unpacker.h"
 
 namespace jitinject::perfdata {
 namespace {
 
 // perf decodes each record into a buffer of the size that the feature names, and loses the rest.
 constexpr size_t kMaxExpandedSize = 256 * kKiB;
-constexpr size_t kBatchSize = 1 * kMiB;
 
-// The recorder writes one endless frame, which --switch-output even continues from file to file.
-// So it has to be decoded in order. An inner record may
-// straddle two outer ones, with plain records between: it takes effect where its last byte arrives.
-class Unpacker {
- public:
-  Unpacker(const Segment& segment, Damage& damage, ZstdStream& stream)
-      : segment_(segment),
-        damage_(damage),
-        stream_(stream),
-        spool_(segment.file->name() + " (decompressed)") {}
-
-  Segment unpack(Passes& passes) && {
-    Buffer packed;
-    u64 offset = segment_.range.begin;
-    for (u64 next = offset; next < segment_.range.end && !is_damaged_start(packed);) {
-      const size_t carried = packed.size();
-      const size_t size = std::min<u64>(kBatchSize, segment_.range.end - next);
-      packed.resize(carried + size);
-      segment_.file->read_at(next, MutableBytes(packed).subspan(carried));
-      next += size;
-      const size_t used = for_each_record(packed, [&](const Record& record, size_t at) {
-        take(record, Bytes(packed).subspan(at, record.extent()), offset + at);
-      });
-      packed.erase(packed.begin(), packed.begin() + static_cast<ptrdiff_t>(used));
-      offset += used;
-      passes.advance(size);
-    }
-    if (is_damaged_start(packed) && !damage_.recorder_killed) fail(offset, "not a valid record");
-    damage_.cut_short |= !packed.empty() || !partial_.empty();
-    spool_.append(ready_);
-    const u64 size = spool_.size();
-    return {std::make_shared<io::InputFile>(std::move(spool_).finish()),
-            {0, size},
-            segment_.may_end_in_junk};
-  }
-
- private:
-  static bool is_damaged_start(Bytes bytes) { return !parse_record(bytes) && is_damaged(bytes); }
-
-  [[noreturn]] void fail(u64 offset, std::string_view cause) const {
-    throw Error(segment_.file->name(), offset, cause);
-  }
-
-  void take(const Record& record, Bytes with_payload, u64 offset) {
-    if (!record.is_compressed()) {
-      emit(with_payload);
-      return;
-    }
-    Cursor cursor(record.body());
-    const Bytes data =
-        record.type == record_type::kCompressed2 ? cursor.take(cursor.read<u64>()) : cursor.rest();
-    if (!cursor.ok()) fail(offset, "a compressed record is shorter than it claims");
-    if (std::exchange(is_first_, false)) {
-      continues_stream_ = !io::Decompressor::starts_zstd_frame(data);
-      if (!continues_stream_) stream_ = io::Decompressor::zstd(segment_.file->name());
-    }
-    if (!stream_) refuse_continuation("bad zstd data: it starts within a frame");
-    try {
-      decode(data, offset);
-    } catch (const Error& error) {
-      if (continues_stream_) refuse_continuation(error.cause());
-      throw;
-    }
-  }
-
-  [[noreturn]] void refuse_continuation(std::string_view cause) const {
-    throw Error(segment_.file->name(),
-                std::string(cause) +
-                    ". `perf record -z --switch-output` writes one zstd stream, so "
-                    "give all its files, under their own names");
-  }
-
-  void decode(Bytes data, u64 offset) {
-    stream_->feed(data, [&](Bytes decoded) {
-      append_bytes(partial_, decoded);
-      const size_t whole = for_each_record(partial_, [](const Record&, size_t) {});
-      emit(Bytes(partial_).first(whole));
-      partial_.erase(partial_.begin(), partial_.begin() + static_cast<ptrdiff_t>(whole));
-      // Trace data is never compressed, so nothing larger than a record can be pending.
-      if (is_damaged_start(partial_) || partial_.size() > kMaxRecordSize) {
-        fail(offset, "a compressed record holds something other than records");
-      }
-    });
-  }
-
-  void emit(Bytes records) {
-    append_bytes(ready_, records);
-    if (ready_.size() < kBatchSize / 4) return;
-    spool_.append(ready_);
-    ready_.clear();
-  }
-
-  const Segment& segment_;
-  Damage& damage_;
-  ZstdStream& stream_;
-  io::Spool spool_;
-  bool is_first_ = true;
-  bool continues_stream_ = false;
-  Buffer partial_;
-  Buffer ready_;
-};
+Segment unpack(const Segment& segment, Damage& damage, ZstdStream& stream, Passes& passes) {
+  io::Spool spool(Unpacker::name_of_unpacked(segment));
+  Unpacker unpacker(segment, &stream,
+                    [&](const Stretch& stretch) { spool.append(stretch.records); });
+  unpacker.feed_from_file(segment.range.end, passes);
+  unpacker.finish(damage);
+  const u64 size = spool.size();
+  return {std::make_shared<io::InputFile>(std::move(spool).finish()),
+          {0, size},
+          segment.may_end_in_junk};
+}
 
 }  // namespace
 
@@ -131,9 +40,8 @@ void decompress_records(Input& input, ZstdStream& stream, Passes& passes) {
   std::vector<Damage> damages(input.segments.size(), input.damage);
   parallel_for(input.segments.size(), [&](size_t index) {
     ZstdStream own;  // With --threads, each file has a stream of its own.
-    Unpacker unpacker(input.segments[index], damages[index],
-                      input.segments.size() == 1 ? stream : own);
-    input.segments[index] = std::move(unpacker).unpack(passes);
+    input.segments[index] = unpack(input.segments[index], damages[index],
+                                   input.segments.size() == 1 ? stream : own, passes);
   });
   input.damage.cut_short |= std::ranges::any_of(damages, &Damage::cut_short);
 }

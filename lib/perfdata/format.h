@@ -15,6 +15,7 @@ namespace jitinject::perfdata {
 
 constexpr std::string_view kMagic = "PERFILE2";
 constexpr u64 kPipeHeaderSize = 16;
+constexpr u64 kLargestPipeHeader = 64 * kMiB;  // with the formats of every tracepoint that there is
 constexpr u32 kFeatureBits = 256;
 constexpr u64 kMaxRecordSize = UINT16_MAX;
 

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "io/paths.h"
-#include "io/spool.h"
 #include "perfdata/compression.h"
+#include "perfdata/in_order.h"
 
 namespace jitinject::perfdata {
 namespace {
@@ -57,28 +57,13 @@ void note_members(const fs::path& folder, const std::vector<fs::path>& kcore_fol
   }
 }
 
-void drop_damaged_features(Input& input) {
-  std::erase_if(input.header.features, [&](const auto& feature) {
-    if (is_well_formed(feature.first, feature.second)) return false;
-    input.damage.dropped_features.push_back(feature.first);
-    return true;
-  });
-  // perf refuses tracepoints whose formats are gone, but shows the same samples of a raw event.
-  if (!input.damage.any() || input.header.features.contains(feature::kTracingData)) return;
-  for (Event& event : input.header.events) {
-    perf_event_attr attr = event.attr();
-    if (attr.type == PERF_TYPE_TRACEPOINT) attr.type = PERF_TYPE_RAW;
-    event.set_attr(attr);
-  }
-}
-
 fs::path folder_beside(const std::string& path) {
   if (path == "-" || path.starts_with("/dev/fd/") || path == "/dev/stdin") return ".";
   return io::folder_of(path);
 }
 
 Input read_input(const std::string& path, io::File file, const std::optional<fs::path>& folder,
-                 Passes& passes) {
+                 const TakesInOrder& in_order, Passes& passes) {
   passes.begin("open");
   Input input;
   input.name = file.name();
@@ -88,9 +73,9 @@ Input read_input(const std::string& path, io::File file, const std::optional<fs:
   const bool is_stream = !S_ISREG(file.status().st_mode);
   input.finished =
       is_stream ? io::FileTime{INT64_MAX, 0} : io::FileVersion::of(file.status()).modified;
-  const auto check_start = [&](Bytes start) { require_recording(input.name, start); };
-  read_header(std::make_shared<io::InputFile>(io::as_plain_file(std::move(file), check_start)),
-              input);
+  io::Stream stream(std::move(file));
+  require_recording(input.name, stream.start());
+  read_header(std::move(stream), in_order, input);
 
   const bool has_thread_files = input.header.features.erase(feature::kDirFormat) > 0;
   if (folder) {
@@ -107,6 +92,21 @@ Input read_input(const std::string& path, io::File file, const std::optional<fs:
 
 }  // namespace
 
+void drop_damaged_features(Input& input) {
+  std::erase_if(input.header.features, [&](const auto& feature) {
+    if (is_well_formed(feature.first, feature.second)) return false;
+    input.damage.dropped_features.push_back(feature.first);
+    return true;
+  });
+  // perf refuses tracepoints whose formats are gone, but shows the same samples of a raw event.
+  if (!input.damage.any() || input.header.features.contains(feature::kTracingData)) return;
+  for (Event& event : input.header.events) {
+    perf_event_attr attr = event.attr();
+    if (attr.type == PERF_TYPE_TRACEPOINT) attr.type = PERF_TYPE_RAW;
+    event.set_attr(attr);
+  }
+}
+
 bool has_magic(Bytes start) {
   return std::ranges::any_of(
       std::array{kMagic, kSwappedMagic, kFirstMagic},
@@ -118,13 +118,13 @@ bool is_recording_folder(const fs::path& path) {
   return fs::is_regular_file(path / "data", ignored);
 }
 
-Input begin_opening(const std::string& path, Passes& passes) {
+Input begin_opening(const std::string& path, Passes& passes, const TakesInOrder& in_order) {
   std::error_code ignored;
   if (path == "-" || !fs::is_directory(path, ignored))
-    return read_input(path, io::File::open(path), std::nullopt, passes);
+    return read_input(path, io::File::open(path), std::nullopt, in_order, passes);
   if (!is_recording_folder(path))
     throw Error(path, "a folder, but not a recording: it has no file named data");
-  return read_input(path, io::File::open(fs::path(path) / "data"), path, passes);
+  return read_input(path, io::File::open(fs::path(path) / "data"), path, in_order, passes);
 }
 
 void finish_opening(Input& input, ZstdStream& stream, Passes& passes) {
@@ -133,7 +133,7 @@ void finish_opening(Input& input, ZstdStream& stream, Passes& passes) {
 }
 
 Input open_input(const std::string& path, io::File file, Passes& passes) {
-  Input input = read_input(path, std::move(file), std::nullopt, passes);
+  Input input = read_input(path, std::move(file), std::nullopt, {}, passes);
   ZstdStream stream;
   finish_opening(input, stream, passes);
   return input;

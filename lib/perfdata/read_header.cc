@@ -171,8 +171,8 @@ void read_pipe_format(const std::shared_ptr<io::InputFile>& file, Bytes bytes, I
 }  // namespace
 
 void read_header(const std::shared_ptr<io::InputFile>& file, Input& input) {
-  // Enough for a pipe's header with the formats of every tracepoint that there is.
-  const io::MappedBytes mapped(file->file(), {0, std::min(file->file().size(), 64 * kMiB)});
+  const io::MappedBytes mapped(file->file(),
+                               {0, std::min(file->file().size(), kLargestPipeHeader)});
   Cursor cursor(mapped.bytes());
   cursor.skip(kMagic.size());
   const u64 header_size = cursor.read<u64>();

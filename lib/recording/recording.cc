@@ -41,6 +41,19 @@ Recording::Recording(perfdata::Input input, Passes& passes)
       is_timed_(recording::is_timed(decoder_)) {
   if (scan_.cut_short && !input_.damage.any()) input_.damage.file = scan_.cut_short->name();
   input_.damage.cut_short |= scan_.cut_short != nullptr;
+  build_model();
+}
+
+Recording::Recording(perfdata::Input input, Scan scan)
+    : input_(std::move(input)),
+      decoder_(input_.header, input_.name),
+      scan_(std::move(scan)),
+      processes_(std::move(scan_.mappings), scan_.births),
+      is_timed_(recording::is_timed(decoder_)) {
+  build_model();
+}
+
+void Recording::build_model() {
   for (const TaskEvent& event : scan_.events) apply(event, threads_);
   threads_.freeze();
   for (const TaskEvent& event : std::exchange(scan_.events, {})) apply(event, processes_);

@@ -11,6 +11,8 @@ namespace jitinject::recording {
 class Recording {
  public:
   Recording(perfdata::Input input, Passes& passes);
+  // For one that was scanned as it arrived. The texts of `scan` must outlive it.
+  Recording(perfdata::Input input, Scan scan);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -63,6 +65,7 @@ class Recording {
   }
 
  private:
+  void build_model();
   [[noreturn]] static void reject(const Chunk& chunk, size_t offset_in_chunk);
 
   perfdata::Input input_;

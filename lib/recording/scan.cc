@@ -50,9 +50,10 @@ struct Zone {
 class ZoneScanner {
  public:
   ZoneScanner(const perfdata::Decoder& decoder, const perfdata::Segment& segment,
-              u64 first_position, u64 time_of_synthesized, StringPool& texts)
+              std::string_view name, u64 first_position, u64 time_of_synthesized, StringPool& texts)
       : decoder_(decoder),
         segment_(segment),
+        name_(name),
         texts_(texts),
         position_bias_(first_position - segment.range.begin),
         time_of_synthesized_(time_of_synthesized),
@@ -60,11 +61,9 @@ class ZoneScanner {
     scan_.samples_by_event.resize(decoder.layouts().size());
   }
 
-  Zone run(u64 start, u64 zone_end) && {
+  // `bytes` are the segment's from `start` on.
+  Zone run(Bytes bytes, u64 start, u64 zone_end) && {
     const u64 end = segment_.range.end;
-    const io::MappedBytes mapped =
-        segment_.file->map({start, std::min(end, zone_end + perfdata::kMaxRecordSize)});
-    const Bytes bytes = mapped.bytes();
     ReadAhead read_ahead(bytes);
     u64 offset = start;
     u64 chunk_start = start;
@@ -92,7 +91,7 @@ class ZoneScanner {
 
  private:
   [[noreturn]] void fail(u64 offset, std::string_view cause) const {
-    throw Error(segment_.file->name(), offset, cause);
+    throw Error(name_, offset, cause);
   }
 
   void close_chunk(u64 begin, u64 end) {
@@ -264,6 +263,7 @@ class ZoneScanner {
 
   const perfdata::Decoder& decoder_;
   const perfdata::Segment& segment_;
+  std::string_view name_;
   StringPool& texts_;
   std::string_view last_text_;
   u64 position_bias_;
@@ -278,34 +278,6 @@ class ZoneScanner {
   static constexpr Range kNoTimes{UINT64_MAX, 0};
   Range pid_times_ = kNoTimes;  // the last included
 };
-
-void merge(Scan part, Scan& whole) {
-  std::ranges::move(part.chunks, std::back_inserter(whole.chunks));
-  for (TaskEvent& event : part.events) {
-    if (auto* mapped = std::get_if<MmapEvent>(&event.what))
-      mapped->mapping += whole.mappings.size();
-  }
-  std::ranges::move(part.events, std::back_inserter(whole.events));
-  std::ranges::move(part.mappings, std::back_inserter(whole.mappings));
-  whole.births += part.births;
-  std::ranges::move(part.ksymbols, std::back_inserter(whole.ksymbols));
-  std::ranges::move(part.kernel_mappings, std::back_inserter(whole.kernel_mappings));
-  for (const auto& [pid, times] : part.sample_times) whole.sample_times[pid].include(times);
-  for (size_t event = 0; event < part.samples_by_event.size(); ++event) {
-    whole.samples_by_event[event] += part.samples_by_event[event];
-    whole.samples += part.samples_by_event[event];
-  }
-  whole.times.include(part.times);
-  whole.sampled_span.include(part.sampled_span);
-  whole.preamble_end = std::min(whole.preamble_end, part.preamble_end);
-  whole.lost_records += part.lost_records;
-  whole.lost_samples += part.lost_samples;
-  if (part.time_conversion) whole.time_conversion = part.time_conversion;
-  whole.has_aux_trace |= part.has_aux_trace;
-  whole.has_deferred_chains |= part.has_deferred_chains;
-  std::ranges::move(part.target_maps, std::back_inserter(whole.target_maps));
-  if (part.cut_short) whole.cut_short = part.cut_short;
-}
 
 // Each zone is freed as it goes in, so that nothing is held twice.
 void merge_all(std::vector<Zone>& zones, Scan& whole) {
@@ -366,8 +338,11 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
         [&](u64 start, u64 zone_end) {
           passes.advance(zone_end - start);
           require_few_births();
-          Zone zone = ZoneScanner(decoder, segment, first_position, time_of_synthesized, texts)
-                          .run(start, zone_end);
+          const io::MappedBytes mapped = segment.file->map(
+              {start, std::min(segment.range.end, zone_end + perfdata::kMaxRecordSize)});
+          Zone zone = ZoneScanner(decoder, segment, segment.file->name(), first_position,
+                                  time_of_synthesized, texts)
+                          .run(mapped.bytes(), start, zone_end);
           births += zone.scan.births;
           return zone;
         });
@@ -378,9 +353,16 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
   }
   whole.preamble_end = std::min(whole.preamble_end, whole.size());
   require_few_births();
-  parallel_sort(std::span(whole.events),
-                [](const TaskEvent& a, const TaskEvent& b) { return a.time < b.time; });
+  sort_events(whole);
   return whole;
+}
+
+Scan scan(const perfdata::Stretch& stretch, u64 position, const perfdata::Decoder& decoder,
+          StringPool& texts) {
+  const perfdata::Segment segment{nullptr, Range::sized(stretch.offset, stretch.records.size())};
+  return ZoneScanner(decoder, segment, stretch.file, position, 0, texts)
+      .run(stretch.records, segment.range.begin, segment.range.end)
+      .scan;
 }
 
 }  // namespace jitinject::recording

@@ -11,6 +11,7 @@
 #include "model/process.h"
 #include "perfdata/input.h"
 #include "perfdata/sideband.h"
+#include "perfdata/unpacker.h"
 
 namespace jitinject::recording {
 
@@ -93,5 +94,12 @@ bool is_timed(const perfdata::Decoder& decoder);
 // Names, paths and build ids go into `texts`.
 Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
           Passes& passes);
+// Of records at this position that are in no file. Its events are not sorted.
+Scan scan(const perfdata::Stretch& stretch, u64 position, const perfdata::Decoder& decoder,
+          StringPool& texts);
+
+// Adds the part that comes next. After the last, sort_events().
+void merge(Scan part, Scan& whole);
+void sort_events(Scan& whole);
 
 }  // namespace jitinject::recording

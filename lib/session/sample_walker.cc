@@ -3,6 +3,7 @@
 #include "perfdata/registers.h"
 #include "session/counters.h"
 #include "session/deferred_chains.h"
+#include "session/stack_forms.h"
 
 namespace jitinject::session {
 namespace {
@@ -28,7 +29,6 @@ class SampleWalker {
         code_(session.code()),
         machine_(code_.target().machine),
         events_(walk.events),
-        only_unwinds_(walk.only_unwinds),
         unwinder_(unwinder),
         counters_(counters),
         deferred_(deferred),
@@ -39,7 +39,6 @@ class SampleWalker {
     const Bytes records = recording_.read(chunk, buffer);
     deferred_.begin_chunk(records);
     chunk.for_each_record(records, [&](const Record& record, size_t at) {
-      if (record.type != PERF_RECORD_SAMPLE) consumer.take_other(record);
       if (!recording::holds_frames(record)) return;
       recording_.parse(record, chunk, at, sample_.fields);
       identify(record, chunk.positions.begin + at);
@@ -48,7 +47,7 @@ class SampleWalker {
       frames_.clear();
       if (record.type == PERF_RECORD_SAMPLE) {
         unwind();
-        if (!only_unwinds_) resolve_frames();
+        resolve_frames();
         sample_.frames = frames_;
         consumer.take(sample_);
       } else if (!record.is_from_guest() && !sample_.fields.user_frames.empty()) {
@@ -59,6 +58,7 @@ class SampleWalker {
   }
 
   const model::Tallies& tallies() const { return tallies_; }
+  const unwind::WalkCounts& walks() const { return walks_; }
 
  private:
   // Fills in all but the frames.
@@ -78,7 +78,7 @@ class SampleWalker {
     sample_.process = process_;
     sample_.thread_name = recording_.threads().name_at(fields.id.tid, time_);
     sample_.event.reset();
-    sample_.unwound = {};
+    unwound_ = {};
     sample_.cut_at = 0;
     if (record.type != PERF_RECORD_SAMPLE) return;
 
@@ -92,14 +92,15 @@ class SampleWalker {
     }
   }
 
-  // Keeps the result only if it has more frames than the call chain.
   void unwind() {
     const perfdata::Sample& fields = sample_.fields;
     if (!unwinder_ || !fields.layout->has_user_stacks() || sample_.record.is_from_guest()) return;
-    const std::span<const u64> unwound = unwinder_->unwind(fields, process_, time_);
-    if (unwound.size_bytes() <= fields.user_frames.size()) return;
-    sample_.unwound = unwound;
-    if (unwinder_->was_cut()) sample_.cut_at = ResolvedSample::kCut;
+    const unwind::StackWalk walk = recording_.input().holds_walks
+                                       ? stored_walk(fields)
+                                       : unwinder_->unwind(fields, process_, time_);
+    walks_.add(walk, fields.layout->attr.sample_stack_user);
+    unwound_ = walk.frames;
+    if (walk.was_cut()) sample_.cut_at = ResolvedSample::kCut;
   }
 
   void resolve_frames() {
@@ -125,8 +126,8 @@ class SampleWalker {
 
   void add_user_frames() {
     const perfdata::Sample& fields = sample_.fields;
-    if (!sample_.unwound.empty()) {
-      count(add_chain(array_bytes(sample_.unwound), SiteFinder::kRunning, process_, time_), 0);
+    if (!unwound_.empty()) {
+      count(add_chain(unwound_, SiteFinder::kRunning, process_, time_), 0);
       return;
     }
 
@@ -235,17 +236,18 @@ class SampleWalker {
   const jit::Code& code_;
   u16 machine_;
   const std::vector<size_t>& events_;
-  bool only_unwinds_;
   unwind::Unwinder* unwinder_;
   const Counters& counters_;
   DeferredChains::Reader deferred_;
   SiteFinder finder_;
   u32 unknown_site_;
   model::Tallies tallies_;
+  unwind::WalkCounts walks_;
   std::vector<u64> calls_;
 
   // Of the record at hand
   ResolvedSample sample_;
+  Bytes unwound_;  // the user frames' addresses, if they came from the user stack
   std::vector<u32> frames_;
   u64 time_ = 0;  // as the model counts it
   model::ProcessId process_ = 0;
@@ -283,10 +285,12 @@ Coverage walk_samples(Session& session, const Walk& walk, Passes& passes) {
   session.require_unchanged();
 
   Coverage coverage;
+  unwind::WalkCounts walks;
   walkers.for_each([&](const SampleWalker& walker) {
     for (const auto& [process, tally] : walker.tallies()) coverage.tallies[process] += tally;
+    walks += walker.walks();
   });
-  if (recording.has_user_stacks() && unwinder) coverage.unwinding = unwinder->statistics();
+  if (recording.has_user_stacks() && unwinder) coverage.unwinding = unwinder->statistics(walks);
   coverage.cannot_unwind = recording.has_user_stacks() && !unwinder;
   return coverage;
 }

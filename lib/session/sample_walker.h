@@ -1,4 +1,4 @@
-// The one walk over a recording's samples. `check`, `--unwind` and `export` consume it.
+// The one walk over a recording's samples. `check` and `export` consume it.
 #pragma once
 
 #include "model/tally.h"
@@ -19,8 +19,7 @@ struct ResolvedSample {
   std::optional<size_t> event;  // if it counts towards one of Walk::events
   u64 period = 0;
 
-  Words frames;                  // numbers of sites, innermost first
-  std::span<const u64> unwound;  // the user frames' addresses, if they came from the user stack
+  Words frames;  // numbers of sites, innermost first
 
   // 0 if no outer frames were cut off, and kCut if some were. Otherwise the depth of its chain,
   // which the kernel cut if no other is deeper.
@@ -37,8 +36,6 @@ class SampleConsumer {
   // CALLCHAIN_DEFERRED record, whose frames are counted once however many samples share them.
   virtual bool selects(const ResolvedSample& /*sample*/) { return true; }
   virtual void take(const ResolvedSample& /*sample*/) {}
-  // Each record that is no sample.
-  virtual void take_other(const perfdata::Record& /*record*/) {}
   // For one chunk at a time, in the recording's order.
   virtual void end_chunk() {}
 };
@@ -48,7 +45,6 @@ struct Walk {
   std::function<std::unique_ptr<SampleConsumer>()> make_consumer = std::make_unique<SampleConsumer>;
   std::vector<size_t> events;  // whose periods are wanted
   SiteTable* sites = nullptr;  // Without it, the numbers in `frames` mean nothing.
-  bool only_unwinds = false;   // Nothing is looked up or counted, and there are no `frames`.
 };
 
 // How much of a recording has names and callers.

@@ -3,9 +3,10 @@
 namespace jitinject::session {
 
 Session::Session(std::shared_ptr<const recording::Recording> recording, const Options& options,
-                 Passes& passes, std::shared_ptr<dso::Dsos> dsos)
+                 Passes& passes, std::shared_ptr<dso::Dsos> dsos,
+                 std::span<const jit::Source> earlier)
     : recording_(std::move(recording)),
-      code_(*recording_, options.sources, options.trust, functions_, passes),
+      code_(*recording_, options.sources, options.trust, earlier, functions_, passes),
       search_paths_(dso::search_paths_for(*recording_, options.dsos, options.trust)),
       all_dsos_(std::move(dsos)) {}
 

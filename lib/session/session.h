@@ -16,9 +16,11 @@ struct Options {
 // unwinder. The last two are made when first asked for, which must be outside of parallel work.
 class Session {
  public:
-  // Sessions that are given the same `dsos` read each DSO once.
+  // Sessions that are given the same `dsos` read each DSO once. The dumps and maps of `earlier`
+  // are read again only if they have changed.
   Session(std::shared_ptr<const recording::Recording> recording, const Options& options,
-          Passes& passes, std::shared_ptr<dso::Dsos> dsos = std::make_shared<dso::Dsos>());
+          Passes& passes, std::shared_ptr<dso::Dsos> dsos = std::make_shared<dso::Dsos>(),
+          std::span<const jit::Source> earlier = {});
   // For a recording that differs from that of `earlier` only in what its samples hold.
   Session(std::shared_ptr<const recording::Recording> recording, const Session& earlier,
           Passes& passes);

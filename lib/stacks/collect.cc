@@ -5,11 +5,19 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "session/open.h"
 
 namespace jitinject::stacks {
 namespace {
 
 using recording::Recording;
+
+recording::Recordings open_inputs(const Options& options, Passes& passes) {
+  if (options.inputs.size() != 1) return recording::open_recordings(options.inputs, passes);
+  return {session::open_to_unwind(options.inputs.front(), options.session,
+                                  session::StackForm::kWalk, passes)
+              .recording};
+}
 
 Range sampled_times(const Recording& recording) {
   return recording.is_timed() ? recording.scan().sampled_span : recording.scan().times;
@@ -66,7 +74,7 @@ Collected collect(const Options& options, const OnExamined& on_examined, Passes&
   Collected result;
   Namer namer(options.kallsyms, options.native_lines);
   // The event, and shares of the time, are chosen over all inputs.
-  recording::Recordings recordings = recording::open_recordings(options.inputs, passes);
+  recording::Recordings recordings = open_inputs(options, passes);
   for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
   const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
   describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front().front()],

@@ -26,7 +26,9 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
   const model::Resolution resolution =
       sources_.index().resolve(process, address.instruction(), time);
   FoundRow found = find_row(resolution, address);
-  Entry entry{address, process, resolution.times, {found.otherwise}};
+  const bool is_undescribed = resolution.verdict != model::Verdict::kFromJitdump && !found.row &&
+                              (found.otherwise == Rule::kNoRow || found.otherwise == Rule::kNoCode);
+  Entry entry{address, process, is_undescribed, resolution.times, {found.otherwise}};
   if (resolution.verdict == model::Verdict::kNative || found.otherwise == Rule::kNoFile)
     entry.file = resolution.memory.of_code();
   if (!found.row) return entry;

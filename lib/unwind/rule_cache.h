@@ -10,6 +10,7 @@ class RuleCache {
   struct Entry {
     CodeAddress address;
     model::ProcessId process = 0;
+    bool is_undescribed = false;  // It has no row, and no dump tells of its code.
     Range times;
     Rule rule;
     const model::Mapping* file = nullptr;  // null for JIT code

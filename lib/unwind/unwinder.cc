@@ -41,9 +41,9 @@ bool Unwinder::Worker::returns_to_start_up_code(const dwarf::UserStack& stack, u
   return false;
 }
 
-std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames,
-                                                       bool in_full) {
+std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bool in_full) {
   frames.clear();
+  met_undescribed_code = false;
   // A missing file is the likely cause of whatever goes wrong after it.
   const model::Mapping* missing = nullptr;
   const model::Mapping* last_file = nullptr;
@@ -54,6 +54,7 @@ std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_
     const CodeAddress address = frame.address();
     const RuleCache::Entry& entry = in_full ? rules.look_up_in_full(process, address, time)
                                             : rules.look_up(process, address, time);
+    met_undescribed_code |= entry.is_undescribed;
     if (entry.rule.kind == Rule::kNoCode && address.is_return) break;
     // A handler returns to the start of its stub, which made no call.
     frames.push_back(entry.rule.is_signal_frame ? address.ip : address.instruction());
@@ -66,14 +67,14 @@ std::optional<Unwinder::Ending> Unwinder::Worker::walk(Frame frame, size_t most_
 
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
   if (step == Frame::kAtRoot || (lacks_row && returns_to_start_up_code(frame.stack(), last_sp)))
-    return Ending{Stop::kRoot, nullptr};
-  if (missing) return Ending{Stop::kFileMissing, missing};
-  if (step == Frame::kBeyondStack) return Ending{Stop::kStackTooShort, nullptr};
-  return Ending{Stop::kNoUnwindData, last_file};
+    return Ending{Stop::kRoot};
+  if (missing) return Ending{Stop::kFileMissing, processes.id_of(*missing)};
+  if (step == Frame::kBeyondStack) return Ending{Stop::kStackTooShort};
+  if (last_file) return Ending{Stop::kNoUnwindData, processes.id_of(*last_file)};
+  return Ending{Stop::kNoUnwindData};
 }
 
-std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::ProcessId process,
-                                      u64 time) {
+StackWalk Unwinder::unwind(const perfdata::Sample& sample, model::ProcessId process, u64 time) {
   const Machine& machine = sources_.machine();
   const dwarf::Registers registers = by_dwarf_number(sample.user_registers, machine);
   const std::optional<u64> ip = registers.get(machine.ip);
@@ -81,22 +82,23 @@ std::span<const u64> Unwinder::unwind(const perfdata::Sample& sample, model::Pro
   if (!ip || !sp) return {};
 
   Worker& worker = workers_.local(sources_);
-  worker.was_cut = false;
-  if (sample.user_registers.abi != PERF_SAMPLE_REGS_ABI_64) {
-    ++worker.endings[{Stop::kUnsupported, nullptr}];
-    return worker.frames = {*ip};
+  StackWalk walk;
+  if (sample.user_registers.abi == PERF_SAMPLE_REGS_ABI_64) {
+    worker.process = process;
+    worker.time = time;
+    const Frame leaf(machine, registers, {*sp, sample.user_stack}, pointer_mask_);
+    // All but the first two frames take a word of the stack. So the chain fits where the stack was.
+    const size_t most_frames = 2 + (sample.user_stack.size() / sizeof(u64));
+    walk.ending = worker.walk(leaf, most_frames, false);
+    if (!walk.ending) walk.ending = worker.walk(leaf, most_frames, true);
+    walk.met_undescribed_code = worker.met_undescribed_code;
+  } else {
+    worker.frames = {*ip};
+    walk.ending = Ending{Stop::kUnsupported};
   }
-  worker.process = process;
-  worker.time = time;
-  worker.stack_size = std::max(worker.stack_size, sample.layout->attr.sample_stack_user);
-  const Frame leaf(machine, registers, {*sp, sample.user_stack}, pointer_mask_);
-  // All but the first two frames take a word of the stack. So the chain fits where the stack was.
-  const size_t most_frames = 2 + (sample.user_stack.size() / sizeof(u64));
-  std::optional<Ending> ending = worker.walk(leaf, most_frames, false);
-  if (!ending) ending = worker.walk(leaf, most_frames, true);
-  if (ending) ++worker.endings[*ending];
-  worker.was_cut = ending && ending->first == Stop::kStackTooShort;
-  return worker.frames;
+  if (const Bytes frames = array_bytes(worker.frames); frames.size() > sample.user_frames.size())
+    walk.frames = frames;
+  return walk;
 }
 
 std::optional<u64> Unwinder::unsaved_return_address(const perfdata::Sample& sample, u64 ip,
@@ -112,21 +114,19 @@ std::optional<u64> Unwinder::unsaved_return_address(const perfdata::Sample& samp
   return is_unsaved && address != 0 ? std::optional(address) : std::nullopt;
 }
 
-Statistics Unwinder::statistics() {
-  Statistics all;
-  workers_.for_each([&](const Worker& worker) {
-    all.stack_size = std::max(all.stack_size, worker.stack_size);
-    for (const auto& [ending, count] : worker.endings) {
-      const auto [stop, mapping] = ending;
-      const std::string path(mapping ? mapping->path : "");
-      all.stops[static_cast<size_t>(stop)] += count;
-      if (stop == Stop::kNoUnwindData) all.without_data[path] += count;
-      if (stop != Stop::kFileMissing || !mapping) continue;
-      dso::Dso& file = *sources_.dso_of(*mapping);
-      (file.saw_other_build() ? all.other_build : all.missing)[path] += count;
-      all.lacks_build_id |= !file.has_recorded_build_id();
-    }
-  });
+Statistics Unwinder::statistics(const WalkCounts& counts) const {
+  Statistics all{.stack_size = counts.stack_size};
+  const std::span<const model::Mapping> mappings = sources_.index().processes().mappings();
+  for (const auto& [ending, count] : counts.endings) {
+    const model::Mapping* mapping = ending.file ? &mappings[*ending.file] : nullptr;
+    const std::string path(mapping ? mapping->path : "");
+    all.stops[static_cast<size_t>(ending.stop)] += count;
+    if (ending.stop == Stop::kNoUnwindData) all.without_data[path] += count;
+    if (ending.stop != Stop::kFileMissing || !mapping) continue;
+    dso::Dso& file = *sources_.dso_of(*mapping);
+    (file.saw_other_build() ? all.other_build : all.missing)[path] += count;
+    all.lacks_build_id |= !file.has_recorded_build_id();
+  }
   return all;
 }
 

@@ -273,7 +273,7 @@ def test_a_closed_pipe(earlier):
     assert not changed()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal(earlier, number):
     lab, changed = earlier
 
