@@ -76,7 +76,8 @@ class GzipDecompressor final : public Decompressor {
 class XzDecompressor final : public Decompressor {
  public:
   explicit XzDecompressor(std::string name) : Decompressor(std::move(name)) {
-    if (lzma_stream_decoder(&stream_, u64{1} << limits::kZstdWindowLog, 0) != LZMA_OK)
+    if (lzma_stream_decoder(&stream_, u64{1} << limits::kZstdWindowLog, LZMA_CONCATENATED) !=
+        LZMA_OK)
       throw OutOfMemory();
   }
   XzDecompressor(const XzDecompressor&) = delete;
@@ -91,8 +92,8 @@ class XzDecompressor final : public Decompressor {
     stream_.avail_out = output.size();
     const lzma_ret result = lzma_code(&stream_, LZMA_RUN);
     if (result == LZMA_MEM_ERROR) throw OutOfMemory();
-    if (result != LZMA_OK && result != LZMA_STREAM_END) fail("bad xz data");
-    input = input.last(result == LZMA_STREAM_END ? 0 : stream_.avail_in);
+    if (result != LZMA_OK && result != LZMA_BUF_ERROR) fail("bad xz data");
+    input = input.last(stream_.avail_in);
     return output.size() - stream_.avail_out;
   }
 
@@ -106,7 +107,6 @@ struct Wrapping {
 };
 
 constexpr std::array kUnreadWrappings{
-    Wrapping{0, "\xfd\x37zXZ\0"sv, "compressed with xz"},
     Wrapping{0, "BZh", "compressed with bzip2"},
     Wrapping{0, "\x04\x22\x4d\x18", "compressed with lz4"},
     Wrapping{0, "PK\x03\x04", "a zip archive"},
@@ -135,6 +135,7 @@ std::unique_ptr<Decompressor> Decompressor::for_file(const std::string& name, By
   const std::string_view text = as_text(start);
   if (starts_zstd_frame(start)) return zstd(name);
   if (text.starts_with("\x1f\x8b")) return std::make_unique<GzipDecompressor>(name);
+  if (text.starts_with("\xfd\x37zXZ\0"sv)) return xz(name);
   for (const auto& [offset, magic, description] : kUnreadWrappings) {
     if (text.size() > offset && text.substr(offset).starts_with(magic)) {
       throw Error(name, fmt::format("this file is {}; unpack it first", description));

@@ -13,9 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 3> kEndings{"", ".zst", ".gz"};
+constexpr std::array<std::string_view, 4> kEndings{"", ".zst", ".gz", ".xz"};
 // We do not read these, but finding them lets the message say so.
-constexpr std::array<std::string_view, 4> kOtherEndings{".xz", ".bz2", ".lz4", ".zip"};
+constexpr std::array<std::string_view, 3> kOtherEndings{".bz2", ".lz4", ".zip"};
 constexpr size_t kMaxKeptFolders = 8;
 
 void list_into(const fs::path& folder, std::vector<fs::path>& paths) {

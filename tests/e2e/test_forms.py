@@ -1,5 +1,6 @@
 """Every form of perf.data, in and out."""
 
+import bz2
 import lzma
 import random
 import struct
@@ -100,6 +101,17 @@ def test_a_pipe_cannot_hold_a_kcore_dir(lab):
 def test_one_file_of_a_threads_folder_is_refused(case):
     said = case("node20-directory").jitinject("perf.data/data", code=1).said
     assert "give the folder" in said
+
+
+def test_xz_files_may_have_several_streams(lab):
+    lab.given(simple(), DUMP).jitinject()
+    expected = lab.output()
+    for name in ("perf.data", f"jit-{PID}.dump"):
+        data = (lab / name).read_bytes()
+        lab.write(f"{name}.xz", lzma.compress(data[:100]) + lzma.compress(data[100:]))
+        (lab / name).unlink()
+    lab.jitinject("perf.data.xz")
+    assert lab.output() == expected
 
 
 def test_standard_input_is_not_replaced_by_the_output(lab):
@@ -315,7 +327,7 @@ def test_other_projects_recordings_keep_their_samples(lab, public, output):
         (bytes(DUMP), "but a jitdump"),
         (b"2ELIFREP" + bytes(200), "other byte order"),
         (simple().as_file()[:50], "cut short"),
-        (lzma.compress(simple().as_file()), "compressed with xz"),
+        (bz2.compress(simple().as_file()), "compressed with bzip2"),
         (
             simple().as_file().replace(simple().records[-2][:8], bytes(8), 1),
             "at offset 504: not a valid record",
