@@ -20,6 +20,7 @@ PROGRAMS = {
     "CPython": f"python3.14 -X perf_jit {HERE}/deep_stacks.py",
 }
 UNWIND = f"{JITINJECT} - --unwind -o out --report report.json"
+EXPORT = f"{JITINJECT} export - --format pprof -o out --report report.json"
 SECONDS = 12
 
 
@@ -63,30 +64,37 @@ def remove_dumps(folder: Path) -> None:
             Path(source["path"]).unlink(missing_ok=True)
 
 
-def compare_with_file(workload: str, folder: Path) -> tuple[float, float]:
-    """Gives the share of samples that are the same, and the stream's bytes for each sample."""
+def compare_with_file(workload: str, folder: Path) -> float:
+    """Prints how many samples are the same, and gives the stream's bytes for each."""
     record_into(f"tee piped | {UNWIND} --keep-addresses", workload, SECONDS, folder)
     shell(f"{JITINJECT} piped --unwind --keep-addresses -o expected", folder)
     remove_dumps(folder)
     ours, expected = (records_of((folder / n).read_bytes(), SAMPLE) for n in ("out", "expected"))
     same = sum(a == b for a, b in zip(ours, expected, strict=True))
-    return same / len(ours), (folder / "piped").stat().st_size / len(ours)
+    print_row(workload, f"{len(ours):,}", f"{same:,}")
+    return (folder / "piped").stat().st_size / len(ours)
 
 
-def print_costs(workload: str, lengths: list[int], folder: Path) -> None:
-    same, sample_size = compare_with_file(workload, folder)
-    for seconds in lengths:
-        run = record_into(f"/usr/bin/time -f %M -o peak {UNWIND}", workload, seconds, folder)
-        remove_dumps(folder)
-        size = sample_size * json.loads((folder / "report.json").read_text())["unwinding"]["stacks"]
-        print_row(
-            f"{workload}, {seconds} s",
-            f"{size / 1e6:,.0f} MB",
-            f"{run.written / 1e6:.0f} MB ({run.written / size:.1%})",
-            f"{int((folder / 'peak').read_text()) / 1024:.0f} MB",
-            f"{run.seconds_after_end:.2f} s",
-            f"{same:.2%}" if seconds == SECONDS else "",
-        )
+def print_cost(reader: str, workload: str, seconds: int, sample_size: float, folder: Path) -> None:
+    run = record_into(f"/usr/bin/time -f %M -o peak {reader}", workload, seconds, folder)
+    remove_dumps(folder)
+    size = sample_size * json.loads((folder / "report.json").read_text())["unwinding"]["stacks"]
+    print_row(
+        "`--unwind`" if reader == UNWIND else "`export`",
+        f"{workload}, {seconds} s",
+        f"{size / 1e6:,.0f} MB",
+        f"{run.written / 1e6:.0f} MB ({run.written / size:.1%})",
+        f"{int((folder / 'peak').read_text()) / 1024:.0f}",
+        f"{run.seconds_after_end:.2f} s",
+    )
+
+
+def print_costs(reader: str, folder: Path) -> None:
+    print_heading("Workload", "Samples", "The same as from a file")
+    sample_sizes = {workload: compare_with_file(workload, folder) for workload in PROGRAMS}
+    print_heading("Command", "Workload", "Stream", "Written", "Peak MB", "Ready after")
+    for workload, seconds in [("dwarf", SECONDS), ("dwarf", 10 * SECONDS), ("CPython", SECONDS)]:
+        print_cost(reader, workload, seconds, sample_sizes[workload], folder)
 
 
 def lost_at_end(data: bytes) -> int:
@@ -110,16 +118,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=3, help="for each count of lost records")
-    parser.add_argument("--only", choices=["costs", "losses"])
+    parser.add_argument("--only", choices=["unwind", "export", "losses"])
     args = parser.parse_args()
     folder = args.folder / "streaming"
-    if args.only != "losses":
-        print_heading(
-            "Workload", "Stream", "Written", "Peak memory", "Ready after", "Stacks as from a file"
-        )
-        print_costs("dwarf", [SECONDS, 10 * SECONDS], folder)
-        print_costs("CPython", [SECONDS], folder)
-    if args.only != "costs":
+    for name, reader in [("unwind", UNWIND), ("export", EXPORT)]:
+        if args.only in (None, name):
+            print_costs(reader, folder)
+    if args.only in (None, "losses"):
         print_heading("Buffer", "Records lost with jitinject", "With a reader that drops all")
         for pages in (4096, 128):
             print_losses(pages, args.runs, folder)

@@ -16,7 +16,7 @@ from support.binaries import BASE, Library
 from support.dumps import Dump, eh_frame
 from support.lab import JITINJECT, OUTPUT, PERF, need
 from support.recordings import CODE, MS, PID, words
-from test_unwind import SP, below_middle, chains, dump_sample, process_with, usual
+from test_unwind import DUMPED, SP, below_middle, chains, dump_sample, process_with, usual
 
 MB = 1 << 20
 PADDING = [0] * 7500  # words, which make a sample of 60 KB
@@ -112,7 +112,7 @@ def by_frame_pointer(made):
 
 def busy_recording(made):
     """Over 30 MB. Each round has a new process, and the next round tells what it had mapped."""
-    recording = process_with(made, r.USUAL | r.REGS_USER | r.STACK_USER | r.DATA_SRC)
+    recording = process_with(made, DUMPED | r.DATA_SRC)
     recording.map(4, BASE + 0x100000, 4096, "/gone/missing.so")
     for number in range(130):
         now, pid = (number + 1) * MS, 10_000 + number
@@ -304,6 +304,28 @@ def test_a_dump_may_be_named_before_its_process_starts_or_be_a_pipe(lab):
         assert chains(lab)[-1] == by_unwind_data(made)
 
 
+def test_a_library_that_is_written_to_meanwhile_is_read_again(lab):
+    made = Library(lab)
+    with Run(lab, "-", "--unwind") as run:
+        run.send(process_with(made).as_pipe())
+        run.send_until_spooled(filler(made), words(r.CONTEXT_USER, made["in_leaf"]))
+        made.path.write_bytes(made.path.read_bytes() + b"more")
+        run.send(filler(made) * 20)
+        run.finish()
+    assert {len(chain) for chain in chains(lab)} == {4}
+
+
+def test_samples_without_times_go_by_their_order(lab):
+    made = Library(lab)
+    recording = process_with(made, DUMPED & ~r.TIME)
+    for _ in range(300):
+        dump_sample(recording, made["in_leaf"], whole_stack(made)).exec(1)
+        dump_sample(recording, made["in_leaf"], whole_stack(made)).map(2, BASE, 0x10000, made.path)
+    found, _ = results(lab, "/dev/stdin", recording.as_pipe())
+    assert found == results_from_plain_file(lab, recording.as_pipe())
+    assert json.loads(found[0][2])["unwinding"]["root"] == 300
+
+
 def test_a_cut_stream_gives_its_whole_samples(lab):
     data = busy_recording(Library(lab)).as_pipe()[: 3 * MB]
     found, _ = results(lab, "/dev/stdin", data)
@@ -360,14 +382,13 @@ def top():
     while time.process_time() < end: leaf()
 top()
 """
+JAVASCRIPT = """\
+function leaf(x) { for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0; return x; }
+for (let x = 0; process.cpuUsage().user < 1.2e6;) x = leaf(x);
+"""
 PROGRAMS = {
     "python3.14": (["-X", "perf_jit"], PYTHON, "py::leaf"),
-    "node": (
-        ["--perf-prof", "--interpreted-frames-native-stack"],
-        "function leaf(x) { for (let i = 0; i < 1e5; i++) x = (x * 31 + i) | 0; return x; }\n"
-        "for (let x = 0; process.cpuUsage().user < 1.2e6;) x = leaf(x);\n",
-        "leaf",
-    ),
+    "node": (["--perf-prof", "--interpreted-frames-native-stack"], JAVASCRIPT, "leaf"),
 }
 
 

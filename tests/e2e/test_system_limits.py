@@ -7,12 +7,17 @@ from pathlib import Path
 
 import pytest
 from support import tracing
+from support.binaries import Library
 from support.dumps import Dump
 from support.lab import JITINJECT, OUTPUT
 from support.recordings import CODE, PID, jit_process
+from test_unwind import usual
 
 pytestmark = pytest.mark.unsanitized  # The sanitizers need some of each for themselves.
 LIBRARY = 0x1000_0000
+# The limit on threads does not bind root, so this is a stranger who may use root's files.
+STRANGER = ["setpriv", "--reuid", str(50_000 + os.getpid() % 10_000)]
+STRANGER += ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
 
 
 def limited(kind, soft, hard=None):
@@ -31,11 +36,18 @@ def ready(lab):
 def test_it_runs_on_the_threads_that_can_be_had(case, allowed):
     lab = case("node20")
     lab.jitinject()
-    # The limit does not bind root, so this is a stranger who may use root's files.
-    stranger = ["setpriv", "--reuid", str(50_000 + os.getpid() % 10_000)]
-    stranger += ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
     line = ["prlimit", f"--nproc={allowed}", JITINJECT, "--threads", "16", "-o", "again"]
-    assert lab.run(*stranger, *line).said == ""
+    assert lab.run(*STRANGER, *line).said == ""
+    assert (lab / "again").read_bytes() == lab.output()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_pipe_is_unwound_without_a_thread_to_read_it(lab):
+    recording = usual(Library(lab))
+    recording.records += recording.records[-1:] * 10_000
+    lab.given(recording).jitinject("--unwind")
+    line = ["prlimit", "--nproc=1", JITINJECT, "-", "--unwind", "-o", "again"]
+    lab.run(*STRANGER, *line, input=recording.as_pipe())
     assert (lab / "again").read_bytes() == lab.output()
 
 
