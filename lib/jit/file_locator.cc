@@ -13,9 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 3> kEndings{"", ".zst", ".gz"};
+constexpr std::array<std::string_view, 4> kEndings{"", ".zst", ".gz", ".xz"};
 // We do not read these, but finding them lets the message say so.
-constexpr std::array<std::string_view, 4> kOtherEndings{".xz", ".bz2", ".lz4", ".zip"};
+constexpr std::array<std::string_view, 3> kOtherEndings{".bz2", ".lz4", ".zip"};
 constexpr size_t kMaxKeptFolders = 8;
 
 void list_into(const fs::path& folder, std::vector<fs::path>& paths) {
@@ -51,6 +51,13 @@ FileLocator::FileLocator(const Recording& recording, const SourceOptions& option
     if (error) throw Error(folder.string(), "cannot search: " + error.message());
     if (!fs::is_directory(real, error)) throw Error(folder.string(), "not a folder");
     if (!std::ranges::count(folders_, real)) folders_.push_back(real);
+  }
+}
+
+void FileLocator::reuse(std::span<const Source> earlier) {
+  for (const Source& source : earlier) {
+    if (source.file && !source.file->has_changed())
+      opened_[{source.file->id(), source.kind}] = source.file;
   }
 }
 
