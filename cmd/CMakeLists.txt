@@ -4,7 +4,7 @@ add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report jitinject_analysis
-                      dependency::cli11
+                      jitinject_recorder dependency::cli11
                       PRIVATE Threads::Threads)
 
 add_executable(jitinject jitinject/main.cc)

@@ -51,7 +51,8 @@ jitinject_library(dso       USES recording elf dwarf PRIVATE dependency::zlib de
 jitinject_library(unwind    USES dso)
 jitinject_library(session   USES jit unwind)
 jitinject_library(inject    USES session image)
-jitinject_library(profile   USES io)
+jitinject_library(recorder  USES session PRIVATE Threads::Threads)
+jitinject_library(profile    USES io)
 jitinject_library(stacks    USES session profile)
 jitinject_library(report    USES stacks PRIVATE dependency::json)
 jitinject_library(exporters USES io profile PRIVATE dependency::protozero dependency::json

@@ -7,6 +7,7 @@
 
 namespace jitinject::cli {
 
+// `record` also passes on its program's.
 enum ExitCode : u8 { kSuccess = 0, kFailure = 1, kUsage = 2, kGateFailed = 3 };
 
 // Its constructor adds its options, which write to its members, and run() acts on them. The help,
@@ -30,6 +31,7 @@ class Command : public CLI::App {
   unsigned threads = 0;
   bool timings = false;
   bool verbose = false;
+  bool shows_progress = true;
 
  protected:
   // The main command has no name.
@@ -40,6 +42,7 @@ class Command : public CLI::App {
 };
 
 std::unique_ptr<Command> make_inject_command();
+std::unique_ptr<Command> make_record_command();
 std::unique_ptr<Command> make_top_command();
 std::unique_ptr<Command> make_diff_command();
 std::unique_ptr<Command> make_check_command();
@@ -56,14 +59,16 @@ struct Subcommand {
 // Only the first argument can name a command. CLI11 would take the word from anywhere, though
 // later it is the name of a file.
 inline constexpr std::array kSubcommands{
-    Subcommand{"top", make_top_command, true}, Subcommand{"diff", make_diff_command, true},
-    Subcommand{"export", make_export_command}, Subcommand{"check", make_check_command},
-    Subcommand{"image", make_image_command},   Subcommand{"address", make_address_command}};
+    Subcommand{"record", make_record_command, true}, Subcommand{"top", make_top_command, true},
+    Subcommand{"diff", make_diff_command, true},     Subcommand{"export", make_export_command},
+    Subcommand{"check", make_check_command},         Subcommand{"image", make_image_command},
+    Subcommand{"address", make_address_command}};
 
 // Command lines, and what each is for.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kExamples{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kExamples{
     {{"jitinject perf.data -o perf.jit.data", "name the JIT frames, for perf report"},
      {"jitinject --jit -i perf.data -o perf.jit.data", "the same, as perf inject spells it"},
+     {"jitinject record -- node app.js", "record and name in one step"},
      {"jitinject top perf.data", "list the hot functions"},
      {"jitinject diff base.data new.data", "say what got slower"},
      {"jitinject export perf.data -o profile.html", "draw a flame graph"},

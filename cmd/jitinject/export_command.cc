@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "exporters/formats.h"
+#include "export_formats.h"
 #include "messages.h"
 #include "profile/renaming.h"
 #include "profile_flags.h"
@@ -11,27 +11,6 @@ namespace jitinject::cli {
 namespace {
 
 using exporters::Format;
-using exporters::kFormats;
-
-const Format& format_named(const std::string& name) {
-  const auto* format = std::ranges::find(kFormats, lower_case(name), &Format::name);
-  if (format == kFormats.end()) throw UsageError("expected pprof, folded, html or syscap");
-  return *format;
-}
-
-const Format& format_for(const std::string& path) {
-  const std::string lower = lower_case(path);
-  for (const Format& format : kFormats) {
-    for (const std::string_view extension : format.extensions) {
-      if (!extension.empty() && lower.ends_with(extension)) return format;
-    }
-  }
-  throw UsageError(
-      fmt::format("cannot tell the format of '{}': end it in .pb.gz, .pprof, .folded, .html or "
-                  ".syscap, or give "
-                  "--format",
-                  path));
-}
 
 class ExportCommand final : public Command {
  public:
@@ -54,15 +33,17 @@ class ExportCommand final : public Command {
   void accept(const Arguments& operands) override {
     flags_.accept_inputs(operands);
     if (output_.empty()) throw UsageError("name the output with -o, such as -o profile.html");
-    if (!format_) format_ = &format_for(output_);
-    stacks::Options& options = flags_.options;
-    if (format_->has_timeline && options.weight)
-      throw UsageError("Sysprof counts samples, and cannot show --weight");
+    if (!format_) format_ = format_by_extension(output_);
+    if (!format_) {
+      throw UsageError(
+          fmt::format("cannot tell the format of '{}': end it in .pb.gz, .pprof, .folded, .html or "
+                      ".syscap, or give --format",
+                      output_));
+    }
+    prepare_for(*format_, flags_.options);
     if (mark_kinds_ && !format_->takes_kind_marks)
       throw UsageError("--mark-kinds is for folded stacks");
-    options.keep_timeline = format_->has_timeline;
-    options.mark_cut |= format_->marks_cut_stacks;
-    options.shows_own_names = merge_tiers_;
+    flags_.options.shows_own_names = merge_tiers_;
   }
 
   ExitCode run(Passes& passes) override {

@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "base/text.h"
-#include "image/cache.h"
 #include "inject/inject.h"
 #include "io/paths.h"
 #include "messages.h"
@@ -18,18 +17,6 @@ namespace jitinject::cli {
 namespace {
 
 using inject::NativeBuildIds;
-
-// The outputs are there by now, so no failure of this is more than a warning.
-void add_to_cache(const std::filesystem::path& cache, inject::Outcome& outcome) {
-  for (const auto& [path, build_id] : outcome.images) {
-    try {
-      image::add_to_cache(cache, path, build_id);
-    } catch (const std::exception& error) {
-      outcome.warnings.push_back(
-          fmt::format("the image is not in the build-id cache: {}", error.what()));
-    }
-  }
-}
 
 class InjectCommand final : public Command {
  public:
@@ -79,17 +66,13 @@ class InjectCommand final : public Command {
     report_flags_.add_report(outputs);
     inject::Outcome outcome = inject::inject(options_, outputs, passes);
     const report::Report result = report::make_report(*outcome.session, outcome.coverage);
-    report::Written written{options_.output,
-                            {},
-                            outcome.functions,
-                            outcome.plan.addresses.kind != inject::AddressMode::kMoved};
-    for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
+    const report::Written written = written_by(outcome, options_.output);
     report_flags_.write_report(result, &written);
 
     passes.begin("publish");
     outputs.publish();
     if (const auto& cache = options_.session.dsos.cache; cache && !no_cache_)
-      add_to_cache(*cache, outcome);
+      inject::add_to_cache(*cache, outcome);
 
     warn_about(result);
     std::ranges::for_each(outcome.warnings, warn);

@@ -52,16 +52,15 @@ void say(std::string_view text) {
 void warn(std::string_view text) { say("warning: " + std::string(text)); }
 
 void warn_about(const report::Report& result) {
-  constexpr size_t kMostShown = 10;
   std::vector<const report::Finding*> warnings = result.all_findings();
   std::erase_if(warnings, [](const report::Finding* finding) { return !finding->is_warning; });
   for (const report::Finding* finding :
-       std::span(warnings).first(std::min(warnings.size(), kMostShown))) {
+       std::span(warnings).first(std::min(warnings.size(), kMostWarningsShown))) {
     warn(finding->message + ". " + finding->remedy);
   }
-  if (warnings.size() > kMostShown)
-    warn(
-        fmt::format("and {} more; `jitinject check` lists them all", warnings.size() - kMostShown));
+  if (warnings.size() > kMostWarningsShown)
+    warn(fmt::format("and {} more; `jitinject check` lists them all",
+                     warnings.size() - kMostWarningsShown));
 }
 
 std::string summary_of(const model::Tally& total) {

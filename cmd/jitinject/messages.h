@@ -15,6 +15,7 @@ bool is_interactive();
 // One line, after the program's name.
 void say(std::string_view text);
 void warn(std::string_view text);
+constexpr size_t kMostWarningsShown = 10;
 void warn_about(const report::Report& result);
 // How many samples there are, and how many of those in JIT code are named.
 std::string summary_of(const model::Tally& total);

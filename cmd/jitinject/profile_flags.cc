@@ -87,22 +87,49 @@ void ProfileFlags::require_sense() const {
   if (!options.unit.empty() && !options.weight) throw UsageError("--unit needs --weight");
 }
 
+void ProfileFlags::add_to_report(const session::Session& session,
+                                 const stacks::Examined& examined) {
+  if (report_.input.empty()) report_.input = session.recording().input().name;
+  report_ += report::make_report(session, examined.coverage, &examined.gaps);
+  if (on_read) on_read(session.recording());
+}
+
+void ProfileFlags::add_warnings(stacks::Collected& collected) {
+  for (std::string& warning : report::warnings_for(collected, !options.selection.event.empty())) {
+    collected.profile.warnings.push_back(printable(warning));
+    if (!std::ranges::count(warnings_, warning)) warnings_.push_back(std::move(warning));
+  }
+  for (const report::Finding* finding : report_.all_findings()) {
+    if (finding->is_warning && collected.profile.warnings.size() < kMostWarningsShown)
+      collected.profile.warnings.push_back(printable(finding->message + ". " + finding->remedy));
+  }
+}
+
 stacks::Collected ProfileFlags::collect(const Arguments& inputs, bool takes_exports,
                                         Passes& passes) {
   stacks::Options these = options;
   these.inputs = inputs;
-  const auto add_to_report = [&](const session::Session& session,
-                                 const stacks::Examined& examined) {
-    if (report_.input.empty()) report_.input = session.recording().input().name;
-    report_ += report::make_report(session, examined.coverage, &examined.gaps);
-  };
-  stacks::Collected collected =
-      (takes_exports ? analysis::read_inputs : stacks::collect)(these, add_to_report, passes);
+  stacks::Collected collected = (takes_exports ? analysis::read_inputs : stacks::collect)(
+      these, std::bind_front(&ProfileFlags::add_to_report, this), passes);
   if (collected.profile.total.samples == 0)
     throw Error(fmt::format("{}", fmt::join(inputs, ", ")), report::why_nothing_is_left(collected));
-  for (std::string& warning : report::warnings_for(collected, !options.selection.event.empty())) {
-    if (!std::ranges::count(warnings_, warning)) warnings_.push_back(std::move(warning));
+  add_warnings(collected);
+  return collected;
+}
+
+stacks::Collected ProfileFlags::collect(session::Session& session,
+                                        const session::Coverage& coverage, Passes& passes) {
+  const std::vector<u64>& samples = session.recording().scan().samples_by_event;
+  if (std::ranges::all_of(samples, std::logical_not{})) {
+    add_to_report(session, {coverage});
+    return {};
   }
+  const auto with_walks = [&](const session::Session& /*the same*/, stacks::Examined examined) {
+    examined.coverage.unwinding = coverage.unwinding;
+    add_to_report(session, examined);
+  };
+  stacks::Collected collected = stacks::collect_from(session, options, with_walks, passes);
+  add_warnings(collected);
   return collected;
 }
 

@@ -17,14 +17,21 @@ class ProfileFlags {
 
   // Reads the inputs, which may be pprof exports if `takes_exports`. Throws if no sample is left.
   stacks::Collected collect(const Arguments& inputs, bool takes_exports, Passes& passes);
+  // For a recording that has been injected, with that coverage. The profile may have no samples.
+  stacks::Collected collect(session::Session& session, const session::Coverage& coverage,
+                            Passes& passes);
   // Of all that was collected.
   const report::Report& report() const { return report_; }
   void print_warnings() const;
 
   stacks::Options options;
   ReportFlags report_flags;
+  std::function<void(const recording::Recording&)> on_read;
 
  private:
+  void add_to_report(const session::Session& session, const stacks::Examined& examined);
+  void add_warnings(stacks::Collected& collected);
+
   report::Report report_;
   std::vector<std::string> warnings_;
 };

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <sstream>
 #include <vector>
 
 #include "base/error.h"
@@ -24,30 +23,23 @@ bool is_jitinject(const std::string& path) {
 
 bool is_us(const std::string& path) { return io::is_same_file(path, "/proc/self/exe"); }
 
-std::vector<std::string> perfs_on_path() {
-  const char* variable = std::getenv("PATH");
-  std::istringstream folders(variable ? variable : "/usr/bin:/bin");
-  std::vector<std::string> paths;
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::string path = (folder.empty() ? "." : folder) + "/perf";
-    std::error_code ignored;
-    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0)
-      paths.push_back(path);
-  }
-  return paths;
-}
-
 }  // namespace
 
-void execute_real_perf(char** argv) {
+std::optional<std::string> find_real_perf() {
   // Those after us first: one before us may be the wrapper that called us.
-  std::vector<std::string> paths = perfs_on_path();
+  std::vector<std::string> paths = io::programs_on_path("perf");
   std::ranges::rotate(paths, std::ranges::find_if(paths, is_us));
-  for (std::string& path : paths) {
-    if (is_us(path) || is_jitinject(path)) continue;
-    argv[0] = path.data();
-    execv(path.c_str(), argv);
-    throw Error::from_errno(path, "run");
+  for (const std::string& path : paths) {
+    if (!is_us(path) && !is_jitinject(path)) return path;
+  }
+  return std::nullopt;
+}
+
+void execute_real_perf(char** argv) {
+  if (std::optional<std::string> path = find_real_perf()) {
+    argv[0] = path->data();
+    execv(path->c_str(), argv);
+    throw Error::from_errno(*path, "run");
   }
   throw Error("perf",
               "this link only handles `perf inject --jit`, and there is no other perf on PATH");

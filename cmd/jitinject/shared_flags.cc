@@ -92,6 +92,13 @@ Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
   return inputs;
 }
 
+report::Written written_by(const inject::Outcome& outcome, const std::string& output) {
+  report::Written written{
+      output, {}, outcome.functions, outcome.plan.addresses.kind != inject::AddressMode::kMoved};
+  for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
+  return written;
+}
+
 void ReportFlags::add_to(Command& command) {
   command.add_value("--report", "FILE", "Write the account of named and unnamed samples as JSON.",
                     report_path_);

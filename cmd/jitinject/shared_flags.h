@@ -5,6 +5,7 @@
 #include <set>
 
 #include "command.h"
+#include "inject/inject.h"
 #include "io/outputs.h"
 #include "report/report.h"
 
@@ -24,6 +25,8 @@ void require_distinct(const Arguments& inputs);
 // The pieces of one recording that -i and the operands give, or else `fallback`.
 Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
                       const std::string& fallback);
+
+report::Written written_by(const inject::Outcome& outcome, const std::string& output);
 
 // --report, --min-named and --fail-on.
 class ReportFlags {

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "command.h"
+#include "jit/runtimes.h"
 
 namespace jitinject::cli {
 namespace {
@@ -38,6 +39,8 @@ The command line is wrong, or has an option of perf inject that is not supported
 3
 The outputs were written, but \-\-min\-named was not met,
 \-\-fail\-on found what it names, or \-\-fail\-above found a regression.
+.PP
+jitinject record exits as its program did, unless that was 0.
 .SH ENVIRONMENT
 .TP
 PERF_BUILDID_DIR
@@ -54,6 +57,23 @@ Such a link is installed in libexec/jitinject.
 .BR perf\-inject (1),
 .BR perf\-report (1)
 )";
+
+std::string runtimes_section() {
+  std::string out =
+      ".SH RUNTIMES\nWhat jitinject record adds to the environment or the command, where the "
+      "runtime accepts it.\n";
+  for (const jit::Runtime& runtime : jit::all_runtimes()) {
+    std::vector<std::string> additions;
+    for (const jit::Setting& setting : runtime.settings) {
+      if (!setting.variable.empty())
+        additions.push_back(roff(fmt::format("{}={}", setting.variable, setting.value)));
+    }
+    if (!runtime.flag.words.empty()) additions.push_back(roff(runtime.flag.words));
+    if (!additions.empty())
+      out += fmt::format(".TP\n{}\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
+  }
+  return out;
+}
 
 std::string man_page(const Commands& commands) {
   std::string out = fmt::format(
@@ -74,7 +94,7 @@ std::string man_page(const Commands& commands) {
                          roff(option->get_description()));
     }
   }
-  out += ".SH EXAMPLES\n";
+  out += runtimes_section() + ".SH EXAMPLES\n";
   for (const auto& [command, purpose] : kExamples)
     out += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(command), roff(purpose));
   return out.append(kManEnd);

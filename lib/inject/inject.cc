@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "image/cache.h"
 #include "inject/injection.h"
 #include "inject/output_recording.h"
 #include "inject/unwinding.h"
@@ -65,6 +66,17 @@ Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
       if (attempts_left == 0) throw;
       output.discard();
       image_files.discard_all();
+    }
+  }
+}
+
+void add_to_cache(const std::filesystem::path& cache, Outcome& outcome) {
+  for (const auto& [path, build_id] : outcome.images) {
+    try {
+      image::add_to_cache(cache, path, build_id);
+    } catch (const std::exception& error) {
+      outcome.warnings.push_back(
+          fmt::format("the image is not in the build-id cache: {}", error.what()));
     }
   }
 }

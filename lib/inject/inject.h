@@ -17,4 +17,7 @@ struct Outcome {
 // Writes the recording and its images, and leaves `outputs` to be published.
 Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes);
 
+// For images that are published. The outputs are there by then, so a failure is only a warning.
+void add_to_cache(const std::filesystem::path& cache, Outcome& outcome);
+
 }  // namespace jitinject::inject

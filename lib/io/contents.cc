@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
-
 #include "base/error.h"
 #include "io/decompressor.h"
 
@@ -13,11 +11,8 @@ namespace jitinject::io {
 namespace {
 
 Buffer peek_at_pipe(const File& pipe, size_t size) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error::from_errno(pipe.name(), "read");
-  const File copy(ends[0], pipe.name());
-  const File writer(ends[1], pipe.name());
-  const ssize_t copied = TEMP_FAILURE_RETRY(tee(pipe.descriptor(), ends[1], size, 0));
+  const auto [copy, writer] = File::pipe(pipe.name());
+  const ssize_t copied = TEMP_FAILURE_RETRY(tee(pipe.descriptor(), writer.descriptor(), size, 0));
   Buffer start(std::max<ssize_t>(copied, 0));
   copy.read(start);
   return start;

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <map>
 #include <mutex>
@@ -62,6 +64,18 @@ File File::open(const std::string& path) {
 
 File File::open_stream(const std::string& path) {
   return checked(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY), path);
+}
+
+File File::in_memory(const std::string& name) {
+  const int descriptor = memfd_create("jitinject", MFD_CLOEXEC);
+  if (descriptor < 0) throw Error::from_errno(name, "create");
+  return {descriptor, name};
+}
+
+std::pair<File, File> File::pipe(const std::string& name) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error::from_errno(name, "make a pipe");
+  return {File(ends[0], name), File(ends[1], name)};
 }
 
 File File::duplicate(int descriptor, const std::string& name) {

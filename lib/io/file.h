@@ -51,6 +51,9 @@ class File {
   // Opens a device or FIFO for writing.
   static File open_stream(const std::string& path);
   static File duplicate(int descriptor, const std::string& name);
+  static File in_memory(const std::string& name);
+  // The end to read, and the end to write.
+  static std::pair<File, File> pipe(const std::string& name);
 
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }

@@ -1,5 +1,9 @@
 #include "io/paths.h"
 
+#include <unistd.h>
+
+#include <sstream>
+
 #include "base/error.h"
 #include "base/exhaustion.h"
 #include "base/text.h"
@@ -28,6 +32,22 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   throw_if_exhausted(error.value());
   if (error) throw Error(folder.string(), "cannot list: " + error.message());
   return {fs::begin(entries), fs::end(entries)};
+}
+
+bool is_program(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+std::vector<std::string> programs_on_path(const std::string& name) {
+  const char* variable = std::getenv("PATH");
+  std::istringstream folders(variable ? variable : "/usr/bin:/bin");
+  std::vector<std::string> paths;
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::string path = (folder.empty() ? "." : folder) + '/' + name;
+    if (is_program(path)) paths.push_back(path);
+  }
+  return paths;
 }
 
 std::optional<FileId> id_at(const fs::path& path) {

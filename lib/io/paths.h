@@ -12,6 +12,10 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
+bool is_program(const std::string& path);
+// All of this name, in the order of $PATH.
+std::vector<std::string> programs_on_path(const std::string& name);
+
 // The file that `path` leads to, if there is one.
 std::optional<FileId> id_at(const std::filesystem::path& path);
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);

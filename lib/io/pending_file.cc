@@ -22,16 +22,6 @@ std::atomic<int> waiting_signal = 0;
 std::atomic<int> forgivers = 0;
 std::atomic<bool> was_interrupted = false;
 
-void remove_temporaries_and_die(int signal_number) {
-  waiting_signal = signal_number;
-  if (holds > 0) return;
-  for (const std::atomic<const char*>& temporary : temporaries) {
-    if (const char* path = temporary) unlink(path);
-  }
-  signal(signal_number, SIG_DFL);
-  raise(signal_number);
-}
-
 void on_fatal_signal(int signal_number) {
   if (signal_number == SIGINT && forgivers > 0 && !was_interrupted.exchange(true)) return;
   remove_temporaries_and_die(signal_number);
@@ -93,6 +83,16 @@ SignalsHeld::~SignalsHeld() {
 InterruptForgiven::InterruptForgiven() { ++forgivers; }
 
 InterruptForgiven::~InterruptForgiven() { --forgivers; }
+
+void remove_temporaries_and_die(int signal_number) {
+  waiting_signal = signal_number;
+  if (holds > 0) return;
+  for (const std::atomic<const char*>& temporary : temporaries) {
+    if (const char* path = temporary) unlink(path);
+  }
+  signal(signal_number, SIG_DFL);
+  raise(signal_number);
+}
 
 void install_signal_handlers() {
   for (const int fatal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {

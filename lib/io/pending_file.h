@@ -66,6 +66,9 @@ class InterruptForgiven {
   ~InterruptForgiven();
 };
 
+// It returns if signals are held, and the end then comes when they no longer are.
+void remove_temporaries_and_die(int signal_number);
+
 // Makes fatal signals remove temporaries first, and turns a closed pipe or a file size limit into
 // an ordinary write error.
 void install_signal_handlers();

@@ -16,64 +16,98 @@ constexpr std::array kRuntimes{
             .switches = {"--profile=[jp]*", "--jitdump", "jitdump"},
             .remedy = "put --profile=jitdump before the module (up to release 7: --jitdump), or "
                       "set Config::profiler",
-            .valued_options = "--profile --dir --env --invoke --preload -C -D -O -S -W"},
+            .flag = {.words = "--profile=jitdump",
+                     .after = "run serve",
+                     .not_after = "compile completion config explore help objdump settings wast "
+                                  "wizer -h --help -V --version",
+                     .older = "--jitdump"},
+            .valued_options = "--profile --dir --env --invoke --preload -C -D -O -S -W",
+            .if_overwritten = "Have it opened once: with wasmtime, use release 8 or later, or one "
+                              "Engine for all modules."},
     Runtime{.name = "the JVM",
             .files = {"libjvm.so", "java"},
             .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*perf-jvmti*"},
             .remedy = "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-            .variable = "JAVA_TOOL_OPTIONS",
+            .settings = {Setting{"JAVA_TOOL_OPTIONS",
+                                 "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions "
+                                 "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
+                                 ' '}},
             .valued_options = "-cp -classpath --class-path -p --module-path --add-modules "
                               "--add-opens --add-exports --add-reads --patch-module --source",
             .frame_pointer_flag = "-XX:+PreserveFramePointer",
             .write_now = "jcmd {} Compiler.perfmap"},
-    Runtime{.name = ".NET",
-            .files = {"libcoreclr.so", "memfd:doublemapper*"},
-            .switches = {"*_PerfMapEnabled=[123]"},
-            .remedy =
-                "set DOTNET_PerfMapEnabled=1 (with .NET 10 also DOTNET_PerfMapStubGranularity=2)"},
+    Runtime{
+        .name = ".NET",
+        .files = {"libcoreclr.so", "memfd:doublemapper*"},
+        .switches = {"*_PerfMapEnabled=[123]"},
+        .remedy = "set DOTNET_PerfMapEnabled=1 (with .NET 10 also DOTNET_PerfMapStubGranularity=2)",
+        .settings = {Setting{"DOTNET_PerfMapEnabled", "1"},
+                     Setting{"DOTNET_PerfMapStubGranularity", "2"}},
+        .if_cut = {"PerfMapStubGranularity=2",
+                   "With .NET 10, also set DOTNET_PerfMapStubGranularity=2."}},
     Runtime{.name = "node",
             .files = {"node", "nodejs", "libnode.so*"},
             .switches = {"*--perf[-_]prof*", "*--perf[-_]basic[-_]prof*"},
             .remedy = "put --perf-prof before the script, or in NODE_OPTIONS",
-            .variable = "NODE_OPTIONS",
+            .program = "node",
+            // V8 buffers its dump, which a signal loses, but writes its map line by line.
+            .settings = {Setting{"NODE_OPTIONS", "--perf-prof --perf-basic-prof", ' '},
+                         Setting{"NODE_OPTIONS", "--interpreted-frames-native-stack", ' ',
+                                 "--version"}},
             .valued_options =
                 "-e --eval -p --print -r --require --import --loader -C --conditions --env-file"},
     Runtime{.name = "deno",
             .files = {"deno"},
             .switches = {"--v8-flags=*--perf[-_]*prof*", "DENO_V8_FLAGS=*--perf[-_]*prof*"},
             .remedy = "put --v8-flags=--perf-prof between `run` and the script",
-            .variable = "DENO_V8_FLAGS",
+            .settings = {Setting{"DENO_V8_FLAGS",
+                                 "--perf-prof,--perf-basic-prof,--interpreted-frames-native-stack",
+                                 ','}},
             .valued_options = "-c --config --import-map"},
-    Runtime{.name = "bun",
-            .files = {"bun"},
-            .switches = {"BUN_JSC_useJITDump=1"},
-            .remedy = "set BUN_JSC_useJITDump=1"},
+    Runtime{
+        .name = "bun",
+        .files = {"bun"},
+        .switches = {"BUN_JSC_useJITDump=1"},
+        .remedy = "set BUN_JSC_useJITDump=1",
+        .program = "bun",
+        .settings = {Setting{
+            .variable = "BUN_JSC_useJITDump", .value = "1", .trial = "-e 0", .trial_value = "0"}}},
     Runtime{.name = "Erlang",
             .files = {"beam.smp"},
             .switches = {"*+JPperf*"},
             .remedy = "add +JPperf true",
-            .variable = "ERL_FLAGS"},
+            .program = "erl",
+            .settings = {Setting{"ERL_FLAGS", "+JPperf true", ' ', "-noshell -eval halt().",
+                                 "+JPperf false"}}},
     Runtime{.name = "Julia",
             .files = {"libjulia-codegen.so*"},
             .switches = {"ENABLE_JITPROFILING=1"},
-            .remedy = "set ENABLE_JITPROFILING=1"},
+            .remedy = "set ENABLE_JITPROFILING=1",
+            .settings = {Setting{"ENABLE_JITPROFILING", "1"}}},
     Runtime{.name = "PHP",
             .files = {"opcache.so", "php", "php[0-9]*"},
             .switches = {"*opcache.jit_debug=0x[123]0*"},
             .remedy = "add -d opcache.jit_debug=0x20",
+            .flag = {"-d opcache.jit_debug=0x20"},
             .valued_options = "-d -c -z",
             .callers = Runtime::kNoMeans},
     Runtime{.name = "Dart",
             .files = {"dartvm", "dart"},
             .switches = {"--generate[-_]perf[-_]*"},
-            .remedy = "put --generate-perf-jitdump before the script"},
-    Runtime{.name = "Ruby",
-            .files = {"ruby", "ruby[0-9]*", "libruby*.so*"},
-            .switches = {"*--yjit-perf*"},
-            .remedy = "add --yjit --yjit-perf (3.3 or later)",
-            .variable = "RUBYOPT",
-            .valued_options = "-e -r -I -C",
-            .callers = Runtime::kUserStacks},
+            .remedy = "put --generate-perf-jitdump before the script",
+            .flag = {"--generate-perf-jitdump"}},
+    Runtime{
+        .name = "Ruby",
+        .files = {"ruby", "ruby[0-9]*", "libruby*.so*"},
+        .switches = {"*--yjit-perf*"},
+        .remedy = "add --yjit --yjit-perf (3.3 or later)",
+        .program = "ruby",
+        // The first turns YJIT on. The second undoes that, and yields to the user's --yjit.
+        .settings = {Setting{"RUBYOPT", "--yjit-perf", ' ', "--disable-gems --disable-yjit -e 0"},
+                     Setting{"RUBYOPT", "--disable-yjit", ' ', "--disable-gems -e 0",
+                             "--yjit-perf --disable-yjit", "RUBY_YJIT_ENABLE"}},
+        .valued_options = "-e -r -I -C",
+        .callers = Runtime::kUserStacks},
     Runtime{.name = "PostgreSQL",
             .files = {"llvmjit.so"},
             .switches = {"*jit_profiling_support=*"},
@@ -109,7 +143,7 @@ constexpr std::array kRuntimes{
             .switches = {"perf", "-Xperf", "PYTHONPERFSUPPORT=1"},
             .remedy = "put -X perf before the script, or set PYTHONPERFSUPPORT=1",
             .only_interprets = true,
-            .variable = "PYTHONPERFSUPPORT=1",
+            .settings = {Setting{"PYTHONPERFSUPPORT", "1"}},
             .valued_options = "-X -W",
             .callers = Runtime::kUserStacks},
     Runtime{.name = "CPython",
@@ -117,7 +151,7 @@ constexpr std::array kRuntimes{
             .switches = {"perf_jit", "-Xperf*", "PYTHON*PERF*SUPPORT=1"},
             .remedy = "put -X perf_jit before the script, or set PYTHON_PERF_JIT_SUPPORT=1",
             .only_interprets = true,
-            .variable = "PYTHON_PERF_JIT_SUPPORT=1",
+            .settings = {Setting{"PYTHON_PERF_JIT_SUPPORT", "1"}},
             .valued_options = "-X -W",
             .callers = Runtime::kUserStacks},
 };
@@ -136,10 +170,6 @@ bool matches(const Patterns& patterns, const std::string& text) {
   });
 }
 
-bool is_file_of(const Runtime& runtime, std::string_view path) {
-  return matches(runtime.files, std::string(path.substr(path.rfind('/') + 1)));
-}
-
 // `words` follow the program's name. The first that is none of the runtime's own, or their end.
 auto end_of_options(const Runtime& runtime, std::span<const std::string> words) {
   const auto valued = split(runtime.valued_options, " ");
@@ -153,6 +183,20 @@ auto end_of_options(const Runtime& runtime, std::span<const std::string> words) 
 }
 
 }  // namespace
+
+std::span<const Runtime> all_runtimes() { return kRuntimes; }
+
+bool is_file_of(const Runtime& runtime, std::string_view path) {
+  return matches(runtime.files, std::string(path.substr(path.rfind('/') + 1)));
+}
+
+const Runtime* runtime_among(std::span<const std::string> paths) {
+  const auto* found = std::ranges::find_if(kRuntimes, [&](const Runtime& runtime) {
+    return std::ranges::any_of(paths,
+                               [&](const std::string& path) { return is_file_of(runtime, path); });
+  });
+  return found == kRuntimes.end() ? nullptr : found;
+}
 
 const Runtime* recognise_runtime(const model::Processes& processes, model::ProcessId process) {
   if (!processes[process].sampled && !processes[process].has_children) return nullptr;

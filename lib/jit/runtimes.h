@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,25 @@
 namespace jitinject::jit {
 
 using Patterns = std::array<const char*, 3>;  // as a shell has them; unused ones are null
+
+// What `record` puts in the environment.
+struct Setting {
+  std::string_view variable;
+  std::string_view value;
+  char separator = 0;  // If the variable is a list. Any other is left as the user has set it.
+  // If an older release would refuse to start: the arguments of a run that shows whether it does.
+  std::string_view trial{};
+  std::string_view trial_value{};  // for that run, if `value` would make it write files
+  std::string_view unless{};       // a variable that the user has set
+};
+
+// What `record` adds to a command that is the runtime itself. Lists have spaces between.
+struct Flag {
+  std::string_view words;
+  std::string_view after{};      // subcommands that it must follow
+  std::string_view not_after{};  // those that run no code
+  std::string_view older{};      // for a release whose `run --help` fails with `words`
+};
 
 struct Runtime {
   // What it takes to find the callers of its code.
@@ -24,13 +44,24 @@ struct Runtime {
   Patterns switches{};  // words of a command that turn its support on
   std::string_view remedy;
   bool has_support = true;
-  bool only_interprets = false;       // Without support, its samples are all in the interpreter.
-  std::string_view variable{};        // of the environment, which takes a switch to child processes
+  bool only_interprets = false;  // Without support, its samples are all in the interpreter.
+  std::string_view program{};    // its usual name on PATH
+  std::array<Setting, 2> settings{};
+  Flag flag{};
   std::string_view valued_options{};  // whose value is the next word, with spaces between
   Callers callers = kFramePointers;
   std::string_view frame_pointer_flag{};
   std::string_view write_now{};  // a command that makes a live process write its map; {} is its pid
+  std::string_view if_overwritten{};  // a remedy for a dump that it opened twice
+  // For a dump that is cut short: a word that the command should have, and the remedy if it has
+  // not.
+  std::pair<std::string_view, std::string_view> if_cut{};
 };
+
+std::span<const Runtime> all_runtimes();
+bool is_file_of(const Runtime& runtime, std::string_view path);
+// By the files that a process has mapped. Null if unknown.
+const Runtime* runtime_among(std::span<const std::string> paths);
 
 // Null if unknown. Thread names are not used: programs change them.
 const Runtime* recognise_runtime(const model::Processes& processes, model::ProcessId process);

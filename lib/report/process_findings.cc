@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "io/spool.h"
+#include "recording/recorded_command.h"
 #include "report/findings.h"
 
 namespace jitinject::report {
@@ -60,7 +61,6 @@ class ProcessExaminer {
     return !process_.has_exited && process_.lifetime.end == Range::everything().end;
   }
   bool was_switched_on() const { return switch_ && switch_->after.empty(); }
-  bool is_runtime(std::string_view name) const { return runtime_ && runtime_->name == name; }
 
   // For a file that lacks its end.
   bool cut_matters() const {
@@ -74,6 +74,14 @@ class ProcessExaminer {
       return "That is normal for a process that was still running. Run jitinject again when it has "
              "written more, or has exited.";
     return "Let the process exit normally: one that is killed loses what it has not yet written.";
+  }
+
+  std::string how_to_open_it_once() const {
+    // A program that embeds a runtime may not be recognised.
+    for (const jit::Runtime& runtime : runtime_ ? std::span(runtime_, 1) : jit::all_runtimes()) {
+      if (!runtime.if_overwritten.empty()) return std::string(runtime.if_overwritten);
+    }
+    return "Turn its JIT support on only once.";
   }
 
   // The first cause found takes the blame for the samples in undescribed code.
@@ -111,9 +119,7 @@ class ProcessExaminer {
             fmt::format("{} was overwritten: the process opened it {} times, and only what it "
                         "still holds is named",
                         path, source.opened_at.size()),
-            !runtime_ || is_runtime("wasmtime") ? "Have it opened once: with wasmtime, use release "
-                                                  "8 or later, or one Engine for all modules."
-                                                : "Turn its JIT support on only once.");
+            how_to_open_it_once());
     } else if (health.damaged_bytes) {
       blame("dump-damaged", has_losses_,
             fmt::format("{} is damaged: {} were skipped", path,
@@ -123,8 +129,9 @@ class ProcessExaminer {
       blame("dump-cut", cut_matters(),
             fmt::format("{} is cut short: its last {} are no whole record", path,
                         counted(health.cut_bytes, "byte")),
-            is_runtime(".NET") && !evidence_.command_has("PerfMapStubGranularity=2")
-                ? "With .NET 10, also set DOTNET_PerfMapStubGranularity=2."
+            runtime_ && !runtime_->if_cut.first.empty() &&
+                    !evidence_.command_has(runtime_->if_cut.first)
+                ? std::string(runtime_->if_cut.second)
                 : how_to_get_the_rest());
     } else if (dump.loads().empty()) {
       blame("dump-empty", has_losses_, path + ": the file is empty but for its header",
@@ -177,7 +184,8 @@ class ProcessExaminer {
             fmt::format(
                 "JIT support is off in {}: it wrote no jitdump or perf map{}", who(),
                 only_interprets ? ", so only the interpreter's own functions have names" : ""),
-            fmt::format("{}For {}, {}. {}", misplaced_switch(), runtime_->name, runtime_->remedy,
+            fmt::format("{}For {}, {}. {}{}", misplaced_switch(), runtime_->name, runtime_->remedy,
+                        record_would_do_it() ? "`jitinject record` does that by itself. " : "",
                         where_to_put_files()));
     } else if (ran_jit_code) {
       blame("jit-support-off", matters,
@@ -190,6 +198,11 @@ class ProcessExaminer {
     blame("no-jit-support", is_warning,
           fmt::format("{} in {} cannot name its functions for perf", runtime_->name, who()),
           fmt::format("To see them, {}.", runtime_->remedy));
+  }
+
+  bool record_would_do_it() const {
+    return !runtime_->settings.front().variable.empty() &&
+           !evidence_.command_has(recording::kLauncherWord);
   }
 
   std::string misplaced_switch() const {
@@ -207,10 +220,12 @@ class ProcessExaminer {
                          fmt::format(fmt::runtime(runtime_->write_now), process_.pid));
     const model::Processes& processes = evidence_.recording.processes();
     const bool is_child = process_.before_exec && processes[*process_.before_exec].forked_from;
-    const std::string_view variable = runtime_->variable;
+    const jit::Setting& setting = runtime_->settings.front();
+    const std::string_view variable = setting.variable;
     if (is_child && !variable.empty() && !evidence_.command_has(variable))
       return fmt::format("A child process does not inherit that: use {} in the environment. ",
-                         variable);
+                         setting.separator ? std::string(variable)
+                                           : fmt::format("{}={}", variable, setting.value));
     return "";
   }
 

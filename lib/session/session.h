@@ -26,6 +26,7 @@ class Session {
           Passes& passes);
 
   const recording::Recording& recording() const { return *recording_; }
+  std::shared_ptr<const recording::Recording> shared_recording() const { return recording_; }
   const jit::FunctionStore& functions() const { return functions_; }
   const jit::Code& code() const { return code_; }
   const dso::SearchPaths& search_paths() const { return search_paths_; }

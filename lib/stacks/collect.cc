@@ -1,10 +1,12 @@
 #include "stacks/collect.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
 #include "base/text.h"
+#include "recording/recorded_command.h"
 #include "session/open.h"
 
 namespace jitinject::stacks {
@@ -23,12 +25,23 @@ Range sampled_times(const Recording& recording) {
   return recording.is_timed() ? recording.scan().sampled_span : recording.scan().times;
 }
 
-void describe(const Options& options, const EventChoice& choice, const perfdata::EventLayout& event,
-              profile::Profile& profile) {
+void describe_origin(const recording::Recordings& recordings, const Options& options,
+                     profile::Profile& profile) {
+  const perfdata::Header& header = recordings.front()->header();
+  const std::filesystem::path first = options.inputs.empty() ? "" : options.inputs.front();
+  profile.title = printable(first.filename().string());
+  if (options.inputs.size() > 1)
+    profile.title += fmt::format(" and {} more", options.inputs.size() - 1);
+  std::vector<std::string> words;
+  for (const std::string& word : recording::recorded_command(header))
+    words.push_back(shell_word(word));
+  profile.command = printable(fmt::format("{}", fmt::join(words, " ")));
+  profile.date = header.start_date();
+}
+
+void describe_measure(const Options& options, const EventChoice& choice,
+                      const perfdata::EventLayout& event, profile::Profile& profile) {
   const perf_event_attr& attr = event.attr;
-  const size_t more = options.inputs.size() - 1;
-  profile.title = printable(std::filesystem::path(options.inputs.front()).filename().string());
-  if (more > 0) profile.title += fmt::format(" and {} more", more);
   profile.event = printable(choice.name);
   profile.period_is_time = attr.type == PERF_TYPE_SOFTWARE &&
                            (attr.config == PERF_COUNT_SW_CPU_CLOCK ||
@@ -37,6 +50,19 @@ void describe(const Options& options, const EventChoice& choice, const perfdata:
   if (!options.weight) return;
   profile.formula = printable(options.weight->text());
   profile.unit = options.unit.empty() ? "count" : printable(options.unit);
+}
+
+// The event, and shares of the time, are chosen over all inputs.
+Collected prepare(const recording::Recordings& recordings, const Options& options) {
+  Collected result;
+  for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
+  const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
+  describe_origin(recordings, options, result.profile);
+  describe_measure(options, choice,
+                   recordings.front()->decoder().layouts()[choice.indexes.front().front()],
+                   result.profile);
+  if (options.keep_timeline) result.profile.timeline.emplace();
+  return result;
 }
 
 Examined add(session::Session& session, const std::vector<size_t>& events, const Options& options,
@@ -71,21 +97,22 @@ Examined add(session::Session& session, const std::vector<size_t>& events, const
 }  // namespace
 
 Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes) {
-  Collected result;
   Namer namer(options.kallsyms, options.native_lines);
-  // The event, and shares of the time, are chosen over all inputs.
   recording::Recordings recordings = open_inputs(options, passes);
-  for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
-  const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
-  describe(options, choice, recordings.front()->decoder().layouts()[choice.indexes.front().front()],
-           result.profile);
-
-  if (options.keep_timeline) result.profile.timeline.emplace();
+  Collected result = prepare(recordings, options);
   const auto dsos = std::make_shared<dso::Dsos>();
   for (size_t i = 0; i < recordings.size(); ++i) {
     session::Session session(std::move(recordings[i]), options.session, passes, dsos);
-    on_examined(session, add(session, choice.indexes[i], options, namer, result, passes));
+    on_examined(session, add(session, result.event.indexes[i], options, namer, result, passes));
   }
+  return result;
+}
+
+Collected collect_from(session::Session& session, const Options& options,
+                       const OnExamined& on_examined, Passes& passes) {
+  Namer namer(options.kallsyms, options.native_lines);
+  Collected result = prepare({session.shared_recording()}, options);
+  on_examined(session, add(session, result.event.indexes.front(), options, namer, result, passes));
   return result;
 }
 

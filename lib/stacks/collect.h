@@ -22,6 +22,10 @@ struct Examined {
 using OnExamined = std::function<void(const session::Session&, const Examined&)>;
 Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes);
 
+// For a recording that is open already, in place of the inputs.
+Collected collect_from(session::Session& session, const Options& options,
+                       const OnExamined& on_examined, Passes& passes);
+
 // Names the samples of all events, and keeps no profile.
 Examined examine(session::Session& session, const std::string& kallsyms, Passes& passes);
 
