@@ -81,17 +81,27 @@ need_python_with_jitdumps() {
   command -v python3.14 >/dev/null || from_conda python python=3.14
 }
 
+need_python_with_wasmtime() {
+  PATH=$PATH:$tools/wasmtime
+  ! command -v python-with-wasmtime >/dev/null || return 0
+  need python3-venv
+  /usr/bin/python3 -m venv "$tools/wasmtime" && "$tools/wasmtime/bin/pip" install -q wasmtime || return 1
+  printf '#!/bin/sh\nexec %q "$@"\n' "$tools/wasmtime/bin/python" >"$tools/wasmtime/python-with-wasmtime"
+  chmod +x "$tools/wasmtime/python-with-wasmtime"
+}
+
 need_test_tools() {
   need_perf
   need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
     llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
     clang lld dwz musl-tools cmark-gfm git
   local judge
-  for judge in golang-go chromium "$sysprof_reader"; do
+  for judge in golang-go chromium default-jdk-headless "$sysprof_reader"; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2
   done
   need_samply || echo "The tests that need samply will be skipped." >&2
   need_python_with_jitdumps || echo "The tests that need python3.14 will be skipped." >&2
+  need_python_with_wasmtime || echo "The test that needs wasmtime will be skipped." >&2
 }
 
 need_linters() {

@@ -74,8 +74,7 @@ class DiffCommand final : public Command {
     for (const Arguments& run : analysis::sort_into_runs(inputs, passes)) {
       const profile::Profile profile = flags_.collect(run, true, passes).profile;
       passes.begin("rank");
-      runs.push_back({run.front(), analysis::Measure::of(profile), profile.total,
-                      analysis::hot_functions(profile)});
+      runs.push_back(analysis::Run::of(run.front(), profile));
     }
     return runs;
   }

@@ -27,6 +27,8 @@ const Format* format_by_extension(const std::string& path) {
 void prepare_for(const Format& format, stacks::Options& options) {
   if (format.has_timeline && options.weight)
     throw UsageError("Sysprof counts samples, and cannot show --weight");
+  if (format.has_timeline && options.timing != stacks::Timing::kSamples)
+    throw UsageError("Sysprof counts samples, and cannot show waits");
   options.keep_timeline = format.has_timeline;
   options.mark_cut |= format.marks_cut_stacks;
 }

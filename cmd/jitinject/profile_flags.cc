@@ -58,6 +58,7 @@ void ProfileFlags::add_selection_flags(Command& command) {
       "--weight", "EXPR",
       "Weigh each sample by tracepoint fields, period and integers, with + - * / and brackets.",
       parse_into(options.weight));
+  add_timing_flags(command);
   command.add_value("--unit", "NAME", "The unit of --weight, such as bytes.", options.unit);
   command.add_value(
       "--drop-leaf", "N", "Leave out the N innermost frames of each stack.",
@@ -66,6 +67,17 @@ void ProfileFlags::add_selection_flags(Command& command) {
   command.add_flag(
       "--drop-native", options.drop_native,
       "Leave out all but JIT frames, so that a function's self time includes its runtime's work.");
+}
+
+void ProfileFlags::add_timing_flags(Command& command) {
+  CLI::Option* off_cpu = command.add_flag_callback(
+      "--off-cpu", [this] { options.timing = stacks::Timing::kOffCpu; },
+      "Measure the time that threads wait, blocked or preempted.");
+  command
+      .add_flag_callback(
+          "--wall", [this] { options.timing = stacks::Timing::kWall; },
+          "Measure the time that threads wait, and the time that they run.")
+      ->excludes(off_cpu);
 }
 
 void ProfileFlags::add_name_flags(Command& command) {
@@ -84,6 +96,8 @@ void ProfileFlags::accept_inputs(const Arguments& operands) {
 }
 
 void ProfileFlags::require_sense() const {
+  if (options.weight && options.timing != stacks::Timing::kSamples)
+    throw UsageError("--off-cpu and --wall weigh by time, so there can be no --weight");
   if (!options.unit.empty() && !options.weight) throw UsageError("--unit needs --weight");
 }
 

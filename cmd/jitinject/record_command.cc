@@ -32,6 +32,7 @@ class RecordCommand final : public Command {
         "The recording with names, or by its extension an export. The default is perf.jit.data.",
         output_);
     add_perf_flags();
+    flags_.add_timing_flags(*this);
     add_value(
         "--duration", "TIME",
         "End the recording, and the command, after this many seconds, or a time such as 500ms.",
@@ -67,6 +68,9 @@ class RecordCommand final : public Command {
     if (command_.empty() && perf_.pids.empty() && !perf_.all_cpus)
       throw UsageError("expected a command after --, or -p PID, or -a");
     if (perf_.all_cpus && !perf_.pids.empty()) throw UsageError("give -a or -p, not both");
+    perf_.records_waits = flags_.options.timing != stacks::Timing::kSamples;
+    if (flags_.options.timing == stacks::Timing::kWall && perf_.events.empty())
+      perf_.events = {"cpu-clock"};
     if (io::names_standard_output(output_))
       throw UsageError("standard output is the program's; give -o a file");
   }
@@ -84,6 +88,10 @@ class RecordCommand final : public Command {
                           access(command_.front().c_str(), F_OK) == 0;
       say(command_.front() + (exists ? ": cannot be run" : ": command not found"));
       return ExitCode{exists ? u8{126} : u8{127}};
+    }
+    for (const std::filesystem::path& folder : flags_.options.session.sources.folders) {
+      if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
+        throw Error(folder.string(), "not a folder");
     }
     for (const recorder::LiveProcess& process : attached_) {
       if (const std::optional<std::string> warning = process.lack_of_support()) warn(*warning);
@@ -105,10 +113,10 @@ class RecordCommand final : public Command {
               perf_.frequency);
     add_value("-e,--event", "NAME", "An event, as perf list names it. Repeatable.",
               [this](Text event) { perf_.events.push_back(event); });
-    add_value(
-        "--call-graph", "MODE",
-        "As for perf: fp, dwarf[,SIZE] or lbr. The default is dwarf for CPython and Ruby, else fp.",
-        call_graph_);
+    add_value("--call-graph", "MODE",
+              "As for perf: fp, dwarf[,SIZE] or lbr. The default is dwarf for CPython, Ruby and "
+              "waits, else fp.",
+              call_graph_);
     add_flag("-g,--call-graphs")->group("");  // a habit from perf; they are always recorded
     add_value("--perf-arg", "WORD", "Pass one more word to perf record. Repeatable.",
               [this](Text word) {
@@ -134,6 +142,8 @@ class RecordCommand final : public Command {
     } else if (plan.workload.needs_user_stacks ||
                std::ranges::any_of(attached_, &recorder::LiveProcess::needs_user_stacks)) {
       plan.options.call_graph = kDeepUserStacks;
+    } else if (perf_.records_waits) {
+      plan.options.call_graph = kUserStacks;  // Threads wait in a libc that has no frame pointers.
     }
     return plan;
   }
@@ -220,6 +230,7 @@ class RecordCommand final : public Command {
     return files;
   }
 
+  static constexpr std::string_view kUserStacks = "dwarf,16384";
   // perf's 8 KiB end within a few calls of an interpreter.
   static constexpr std::string_view kDeepUserStacks = "dwarf,32768";
 

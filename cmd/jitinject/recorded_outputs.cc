@@ -51,9 +51,14 @@ void RecordedOutputs::write_injected(const std::string& input, bool unwind, Pass
   inject::Outcome outcome = inject::inject(options, outputs_, passes);
   on_read(outcome.session->recording());
 
-  const profile::Profile profile =
-      flags_.collect(*outcome.session, outcome.coverage, passes).profile;
-  if (profile.total.samples > 0) top_ = analysis::rank(profile, false, analysis::Order::kSelf);
+  try {
+    const profile::Profile profile =
+        flags_.collect(*outcome.session, outcome.coverage, passes).profile;
+    if (profile.total.samples > 0) top_ = analysis::rank(profile, false, analysis::Order::kSelf);
+  } catch (const Error& error) {
+    outcome.warnings.push_back(
+        fmt::format("there is no summary: {}", error.cause()));  // The output is whole.
+  }
   const report::Written written = written_by(outcome, path_);
   flags_.report_flags.write_report(flags_.report(), &written);
   passes.begin("publish");
@@ -67,11 +72,13 @@ ExitCode RecordedOutputs::summarise() const {
   constexpr size_t kRows = 10;
   const io::File errors = io::File::duplicate(STDERR_FILENO, "standard error");
   if (top_) print(errors, '\n' + as_table(*top_, kRows).as_text(columns_of(errors)) + '\n');
-  if (!top_) warn("the recording has no samples");
+  if (flags_.report().total.samples == 0 && warnings_.empty()) warn("the recording has no samples");
   flags_.print_warnings();
   std::ranges::for_each(warnings_, warn);
   say(fmt::format("wrote {}", fmt::join(written_, " and ")));
-  const std::string_view viewer = format_ ? format_->viewer : "perf report -i";
+  std::string viewer(format_ ? format_->viewer : "perf report -i");
+  if (!format_ && flags_.options.timing != stacks::Timing::kSamples)
+    viewer = fmt::format("jitinject top --{}", measure_of(flags_.options.timing));
   if (!viewer.empty()) say(fmt::format("next: {} {}", viewer, shell_word(path_)));
   return flags_.report_flags.judge(flags_.report());
 }

@@ -65,6 +65,12 @@ Change::Kind kind_of(const Change& change) {
 
 }  // namespace
 
+Run Run::of(std::string name, const profile::Profile& profile) {
+  Run run{std::move(name), Measure::of(profile), {}, hot_functions(profile)};
+  for (const HotSpot& function : run.functions) run.total += function.self;
+  return run;
+}
+
 bool Comparison::is_unclear(const Change& change) const {
   const double notable = total.base * notable_percent / 100;
   const auto& [plain, own, knows_speed] = change.judgement;

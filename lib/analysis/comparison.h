@@ -12,6 +12,8 @@ struct Run {
   Measure measure;
   profile::Totals total;
   std::vector<HotSpot> functions;
+
+  static Run of(std::string name, const profile::Profile& profile);
 };
 
 // Periods, so that runs may be sampled at different rates, unless there are weights. Each is the

@@ -5,6 +5,7 @@
 
 #include "analysis/inputs.h"
 #include "profile/identity.h"
+#include "profile/threads.h"
 
 namespace jitinject::analysis {
 
@@ -15,10 +16,13 @@ struct HotSpot {
   // Of self.weight and self.period, if samples came at random.
   double weight_variance = 0;
   double period_variance = 0;
-  std::map<std::string, u64> tiers;  // their parts of self.weight
+  std::map<std::string, u64> tiers;                       // their parts of self.weight
+  std::array<u64, profile::kStateNames.size()> states{};  // likewise
+  size_t thread = 0;                                      // among Top::threads, if there are any
 };
 
-// Native code that was inlined counts for the function that it is in, as JIT code must.
+// Native code that was inlined counts for the function that it is in, as JIT code must. With waits,
+// idle threads are left out.
 std::vector<HotSpot> hot_functions(const profile::Profile& profile);
 
 struct Top {
@@ -26,6 +30,8 @@ struct Top {
   profile::Totals total;
   bool has_lines = false;  // Code without lines still has a spot for each function.
   std::vector<HotSpot> spots;
+  // Only with waits. Each then has spots of its own, which are in this order.
+  std::vector<profile::Thread> threads;
 };
 
 enum class Order : u8 { kSelf, kTotal };

@@ -90,6 +90,7 @@ stacks::Collected read_inputs(const stacks::Options& options, const stacks::OnEx
       all.profile.period_is_time = stored.period_is_time;
       all.profile.formula = stored.formula;
       all.profile.unit = stored.unit;
+      all.profile.has_waits = stored.has_waits;
     }
     require_alike(Measure::of(all.profile), first, Measure::of(stored), name);
     add_selected(stored, name, options, all);

@@ -20,8 +20,11 @@ struct Measure {
   std::optional<std::string> formula;
   std::string unit;
 
+  bool has_waits = false;
+
   static Measure of(const profile::Profile& profile) {
-    return {profile.event, profile.period_is_time, profile.formula, profile.unit};
+    return {profile.event, profile.period_is_time, profile.formula, profile.unit,
+            profile.has_waits};
   }
 };
 

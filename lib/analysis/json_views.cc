@@ -26,6 +26,13 @@ Json front_matter(int version, const Measure& measure, std::string_view unweight
 
 double percent_of(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
+Json by_state(std::span<const u64> weights) {
+  Json json;
+  for (size_t state = 0; state < weights.size(); ++state)
+    json[std::string(profile::kStateNames[state])] = weights[state];
+  return json;
+}
+
 std::string written(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -36,12 +43,24 @@ std::string as_json(const Top& top, size_t limit) {
   Json json = front_matter(kTopVersion, top.measure, "samples");
   json["samples"] = top.total.samples;
   json["total"] = top.total.weight;
+  for (const profile::Thread& thread : top.threads) {
+    json["threads"].push_back({{"name", thread.name},
+                               {"pid", thread.pid},
+                               {"tid", thread.tid},
+                               {"running_time", thread.running_time},
+                               {"idle", thread.is_idle},
+                               {"states", by_state(thread.weights)}});
+  }
   Json& rows = json["functions"] = Json::array();
   for (const HotSpot& spot : std::span(top.spots).first(std::min(limit, top.spots.size()))) {
     Json& row = rows.emplace_back(described(spot.identity));
     row["self"] = spot.self.weight;
     row["total"] = spot.total.weight;
     row["tiers"] = spot.tiers;
+    if (top.threads.empty()) continue;
+    row["thread"] = top.threads[spot.thread].name;
+    row["tid"] = top.threads[spot.thread].tid;
+    row["states"] = by_state(spot.states);
   }
   return written(json);
 }

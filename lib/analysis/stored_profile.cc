@@ -79,6 +79,9 @@ bool could_be_same_formula(std::string_view a, std::string_view b) {
 }
 
 void weigh_as_asked(Profile& stored, const std::string& name, const stacks::Options& options) {
+  if (options.timing != stacks::Timing::kSamples && stored.event != measure_of(options.timing))
+    throw Error(name, fmt::format("different weights: this export was not made with --{}",
+                                  measure_of(options.timing)));
   if (!options.weight) return;
   const std::string& asked = options.weight->text();
   if (without_spaces(asked) == "period" && stored.total.period <= INT64_MAX && !stored.formula) {

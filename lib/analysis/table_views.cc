@@ -81,17 +81,72 @@ Sentence overall(const Comparison& comparison) {
                        counted(std::llround(samples), "sample"),
                        runs > 1 ? fmt::format(", mean of {} runs", runs) : "");
   };
-  return {fmt::format("{{}} went from {} to {}: {}.",
-                      side(comparison.total.base, comparison.samples.base, comparison.base_runs),
-                      side(comparison.total.next, comparison.samples.next, comparison.new_runs),
-                      signed_share_of(comparison.total.next - comparison.total.base,
-                                      comparison.total.base)),
-          {measure.formula ? fmt::format("{} of {}", measure.unit, measure.event) : measure.event}};
+  return {
+      fmt::format(
+          "{{}} went from {} to {}: {}.",
+          side(comparison.total.base, comparison.samples.base, comparison.base_runs),
+          side(comparison.total.next, comparison.samples.next, comparison.new_runs),
+          signed_share_of(comparison.total.next - comparison.total.base, comparison.total.base)),
+      {measure.formula && !measure.has_waits ? fmt::format("{} of {}", measure.unit, measure.event)
+                                             : measure.event}};
+}
+
+std::string account_of(const profile::Thread& thread, const Measure& measure) {
+  std::vector<std::string> parts;
+  for (size_t state = 0; state < thread.weights.size(); ++state) {
+    const u64 time =
+        state == 0 && thread.weights[0] == 0 ? thread.running_time : thread.weights[state];
+    if (time != 0)
+      parts.push_back(fmt::format("{} {}", profile::kStateNames[state],
+                                  quantity(static_cast<double>(time), measure)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// A few rows for each busy thread, and one sentence for all the idle ones.
+Table table_of_waits(const Top& top, size_t limit) {
+  constexpr size_t kFewestRows = 3;
+  const Measure& measure = top.measure;
+  const auto time = [&](u64 value) { return quantity(static_cast<double>(value), measure); };
+  Table table{
+      .heading = {{fmt::format("{} of {} time in {}, the busiest first", time(top.total.weight),
+                               measure.event, counted(top.threads.size(), "thread"))}},
+      .columns = {{"Thread", Column::kName},
+                  {"Self"},
+                  {"Total"},
+                  {"Blocked", Column::kNumber, 3},
+                  {"Preempted", Column::kNumber, 3},
+                  {"Function", Column::kName},
+                  {top.has_lines ? "Line" : "File", Column::kPath, 1}}};
+  const size_t busy = std::ranges::count(top.threads, false, &profile::Thread::is_idle);
+  const bool shows_all = limit == SIZE_MAX;
+  const size_t rows_each = std::max(limit / std::max<size_t>(busy, 1), kFewestRows);
+  const std::vector<std::string> names = names_of(top.spots);
+  std::vector<size_t> shown(top.threads.size());
+  for (size_t i = 0; i < top.spots.size() && table.rows.size() < limit; ++i) {
+    const HotSpot& spot = top.spots[i];
+    const profile::Thread& thread = top.threads[spot.thread];
+    if (!shows_all && (thread.is_idle || shown[spot.thread] == rows_each)) continue;
+    const std::string label = fmt::format("{}/{}", thread.name, thread.tid);
+    if (shown[spot.thread]++ == 0)
+      table.footing.push_back({"{}: " + account_of(thread, measure), {label}});
+    table.rows.push_back({label, time(spot.self.weight), time(spot.total.weight),
+                          time(spot.states[static_cast<size_t>(profile::State::kBlocked)]),
+                          time(spot.states[static_cast<size_t>(profile::State::kPreempted)]),
+                          names[i], short_place(spot.identity)});
+  }
+  if (const size_t hidden = std::ranges::count(shown, 0)) {
+    table.footing.push_back(
+        {fmt::format("{} not shown, {} of them idle. `top -n 0` lists all, and --tid one.",
+                     counted(hidden, "thread"), top.threads.size() - busy)});
+  }
+  return table;
 }
 
 }  // namespace
 
 Table as_table(const Top& top, size_t limit) {
+  if (top.measure.has_waits) return table_of_waits(top, limit);
   const Measure& measure = top.measure;
   Table table{.heading = {{counted(top.total.samples, "sample") + " of {}", {measure.event}}},
               .columns = {{"Self"},
@@ -170,6 +225,7 @@ Table as_table(const Comparison& comparison, size_t limit) {
                           {"Share", Column::kNumber, 1},
                           {"Function", Column::kName},
                           {"File", Column::kPath, 2}}};
+  if (comparison.measure.has_waits) table.heading.push_back({"Idle threads are left out."});
   if (comparison.common_factor != 1) {
     table.heading.push_back({fmt::format(
         "Most functions take {:.2f} times as long as before, as on a {} machine. That alone is no "

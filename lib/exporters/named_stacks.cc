@@ -1,10 +1,14 @@
 #include "exporters/named_stacks.h"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "base/parallel.h"
+#include "profile/threads.h"
 
 namespace jitinject::exporters {
 
@@ -17,10 +21,20 @@ FrameNames::FrameNames(const profile::Profile& profile, const std::function<void
   };
   for (u32 id = 0; id < of_function_.size(); ++id)
     add({profile.functions[id].name, profile.functions[id].kind}, of_function_[id]);
+  // A thread that idles must not be added to one that works.
+  std::map<std::string_view, std::set<u32>> tids;
+  for (u32 id = 0; profile.has_waits && id < of_owner_.size(); ++id)
+    tids[profile.owners[id].thread].insert(profile.owners[id].tid);
   for (u32 id = 0; id < of_owner_.size(); ++id) {
     const profile::Owner& owner = profile.owners[id];
-    of_owner_[id].resize(1 + owner.labels.size());
-    add({owner.thread.empty() ? "[no name]" : owner.thread}, of_owner_[id].front());
+    const bool waits = owner.state != profile::State::kRunning;
+    of_owner_[id].resize(1 + owner.labels.size() + waits);
+    std::string thread = owner.thread.empty() ? "[no name]" : owner.thread;
+    if (tids[owner.thread].size() > 1) thread += fmt::format("/{}", owner.tid);
+    add({thread}, of_owner_[id].front());
+    if (waits)
+      add({fmt::format("[{}]", profile::kStateNames[static_cast<size_t>(owner.state)])},
+          of_owner_[id].back());
     for (size_t label = 0; label < owner.labels.size(); ++label)
       add({profile.label_names[label] + '=' + owner.labels[label]}, of_owner_[id][1 + label]);
   }
@@ -54,6 +68,15 @@ profile::StackTable FrameNames::merged() const {
   parallel_sort(std::span(order), [&](u32 a, u32 b) {
     return std::ranges::lexicographical_compare(unsorted.keys[a], unsorted.keys[b]);
   });
+  if (profile_.has_waits) {
+    std::map<u32, size_t> ranks;  // by the thread's frame
+    for (const profile::Thread& thread : profile::threads_of(profile_)) {
+      for (const u32 stack : thread.stacks)
+        ranks.try_emplace(of_owner_[profile_.stacks.keys[stack].front()].front(), ranks.size());
+    }
+    std::ranges::stable_sort(order, {},
+                             [&](u32 stack) { return ranks.at(unsorted.keys[stack].front()); });
+  }
   profile::StackTable sorted;
   for (const u32 stack : order) sorted.add(unsorted.keys[stack], unsorted.totals[stack]);
   return sorted;

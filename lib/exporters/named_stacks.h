@@ -20,9 +20,10 @@ class FrameNames {
 
   // They are numbered in alphabetical order.
   const std::vector<Name>& all() const { return names_; }
-  // Outermost first: the thread's name, the functions, and a frame for each label.
+  // Outermost first: the thread's name, the functions, a frame for each label, and one for a wait.
   void frames_of(u32 stack, std::vector<u32>& frames) const;
-  // Stacks that read the same, added up, in alphabetical order. Those of weight 0 are left out.
+  // Stacks that read the same, added up, in alphabetical order. With waits, busy threads come
+  // first. Those of weight 0 are left out.
   profile::StackTable merged() const;
 
  private:

@@ -105,6 +105,11 @@ class PprofWriter {
     std::vector labels{number_label("pid", static_cast<i32>(owner.pid)),
                        number_label("tid", static_cast<i32>(owner.tid)),
                        text_label("process", owner.process), text_label("thread", owner.thread)};
+    if (profile_.has_waits) {
+      labels.push_back(text_label("state", profile::kStateNames[static_cast<size_t>(owner.state)]));
+      labels.push_back(
+          number_label("thread_running_ns", static_cast<i64>(as_value(owner.running_time))));
+    }
     if (!owner.tier.empty()) labels.push_back(text_label("tier", owner.tier));
     for (size_t i = 0; i < owner.labels.size(); ++i) {
       const std::string_view key = field_keys_[i];

@@ -95,6 +95,18 @@ class PprofReader {
   }
 
  private:
+  // A sample's, with texts as their indexes.
+  struct Labels {
+    u32 pid = 0;
+    u32 tid = 0;
+    u64 process = 0;
+    u64 thread = 0;
+    u64 state = 0;
+    u64 running_time = 0;
+
+    auto operator<=>(const Labels&) const = default;
+  };
+
   // A small file could refer to one long string a million times.
   static constexpr u64 kTextRatio = 64;
 
@@ -145,6 +157,8 @@ class PprofReader {
       if (string_at(index).starts_with(kWeightComment))
         profile_.formula = copy_of(index).substr(kWeightComment.size());
     });
+    profile_.has_waits =
+        profile_.event == profile::kOffCpuMeasure || profile_.event == profile::kWallMeasure;
   }
 
   void read_mapping(const Message& mapping) {
@@ -182,21 +196,26 @@ class PprofReader {
   }
 
   u32 enter_owner(const Message& sample) {
-    constexpr std::array<std::string_view, 4> kKeys{"pid", "tid", "process", "thread"};
-    std::array<u64, kKeys.size()> values{};
+    Labels labels;
     sample.for_each_part(SampleField::kLabel, [&](std::string_view bytes) {
       const Message label(bytes);
-      const size_t key =
-          std::ranges::find(kKeys, string_at(label.number(LabelField::kKey))) - kKeys.begin();
-      if (key < kKeys.size())
-        values[key] = label.number(key < 2 ? LabelField::kNumber : LabelField::kText);
+      const std::string_view key = string_at(label.number(LabelField::kKey));
+      if (key == "pid") labels.pid = label.number(LabelField::kNumber);
+      if (key == "tid") labels.tid = label.number(LabelField::kNumber);
+      if (key == "process") labels.process = label.number(LabelField::kText);
+      if (key == "thread") labels.thread = label.number(LabelField::kText);
+      if (!profile_.has_waits) return;
+      if (key == "state") labels.state = label.number(LabelField::kText);
+      if (key == "thread_running_ns") labels.running_time = label.number(LabelField::kNumber);
     });
-    const auto [entry, is_new] = owners_.try_emplace(values);
-    if (is_new) {
-      entry->second = profile_.owners.add({static_cast<u32>(values[0]), static_cast<u32>(values[1]),
-                                           copy_of(values[2]), copy_of(values[3])});
-    }
-    return entry->second;
+    const auto [entry, is_new] = owners_.try_emplace(labels);
+    if (!is_new) return entry->second;
+    profile::Owner owner{labels.pid, labels.tid, copy_of(labels.process), copy_of(labels.thread)};
+    const auto* state = std::ranges::find(profile::kStateNames, string_at(labels.state));
+    if (state != profile::kStateNames.end())
+      owner.state = static_cast<profile::State>(state - profile::kStateNames.begin());
+    owner.running_time = labels.running_time;
+    return entry->second = profile_.owners.add(std::move(owner));
   }
 
   void read_sample(const Message& sample) {
@@ -229,7 +248,7 @@ class PprofReader {
   std::map<u64, Message> functions_;
   std::map<std::pair<u64, CodeKind>, u32> entered_functions_;
   std::unordered_map<u64, u32> locations_;
-  std::map<std::array<u64, 4>, u32> owners_;
+  std::map<Labels, u32> owners_;
   std::vector<u64> values_;
   std::vector<u32> key_;
   profile::Profile profile_;

@@ -67,6 +67,7 @@ struct Owner {
   std::vector<std::string> labels;  // one for each of the profile's label_names
   std::string tier;                 // of the innermost frame, after merge_tiers()
   State state = State::kRunning;
+  u64 running_time = 0;  // of the thread in the whole recording, if that has its switches
 
   size_t hash() const {
     size_t hash = hash_of(tid, thread);
@@ -103,6 +104,10 @@ struct StackTable {
   u32 add(Words key, const Totals& more) { return add(key, SequenceTable::hash(key), more); }
   u32 size() const { return keys.size(); }
 };
+
+// What a profile with waits has for its event and its formula.
+constexpr std::string_view kOffCpuMeasure = "off-cpu";
+constexpr std::string_view kWallMeasure = "wall";
 
 struct Profile {
   std::string title;

@@ -13,6 +13,12 @@ bool has(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// A tracepoint is sampled at each hit, unless perf is given a rate.
+bool is_periodic(const std::string& event) {
+  return event.starts_with("cpu-clock") || event.starts_with("task-clock") ||
+         event.starts_with("cycles");
+}
+
 bool sets_rate(const std::string& word) {
   return word.starts_with("-c") || word.starts_with("-F") || word.starts_with("--count") ||
          word.starts_with("--freq");
@@ -25,12 +31,18 @@ Words perf_command(const PerfOptions& options, const std::string& output) {
   if (options.has_build_ids_in_mappings) words.emplace_back("--buildid-mmap");
   std::string frequency = options.frequency;
   // At perf's 4,000 Hz each thread's stack copies would fill its buffer in a few milliseconds.
-  if (frequency.empty() && options.copies_user_stacks() && options.events.empty() &&
+  if (frequency.empty() && options.copies_user_stacks() &&
+      std::ranges::all_of(options.events, is_periodic) &&
       std::ranges::none_of(options.others, sets_rate)) {
     frequency = "999";
   }
   if (!frequency.empty()) words.insert(words.end(), {"-F", frequency});
   for (const std::string& event : options.events) words.insert(words.end(), {"-e", event});
+  // This event needs no tracefs. Without the `k`, a perf that may not see the kernel would quietly
+  // sample nothing. The CPU tells which waits a loss of records may have touched.
+  if (options.records_waits)
+    words.insert(words.end(),
+                 {"-e", "context-switches/period=1/k", "--switch-events", "--sample-cpu"});
   if (options.all_cpus) words.emplace_back("-a");
   if (!options.pids.empty())
     words.insert(words.end(), {"-p", fmt::format("{}", fmt::join(options.pids, ","))});
@@ -58,7 +70,7 @@ std::optional<std::string> explain_refusal(std::string_view said, const PerfOpti
   int level = 0;
   std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level;
   const auto is_of_kernel = [](const std::string& event) { return !event.ends_with(":u"); };
-  int needed = std::ranges::any_of(options.events, is_of_kernel) ? 1 : 2;
+  int needed = options.records_waits || std::ranges::any_of(options.events, is_of_kernel) ? 1 : 2;
   if (options.all_cpus) needed = 0;
   if (level > needed) {
     return fmt::format(

@@ -9,6 +9,7 @@ struct PerfOptions {
   std::string frequency;
   Words events;
   std::string call_graph = "fp";
+  bool records_waits = false;
   bool all_cpus = false;
   std::vector<pid_t> pids;
   Words others;

@@ -30,6 +30,7 @@ void merge(Scan part, Scan& whole) {
   whole.lost_samples += part.lost_samples;
   if (part.time_conversion) whole.time_conversion = part.time_conversion;
   whole.has_aux_trace |= part.has_aux_trace;
+  whole.has_switch_records |= part.has_switch_records;
   whole.has_deferred_chains |= part.has_deferred_chains;
   std::ranges::move(part.target_maps, std::back_inserter(whole.target_maps));
   if (part.cut_short) whole.cut_short = part.cut_short;

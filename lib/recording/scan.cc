@@ -193,6 +193,10 @@ class ZoneScanner {
       case PERF_RECORD_LOST:
         scan_.lost_records += perfdata::lost_count(record, body);
         return true;
+      case PERF_RECORD_SWITCH:
+      case PERF_RECORD_SWITCH_CPU_WIDE:
+        scan_.has_switch_records = true;
+        return perfdata::has_sound_body(record, body);
       case PERF_RECORD_LOST_SAMPLES:
         scan_.lost_samples += perfdata::lost_count(record, body);
         return true;

@@ -81,6 +81,7 @@ struct Scan {
   std::optional<perfdata::TimeConversion> time_conversion;
   bool has_aux_trace = false;
   bool has_deferred_chains = false;
+  bool has_switch_records = false;
   std::vector<std::pair<u32, Range>> target_maps;  // the THREAD_MAP and CPU_MAP records
   const io::InputFile* cut_short = nullptr;
 

@@ -16,6 +16,7 @@ struct Evidence {
   const session::Coverage& coverage;
   const model::Tally& total;
   std::vector<std::string> command;  // perf's, with the program's
+  std::vector<std::string> event_names;
 
   // No advice may ask for what the command did.
   bool command_has(std::string_view text) const {

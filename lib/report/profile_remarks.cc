@@ -23,10 +23,30 @@ std::vector<std::string> weight_faults(const Omissions& omissions) {
   return faults;
 }
 
+std::vector<std::string> wait_faults(const stacks::WaitLosses& lost) {
+  std::vector<std::string> faults;
+  if (lost.clipped)
+    faults.push_back(fmt::format("{} cut short where records were lost. Give perf a larger -m",
+                                 counted(lost.clipped, "wait")));
+  // Threads that switch as the recording begins or ends cause a few of these.
+  if (lost.endless * 100 > lost.waits)
+    faults.push_back(
+        fmt::format("{} left out, because the recording does not have the thread's return",
+                    counted(lost.endless, "wait")));
+  if (lost.unsampled * 20 > lost.waits)
+    faults.push_back(
+        fmt::format("{} left out for lack of a sample. Record every switch, with `-e "
+                    "context-switches/period=1/`",
+                    counted(lost.unsampled, "wait")));
+  return faults;
+}
+
 }  // namespace
 
 std::string why_nothing_is_left(const stacks::Collected& collected) {
-  const auto& [profile, event, times, omissions] = collected;
+  const auto& [profile, event, times, omissions, lost] = collected;
+  if (omissions.samples == 0 && profile.has_waits)
+    return "no thread waited for a time that the recording shows";
   if (omissions.samples == 0) {
     return fmt::format("{} has no samples; these have: {}", event.name,
                        fmt::join(event.others, ", "));
@@ -48,7 +68,7 @@ std::string why_nothing_is_left(const stacks::Collected& collected) {
 }
 
 std::vector<std::string> warnings_for(const stacks::Collected& collected, bool event_was_named) {
-  const auto& [profile, event, times, omissions] = collected;
+  const auto& [profile, event, times, omissions, lost] = collected;
   std::vector<std::string> warnings;
   if (!event_was_named && !event.others.empty()) {
     warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
@@ -56,6 +76,13 @@ std::vector<std::string> warnings_for(const stacks::Collected& collected, bool e
   }
   for (const std::string& fault : weight_faults(omissions))
     warnings.push_back(fault + ", left out of the profile");
+  if (!profile.formula && stacks::counts_waits(event.name)) {
+    warnings.push_back(
+        fmt::format("these are counts of {}, and counts are not time. --off-cpu weighs each by how "
+                    "long its thread waited",
+                    event.name));
+  }
+  std::ranges::move(wait_faults(lost), std::back_inserter(warnings));
   return warnings;
 }
 

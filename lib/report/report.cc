@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "perfdata/event_descriptions.h"
 #include "report/codes.h"
 #include "report/findings.h"
 
@@ -140,8 +141,12 @@ Report make_report(const session::Session& session, const session::Coverage& cov
   report.input = recording.input().name;
   report.walks = coverage.unwinding;
   for (const auto& [id, tally] : tallies) report.total += tally;
-  const Evidence evidence{recording, session.code(), coverage, report.total,
-                          recording.header().command_line()};
+  const Evidence evidence{recording,
+                          session.code(),
+                          coverage,
+                          report.total,
+                          recording.header().command_line(),
+                          perfdata::event_names(recording.header())};
 
   const std::vector<ProcessId> providers = providers_of(processes, session.code());
   const std::map<ProcessId, JitProcess> jit_processes =

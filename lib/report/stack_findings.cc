@@ -3,7 +3,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "perfdata/event_descriptions.h"
 #include "report/findings.h"
 
 namespace jitinject::report {
@@ -14,8 +13,7 @@ using unwind::Stop;
 
 // " of EVENT", if there are several.
 std::string of_event(const Evidence& evidence, size_t event) {
-  const std::vector<std::string> names = perfdata::event_names(evidence.recording.header());
-  return names.size() > 1 ? " of " + names[event] : "";
+  return evidence.event_names.size() > 1 ? " of " + evidence.event_names[event] : "";
 }
 
 std::string larger_stack(u32 size) {
@@ -145,7 +143,8 @@ std::vector<Finding> frame_pointer_findings(const Evidence& evidence, const mode
       remedy += " For native code, record with `--call-graph dwarf`.";
     }
     findings.push_back(
-        {"stacks-stop-early", false,
+        // A wait without callers says nothing at all.
+        {"stacks-stop-early", stacks::counts_waits(evidence.event_names[event]),
          fmt::format("{} of the stacks{} in {} stop {}, for want of frame pointers",
                      percent(stopped, chains.count), of_event(evidence, event), who,
                      are_shallow ? "within " + counted(model::ChainTally::kFewFrames, "frame")

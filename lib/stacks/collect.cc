@@ -21,8 +21,9 @@ recording::Recordings open_inputs(const Options& options, Passes& passes) {
               .recording};
 }
 
-Range sampled_times(const Recording& recording) {
-  return recording.is_timed() ? recording.scan().sampled_span : recording.scan().times;
+Range sampled_times(const Recording& recording, Timing timing) {
+  return recording.is_timed() && timing == Timing::kSamples ? recording.scan().sampled_span
+                                                            : recording.scan().times;
 }
 
 void describe_origin(const recording::Recordings& recordings, const Options& options,
@@ -46,7 +47,6 @@ void describe_measure(const Options& options, const EventChoice& choice,
   profile.period_is_time = attr.type == PERF_TYPE_SOFTWARE &&
                            (attr.config == PERF_COUNT_SW_CPU_CLOCK ||
                             attr.config == PERF_COUNT_SW_TASK_CLOCK || event.is_off_cpu);
-  for (const std::string& label : options.labels) profile.label_names.push_back(printable(label));
   if (!options.weight) return;
   profile.formula = printable(options.weight->text());
   profile.unit = options.unit.empty() ? "count" : printable(options.unit);
@@ -55,19 +55,34 @@ void describe_measure(const Options& options, const EventChoice& choice,
 // The event, and shares of the time, are chosen over all inputs.
 Collected prepare(const recording::Recordings& recordings, const Options& options) {
   Collected result;
-  for (const auto& recording : recordings) result.times.include(sampled_times(*recording));
-  const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
+  for (const auto& recording : recordings)
+    result.times.include(sampled_times(*recording, options.timing));
   describe_origin(recordings, options, result.profile);
-  describe_measure(options, choice,
-                   recordings.front()->decoder().layouts()[choice.indexes.front().front()],
-                   result.profile);
-  if (options.keep_timeline) result.profile.timeline.emplace();
+  profile::Profile& profile = result.profile;
+  for (const std::string& label : options.labels) profile.label_names.push_back(printable(label));
+  if (options.keep_timeline) profile.timeline.emplace();
+  if (options.timing == Timing::kSamples) {
+    const EventChoice& choice = result.event = choose_event(recordings, options.selection.event);
+    describe_measure(options, choice,
+                     recordings.front()->decoder().layouts()[choice.indexes.front().front()],
+                     profile);
+  } else {
+    result.event.indexes.resize(recordings.size());
+    profile.formula = profile.event = result.event.name = measure_of(options.timing);
+    profile.unit = "nanoseconds";
+    profile.has_waits = profile.period_is_time = true;
+  }
   return result;
 }
 
-Examined add(session::Session& session, const std::vector<size_t>& events, const Options& options,
+Examined add(session::Session& session, std::vector<size_t> events, const Options& options,
              Namer& namer, Collected& result, Passes& passes) {
   const Recording& recording = session.recording();
+  std::optional<TimeSpent> time_spent;
+  if (options.timing != Timing::kSamples) {
+    events = time_spent.emplace(recording, options, passes).events();
+    result.wait_losses += time_spent->losses();
+  }
   const perfdata::EventLayout& event = recording.decoder().layouts()[events.front()];
   const std::optional<TimeSelection>& time = options.selection.time;
   if (!event.time && (time || options.keep_timeline)) {
@@ -79,7 +94,8 @@ Examined add(session::Session& session, const std::vector<size_t>& events, const
   profile::Timeline* timeline = profile.timeline ? &*profile.timeline : nullptr;
   StackCounter counter(recording, options, EventFields(recording, event, options),
                        time ? time->ranges(result.times) : std::vector<Range>{},
-                       profile.total.weight, result.omissions, timeline);
+                       profile.total.weight, result.omissions, timeline,
+                       time_spent ? &*time_spent : nullptr);
   session::SiteTable sites;
   Examined examined{session::walk_samples(
       session, {"count", [&] { return counter.make_consumer(); }, events, &sites}, passes)};

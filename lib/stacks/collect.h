@@ -11,6 +11,7 @@ struct Collected {
   EventChoice event;
   Range times;  // of all samples, selected or not
   Omissions omissions;
+  WaitLosses wait_losses;
 };
 
 // How much of a recording's selected samples has names and callers.

@@ -76,6 +76,8 @@ u32 Merger::enter_owner(Words head) {
   profile::Owner owner{head[kPidWord], head[kTidWord]};
   owner.thread = printable(recording_.threads().text(head[kThreadNameWord], owner.tid));
   owner.process = printable(recording_.processes()[head[kProcessWord]].name);
+  owner.state = static_cast<profile::State>(head[kStateWord]);
+  owner.running_time = counted_.running_time(owner.tid);
   if (owner.process.empty()) owner.process = owner.thread;
   for (const u32 value : head.subspan(kFirstLabelWord))
     owner.labels.push_back(printable(counted_.label_value(value)));

@@ -39,6 +39,13 @@ struct Selection {
   }
 };
 
+// What counts: the samples of one event, the time off the CPU, or that and the running time.
+enum class Timing : u8 { kSamples, kOffCpu, kWall };
+
+inline std::string_view measure_of(Timing timing) {
+  return timing == Timing::kWall ? profile::kWallMeasure : profile::kOffCpuMeasure;
+}
+
 struct Options {
   std::vector<std::string> inputs;
   session::Options session;
@@ -46,6 +53,7 @@ struct Options {
   bool native_lines = false;
 
   Selection selection;
+  Timing timing = Timing::kSamples;
   std::optional<Formula> weight;
   std::string unit;
   std::vector<std::string> labels;

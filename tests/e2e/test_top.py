@@ -283,12 +283,17 @@ def test_a_mistyped_command_is_told_so(lab, typed, meant):
     assert lab.names(typed) == ["f"]
 
 
-@pytest.mark.parametrize("command", ["top", "diff"])
+@pytest.mark.parametrize("command", ["top", "diff", "record"])
 def test_a_recording_named_like_a_new_command_is_still_injected(lab, command):
     given_stacks(lab, {"f": 1})
     shutil.copy(lab / "perf.data", lab / "other.data")
     lab.write(command, gzip.compress((lab / "perf.data").read_bytes()))
     assert lab.names(command) == lab.names(command, "-o", OUTPUT, "--unwind") == ["f"]
-    assert "cpu-clock" in lab.jitinject(command, "perf.data", "other.data").text
+    others = (
+        ["--dry-run", "-e", "cpu-clock", "true"]
+        if command == "record"
+        else ["perf.data", "other.data"]
+    )
+    assert "cpu-clock" in lab.jitinject(command, *others).text
     lab.write("top", "some notes")
     assert "Self" in lab.run(JITINJECT, "top").text

@@ -20,8 +20,7 @@ void jitinject::fuzz::try_pprof(Bytes input) {
     require(!table.as_text(40).empty() && !table.as_markdown().empty() && !as_json(top, 3).empty());
   }
 
-  std::vector runs(3, analysis::Run{"run", analysis::Measure::of(profile), profile.total,
-                                    analysis::hot_functions(profile)});
+  std::vector runs(3, analysis::Run::of("run", profile));
   runs.back().functions.resize(runs.back().functions.size() / 2);
   const analysis::Comparison comparison =
       analysis::compare(std::span(runs).first(1), std::span(runs).subspan(1), 3);

@@ -48,10 +48,9 @@ def recording():
     return made.exec(4 * MS, 7).sample(6 * MS, CODE + 40, CODE + 1030, event=1)
 
 
-def traced():
-    """Its event is a tracepoint with the fields big, small and name."""
-    fields = [("unsigned short common_type", 0, 2, 0), None, ("u64 big", 8, 8, 0)]
-    fields += [("int small", 16, 4, 1), ("__data_loc char[] name", 20, 4, 1)]
+def tracing_data(fields):
+    """For a tracepoint with the id 9. Each field is (declaration, offset, size, is signed)."""
+    fields = [("unsigned short common_type", 0, 2, 0), None, *fields]
     lines = (
         "\tfield:{};\toffset:{};\tsize:{};\tsigned:{};".format(*field) if field else ""
         for field in fields
@@ -59,8 +58,15 @@ def traced():
     text = "\n".join(["name: probe", "ID: 9", "format:", *lines, "", 'print fmt: "x"', ""]).encode()
     data = b"\x17\x08Dtracing0.6\0\0\x08\0\x10\0\0header_page\0" + r.words(0)
     data += b"header_event\0" + r.words(0, 1 << 32) + b"made\0\1\0\0\0" + r.words(len(text)) + text
+    return data + bytes(16)
+
+
+def traced():
+    """Its event is a tracepoint with the fields big, small and name."""
+    fields = [("u64 big", 8, 8, 0)]
+    fields += [("int small", 16, 4, 1), ("__data_loc char[] name", 20, 4, 1)]
     events = [r.Event(r.USUAL | r.RAW, kind=(2, 9))]
-    return r.jit_process(events=events, features={1: data + bytes(16)})
+    return r.jit_process(events=events, features={1: tracing_data(fields)})
 
 
 def compressed():
