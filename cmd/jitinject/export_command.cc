@@ -56,11 +56,12 @@ class ExportCommand final : public Command {
     if (output_.empty()) throw UsageError("name the output with -o, such as -o profile.html");
     if (!format_) format_ = &format_for(output_);
     stacks::Options& options = flags_.options;
-    if (format_->has_timeline && options.weight)
+    if (format_->is_list_of_samples && options.weight)
       throw UsageError("Sysprof counts samples, and cannot show --weight");
     if (mark_kinds_ && !format_->takes_kind_marks)
       throw UsageError("--mark-kinds is for folded stacks");
     options.keep_timeline = format_->has_timeline;
+    options.needs_times = format_->is_list_of_samples;
     options.mark_cut |= format_->marks_cut_stacks;
     options.shows_own_names = merge_tiers_;
   }

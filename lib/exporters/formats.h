@@ -19,7 +19,8 @@ struct Format {
   void (*write)(const profile::Profile&, const io::File&);
   std::string_view viewer{};  // a command that takes the file
   bool is_binary = false;
-  bool has_timeline = false;  // and so has samples, where the others have weights
+  bool has_timeline = false;
+  bool is_list_of_samples = false;  // It needs their times, and has no room for weights.
   bool marks_cut_stacks = false;
   bool takes_kind_marks = false;
   // What of a profile does not fit the format, or an empty text.
@@ -47,6 +48,7 @@ inline constexpr std::array kFormats{
            .viewer = "sysprof",
            .is_binary = true,
            .has_timeline = true,
+           .is_list_of_samples = true,
            .caveat = sysprof_caveat},
 };
 

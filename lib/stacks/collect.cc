@@ -36,12 +36,13 @@ Examined add(session::Session& session, const std::vector<size_t>& events, const
   const Recording& recording = session.recording();
   const perfdata::EventLayout& event = recording.decoder().layouts()[events.front()];
   const std::optional<TimeSelection>& time = options.selection.time;
-  if (!event.time && (time || options.keep_timeline)) {
+  if (!event.time && (time || options.needs_times)) {
     throw Error(recording.input().name,
                 fmt::format("its samples have no times, which {} needs (record with -T)",
                             time ? "a selection by time" : "a Sysprof capture"));
   }
   profile::Profile& profile = result.profile;
+  if (!event.time) profile.timeline.reset();
   profile::Timeline* timeline = profile.timeline ? &*profile.timeline : nullptr;
   StackCounter counter(recording, options, EventFields(recording, event, options),
                        time ? time->ranges(result.times) : std::vector<Range>{},

@@ -53,7 +53,8 @@ struct Options {
   bool drop_unnamed = false;
   bool drop_native = false;
   bool mark_cut = false;
-  bool keep_timeline = false;
+  bool keep_timeline = false;  // if all samples have times
+  bool needs_times = false;
   bool shows_own_names = false;  // of JIT functions, so --focus is tried on those too
 
   bool drops(profile::CodeKind kind, bool has_name) const {
