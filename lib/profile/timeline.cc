@@ -3,6 +3,7 @@
 namespace jitinject::profile {
 
 void Timeline::add(const Moment& moment) {
+  spans_.back().include(Range::sized(moment.time, std::max<u64>(moment.duration, 1)));
   batch_.push_back(moment);
   if (batch_.size() < kBatch) return;
   spool_.append(array_bytes(batch_));
@@ -13,6 +14,7 @@ void Timeline::end_recording(std::vector<u32> new_numbers) {
   spool_.append(array_bytes(batch_));
   batch_.clear();
   recordings_.emplace_back(spool_.size(), std::move(new_numbers));
+  spans_.emplace_back();
 }
 
 void Timeline::for_each(const std::function<void(const Moment&)>& visit) const {

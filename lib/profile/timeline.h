@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/range.h"
 #include "io/spool.h"
 
 namespace jitinject::profile {
@@ -24,12 +25,15 @@ class Timeline {
   // out.
   void end_recording(std::vector<u32> new_numbers);
   void for_each(const std::function<void(const Moment&)>& visit) const;
+  // What the moments of each recording span. Some may be empty.
+  const std::vector<Range>& spans() const { return spans_; }
 
  private:
   static constexpr size_t kBatch = 16384;
 
   io::Spool spool_{"the timeline"};
   std::vector<Moment> batch_;
+  std::vector<Range> spans_{Range{}};
   std::vector<std::pair<u64, std::vector<u32>>> recordings_;  // the end of each, and its numbers
 };
 
