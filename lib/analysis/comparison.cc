@@ -36,7 +36,8 @@ std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> n
       result.samples.*side += static_cast<double>(run.total.samples) / count;
       result.total.*side += value_of(run.total, run.measure) / count;
 
-      const std::vector<u32> numbers = pairing.add_run(sightings_in(run));
+      const std::vector<u32>& numbers =
+          result.numbers.emplace_back(pairing.add_run(sightings_in(run)));
       amounts.resize(pairing.size(),
                      {std::vector<Amount>(base.size()), std::vector<Amount>(next.size())});
       result.changes.resize(pairing.size());
@@ -52,7 +53,10 @@ std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> n
   };
   add_side(base, &Sides::base, &Amounts::base);
   add_side(next, &Sides::next, &Amounts::next);
-  for (u32 i = 0; i < pairing.size(); ++i) result.changes[i].identity = pairing[i];
+  for (u32 i = 0; i < pairing.size(); ++i) {
+    result.changes[i].identity = pairing[i];
+    result.changes[i].number = i;
+  }
   return amounts;
 }
 

@@ -32,6 +32,7 @@ struct Change {
   Judgement judgement;
   Kind kind = kWithinNoise;
   bool regressed = false;
+  u32 number = 0;  // as in Comparison::numbers
 };
 
 struct Comparison {
@@ -48,6 +49,8 @@ struct Comparison {
   double shortfall = 0;
   std::vector<Change>
       changes;  // Regressions, then all beyond noise, then the rest; the largest first.
+  // For each run, the base's first, the number of each of its functions.
+  std::vector<std::vector<u32>> numbers;
 
   bool has_regression() const { return !changes.empty() && changes.front().regressed; }
   double limit() const { return total.base * gate.value_or(0) / 100; }
