@@ -41,6 +41,7 @@ inline constexpr std::array kFormats{
            .extensions = {".html", ".htm"},
            .write = write_flame_graph,
            .viewer = "xdg-open",
+           .has_timeline = true,
            .marks_cut_stacks = true},
     Format{.name = "syscap",
            .extensions = {".syscap"},

@@ -57,13 +57,22 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, scheme="light"):
+    def open(self, path, scheme="light", fragment=""):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.call("Emulation.setEmulatedMedia", features=features)
-        self.events = []
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+        # Going to another fragment of the same file would load nothing.
+        for url in ("about:blank", path.as_uri() + fragment):
+            self.events = []
+            self.call("Page.navigate", url=url)
+            while not self.seen("Page.loadEventFired"):
+                self.receive()
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
+
+    def wait_for_paint(self):
+        self.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
     def evaluate(self, script):
         answer = self.call(
@@ -80,11 +89,27 @@ class Browser:
             f"document.getElementById('{element}').getBoundingClientRect().toJSON()"
         )
 
-    def click(self, element, across=0.5, down=9):
+    def mouse(self, kind, x, y, **more):
+        self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", x=x, y=y, **more)
+
+    def click_at(self, x, y, control=False):
+        for kind in ("Pressed", "Released"):
+            self.mouse(kind, x, y, button="left", clickCount=1, modifiers=2 * control)
+
+    def place(self, element, across, down):
         box = self.box(element)
-        place = {"x": box["x"] + across * box["width"], "y": box["y"] + down}
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+        return box["x"] + across * box["width"], box["y"] + down
+
+    def click(self, element, across=0.5, down=9, control=False):
+        self.click_at(*self.place(element, across, down), control)
+
+    def hover(self, element, across, down):
+        self.mouse("Moved", *self.place(element, across, down))
+
+    def drag(self, start, end, y):
+        self.mouse("Pressed", start, y, button="left", clickCount=1)
+        self.mouse("Moved", end, y, button="left", buttons=1)
+        self.mouse("Released", end, y, button="left", clickCount=1)
 
     def press(self, *keys):
         for key in keys:

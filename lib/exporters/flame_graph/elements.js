@@ -1,0 +1,49 @@
+// Finding and making elements. Text from the profile is only ever appended as text.
+/* exported element, make, TallCanvas */
+"use strict";
+
+const element = (id) => document.getElementById(id);
+
+function make(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+// Browsers limit a canvas's size, so this one is only as tall as the part that is in sight.
+class TallCanvas {
+  constructor(id) {
+    this.canvas = element(id);
+    this.extent = this.canvas.parentElement;
+    this.scroller = this.extent.parentElement;
+  }
+
+  get width() {
+    return this.extent.clientWidth;
+  }
+
+  set height(pixels) {
+    this.extent.style.height = `${pixels}px`;
+  }
+
+  // Calls `paintRow(context, row, y)` for those in sight.
+  paint(rowCount, rowHeight, font, paintRow) {
+    const { canvas, scroller, width } = this;
+    const [top, height] = [scroller.scrollTop, scroller.clientHeight];
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = font;
+    const end = Math.min(rowCount, (top + height) / rowHeight);
+    for (let row = Math.floor(top / rowHeight); row < end; row++) {
+      paintRow(context, row, row * rowHeight - top);
+    }
+  }
+
+  rowAt(event, rowHeight) {
+    return Math.floor((event.offsetY + this.scroller.scrollTop) / rowHeight);
+  }
+}

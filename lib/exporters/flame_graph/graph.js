@@ -1,0 +1,140 @@
+// The flame graph: placing its boxes, pointing at them, and zooming.
+/* global element, make, TallCanvas, NONE, isComparison, amount, percent, signed, view, change,
+   remembered, shown, tierColour, swatch, showTooltip, hideTooltip, ROW, paintBoxes, shadesOf */
+/* exported graph */
+"use strict";
+
+const NARROWEST = 1;
+
+// Boxes too narrow to draw share a place, because a gap would read as time in their caller.
+function placeChildren(parent, zoomed, scale) {
+  const placed = [];
+  for (const box of parent.children) {
+    const width = box.weight * scale;
+    const isCrowd = width < NARROWEST;
+    const last = placed[placed.length - 1];
+    if (isCrowd && last && last.width < NARROWEST) {
+      last.width += width;
+      if (box.weight > last.box.weight) last.box = box;
+    } else {
+      placed.push({ box, x: (box.start - zoomed.start) * scale, width, isCrowd });
+    }
+  }
+  return placed;
+}
+
+const placeRows = remembered((zoomed, width) => {
+  const scale = width / (zoomed.weight || 1);
+  const rows = [];
+  for (let box = zoomed; box; box = box.parent) rows.push([{ box, x: 0, width }]);
+  rows.reverse();
+  for (;;) {
+    const parents = rows[rows.length - 1].filter(({ isCrowd }) => !isCrowd);
+    const row = parents.flatMap(({ box }) => placeChildren(box, zoomed, scale));
+    if (row.length === 0) return rows;
+    rows.push(row);
+  }
+});
+
+function describeChange(after, before) {
+  const growth = signed(after - before, (size) => percent(size, before, 1));
+  return `${amount(before)} \u2192 ${amount(after)}${before > 0 ? ` (${growth})` : ""}`;
+}
+
+function describeBox(box) {
+  const [next, base] = shown.weighings;
+  const hasSelf = box.parent && !view.invert && !box.entry.role.isMark;
+  if (isComparison) {
+    const self = hasSelf ? `, in itself ${describeChange(box.selfIn(next), box.selfIn(base))}` : "";
+    return describeChange(box.totalIn(next), box.totalIn(base)) + self;
+  }
+  const self = hasSelf ? `, ${percent(box.selfIn(next), next.whole)} in itself` : "";
+  return `${amount(box.weight)}, ${percent(box.weight, next.whole)}${self}`;
+}
+
+function showBoxTooltip(event, box) {
+  const { name, detail, place } = box.entry;
+  const verdict = shown.verdictOn(box.entry);
+  const tiers = shadesOf(box).filter(([tier]) => tier);
+  showTooltip(event, name + detail, [
+    place && make("span", "quiet", place),
+    describeBox(box),
+    verdict && `Verdict on the whole function: ${verdict}`,
+    ...tiers.map(([tier, weight]) => {
+      return swatch("span", tierColour(tier), `${tier} ${percent(weight, box.weight, 1)}`);
+    }),
+  ]);
+}
+
+class Graph {
+  constructor() {
+    this.surface = new TallCanvas("graph");
+    const { canvas, scroller } = this.surface;
+    canvas.addEventListener("click", (event) => this.zoomTo(this.boxAt(event)));
+    canvas.addEventListener("mousemove", (event) => this.hover(event, this.boxAt(event)));
+    canvas.addEventListener("mouseleave", (event) => this.hover(event, undefined));
+    scroller.addEventListener("scroll", () => this.paint());
+  }
+
+  render() {
+    const { root } = shown;
+    this.zoomed = root.follow(view.zoom);
+    const isCursorShown =
+      this.cursor && (this.cursor.isWithin(this.zoomed) || this.zoomed.isWithin(this.cursor));
+    if (!isCursorShown) this.cursor = this.zoomed;
+    this.rows = placeRows(this.zoomed, this.surface.width);
+    this.surface.height = this.rows.length * ROW;
+    this.paint();
+    this.showStatus(this.cursor);
+  }
+
+  paint() {
+    this.surface.paint(this.rows.length, ROW, "12px ui-monospace, monospace", (context, row, y) => {
+      paintBoxes(context, this.rows[row], y, this);
+    });
+  }
+
+  showStatus(box) {
+    element("name").textContent = box.entry.name;
+    element("share").textContent = describeBox(box);
+  }
+
+  boxAt(event) {
+    const row = this.rows[this.surface.rowAt(event, ROW)] || [];
+    const placed = row.find(({ x, width }) => event.offsetX >= x && event.offsetX < x + width);
+    return placed && placed.box;
+  }
+
+  hover(event, box) {
+    this.showStatus(box || this.cursor);
+    if (box) showBoxTooltip(event, box);
+    else hideTooltip();
+  }
+
+  // Puts the cursor on a box, and chooses its function.
+  select(box, zoomed) {
+    const { role } = box.entry;
+    const chosen = role.isGroup || role.isMark ? NONE : shown.naming.firstSites[box.number];
+    this.cursor = box;
+    change({ zoom: zoomed.path, chosen });
+    const { scroller } = this.surface;
+    const y = box.depth * ROW;
+    scroller.scrollTop = Math.min(y, Math.max(scroller.scrollTop, y + ROW - scroller.clientHeight));
+  }
+
+  zoomTo(box) {
+    hideTooltip();
+    if (box) this.select(box, box);
+  }
+
+  // The keyboard can reach boxes that are out of sight, and the zoom then follows.
+  moveTo(box) {
+    if (!box) return;
+    const heaviestZoom = (box.weight * this.surface.width) / NARROWEST;
+    const shows = (zoomed) =>
+      zoomed.isWithin(box) || (box.isWithin(zoomed) && zoomed.weight <= heaviestZoom);
+    this.select(box, [this.zoomed, box.parent, box].find(shows));
+  }
+}
+
+const graph = new Graph();

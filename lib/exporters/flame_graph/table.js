@@ -1,0 +1,133 @@
+// The table of functions.
+/* global element, make, NONE, isComparison, quantity, percent, signed, byName, view, change,
+   remembered, shown, verdictColour, swatch, shortName, fileName */
+/* exported functionTable, quantityCell, shareCell, nameCell, functionRow */
+"use strict";
+
+const ROWS_AT_ONCE = 60;
+
+const quantityCell = (weight) => make("td", "number", quantity(weight));
+
+function shareCell(part, whole) {
+  const cell = make("td", "number bar", percent(part, whole, 1));
+  cell.style.setProperty("--share", percent(part, whole, 1));
+  return cell;
+}
+
+function nameCell(entry) {
+  const ROOM = 32;
+  const { name, ownName, detail, place, role } = entry;
+  const colour = isComparison ? verdictColour(shown.verdictOn(entry)) : role.colour;
+  const label = role.id === "native" && name === ownName ? shortName(entry, ROOM) : name;
+  const cell = swatch("td", colour, label, make("span", "quiet", fileName(place)));
+  cell.title = `${name}${detail}\n${place}`.trim();
+  return cell;
+}
+
+// A row that chooses an entry of the naming.
+function functionRow(number, cells) {
+  const row = make("tr", "", ...cells);
+  const { entries, firstSites } = shown.naming;
+  if (entries[number].role.isMark || entries[number].role.isGroup) return row;
+  const choose = () => change({ chosen: shown.chosenEntry === number ? NONE : firstSites[number] });
+  row.tabIndex = 0;
+  row.addEventListener("click", choose);
+  row.addEventListener("keydown", ({ key }) => key === "Enter" && choose());
+  return row;
+}
+
+// A column gives a value to sort by and a cell, from an entry's number and the tallies.
+const selfOf = (number, [tally]) => tally.self[number];
+const totalOf = (number, [tally]) => tally.total[number];
+const growthOf = (field) => (number, [next, base]) => next[field][number] - base[field][number];
+const entryOf = (number) => shown.naming.entries[number];
+const asShare = (value) => shareCell(value, shown.widths.whole);
+const asGrowth = (value) => make("td", "number", signed(value, quantity));
+
+const VERDICTS = ["", "noise", "went", "shrank", "grew", "came", "regressed"];
+const verdictOf = (number) => shown.verdictOn(entryOf(number));
+const asVerdict = (verdict) => make("td", verdict === "noise" ? "number quiet" : "number", verdict);
+const byVerdict = (a, b) => VERDICTS.indexOf(b) - VERDICTS.indexOf(a);
+const bySize = (a, b) => Math.abs(b) - Math.abs(a);
+
+const NAME_COLUMN = { id: "name", title: "Function", value: entryOf, cell: nameCell, by: byName };
+const PROFILE_COLUMNS = [
+  { id: "self", title: "Self", value: selfOf, cell: quantityCell },
+  { id: "share", title: "Self %", value: selfOf, cell: asShare },
+  { id: "total", title: "Total %", value: totalOf, cell: asShare },
+  NAME_COLUMN,
+];
+const COMPARISON_COLUMNS = [
+  { id: "change", title: "Self \u0394", value: growthOf("self"), cell: asGrowth },
+  { id: "self", title: "New self", value: selfOf, cell: quantityCell },
+  { id: "total", title: "Total \u0394", value: growthOf("total"), cell: asGrowth },
+  { id: "verdict", title: "Verdict", value: verdictOf, cell: asVerdict, by: byVerdict },
+  NAME_COLUMN,
+];
+const COLUMNS = isComparison ? COMPARISON_COLUMNS : PROFILE_COLUMNS;
+const sortColumn = () => COLUMNS.find(({ id }) => id === view.sort) || COLUMNS[0];
+
+// The numbers of the entries to list. Threads and labels are no functions.
+const listedEntries = remembered((tallies, matches, column, isReversed) => {
+  const rows = [];
+  shown.naming.entries.forEach(({ role }, number) => {
+    const has = (field) => tallies.some((tally) => tally[field][number] > 0);
+    if (matches && !matches[number]) return;
+    if (!has(role.isGroup || role.isMark ? "self" : "total")) return;
+    rows.push({ number, value: column.value(number, tallies), total: totalOf(number, tallies) });
+  });
+  const { by = bySize } = column;
+  const direction = isReversed ? -1 : 1;
+  rows.sort((a, b) => direction * by(a.value, b.value) || b.total - a.total);
+  return rows.map(({ number }) => number);
+});
+
+class FunctionTable {
+  constructor() {
+    this.scroller = element("table-scroller");
+    this.scroller.addEventListener("scroll", () => this.fill());
+    this.headings = COLUMNS.map((column) => {
+      const button = make("button", "", column.title);
+      button.id = `sort-${column.id}`;
+      button.addEventListener("click", () => {
+        change({ sort: column.id, reverse: column === sortColumn() && !view.reverse });
+      });
+      return make("th", column === NAME_COLUMN ? "" : "number", button);
+    });
+    element("columns").append(...this.headings);
+  }
+
+  render() {
+    const sorted = sortColumn();
+    const order = (sorted === NAME_COLUMN) === view.reverse ? "descending" : "ascending";
+    COLUMNS.forEach((column, index) => {
+      this.headings[index].setAttribute("aria-sort", column === sorted ? order : "none");
+    });
+    const listed = listedEntries(shown.tallies, shown.matches, sorted, view.reverse);
+    if (listed !== this.listed) {
+      this.listed = listed;
+      this.scroller.scrollTop = 0;
+      element("rows").replaceChildren();
+    }
+    this.fill();
+  }
+
+  // Rows are made as they are scrolled to.
+  fill() {
+    const { scroller, listed } = this;
+    const body = element("rows");
+    const { tallies, chosenEntry } = shown;
+    const nearsEnd = () => scroller.scrollTop + 1.5 * scroller.clientHeight >= body.offsetHeight;
+    while (body.rows.length < listed.length && nearsEnd()) {
+      for (const number of listed.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
+        const cells = COLUMNS.map(({ value, cell }) => cell(value(number, tallies)));
+        body.append(functionRow(number, cells));
+      }
+    }
+    [...body.rows].forEach((row, index) => {
+      row.setAttribute("aria-current", listed[index] === chosenEntry);
+    });
+  }
+}
+
+const functionTable = new FunctionTable();
