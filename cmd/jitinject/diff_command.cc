@@ -1,3 +1,4 @@
+#include "analysis/diff_page.h"
 #include "profile_flags.h"
 #include "table_flags.h"
 
@@ -50,7 +51,11 @@ class DiffCommand final : public Command {
     passes.begin("compare");
     const analysis::Comparison comparison = analysis::compare(base, next, gate_);
     passes.begin("write");
-    table_flags_.write(comparison, output.file());
+    if (table_flags_.wants_page()) {
+      page_.write(comparison, output.file());
+    } else {
+      table_flags_.write(comparison, output.file());
+    }
     const bool is_seen = table_flags_.is_shown_as_text(output.file());
     flags_.report_flags.write_report(flags_.report(), nullptr);
     outputs.publish();
@@ -76,6 +81,7 @@ class DiffCommand final : public Command {
       passes.begin("rank");
       runs.push_back({run.front(), analysis::Measure::of(profile), profile.total,
                       analysis::hot_functions(profile)});
+      if (table_flags_.wants_page()) page_.add_run(runs.back(), profile);
     }
     return runs;
   }
@@ -84,7 +90,8 @@ class DiffCommand final : public Command {
   Arguments next_;
   std::optional<double> gate_;
   ProfileFlags flags_;
-  TableFlags table_flags_;
+  TableFlags table_flags_{/*offers_page=*/true};
+  analysis::DiffPage page_;
 };
 
 }  // namespace

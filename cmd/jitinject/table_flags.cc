@@ -7,19 +7,23 @@
 
 namespace jitinject::cli {
 
+std::string TableFlags::format_names() const {
+  return offers_page_ ? "text, markdown, json or html" : "text, markdown or json";
+}
+
 void TableFlags::add_to(Command& command) {
   command.add_value("-o,--output", "FILE", "Write here, and not to standard output.", path_);
-  command.add_value(
-      "--format", "NAME",
-      "text, markdown or json. The default is text, or follows the output's extension.",
-      [this](Text given) {
-        const std::string name = lower_case(given);
-        format_.reset();
-        if (name == "text") format_ = Format::kText;
-        if (name == "markdown" || name == "md") format_ = Format::kMarkdown;
-        if (name == "json") format_ = Format::kJson;
-        if (!format_) throw UsageError("expected text, markdown or json");
-      });
+  command.add_value("--format", "NAME",
+                    format_names() + ". The default is text, or follows the output's extension.",
+                    [this](Text given) {
+                      const std::string name = lower_case(given);
+                      format_.reset();
+                      if (name == "text") format_ = Format::kText;
+                      if (name == "markdown" || name == "md") format_ = Format::kMarkdown;
+                      if (name == "json") format_ = Format::kJson;
+                      if (name == "html" && offers_page_) format_ = Format::kHtml;
+                      if (!format_) throw UsageError("expected " + format_names());
+                    });
   command.add_value(
       "-n,--rows", "N",
       fmt::format("Show this many rows; 0 is all. The default is {}, and all in JSON.",
@@ -35,10 +39,12 @@ void TableFlags::accept() {
   const std::string path = lower_case(path_);
   if (path.ends_with(".md")) format_ = Format::kMarkdown;
   if (path.ends_with(".json")) format_ = Format::kJson;
+  if (offers_page_ && (path.ends_with(".html") || path.ends_with(".htm"))) format_ = Format::kHtml;
   if (!format_ && (path.ends_with(".txt") || io::names_stream(path_))) format_ = Format::kText;
   if (!format_) {
-    throw UsageError(fmt::format(
-        "cannot tell the format of '{}': end it in .txt, .md or .json, or give --format", path_));
+    throw UsageError(
+        fmt::format("cannot tell the format of '{}': end it in {}, or give --format", path_,
+                    offers_page_ ? ".txt, .md, .json or .html" : ".txt, .md or .json"));
   }
 }
 

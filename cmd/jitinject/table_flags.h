@@ -10,13 +10,17 @@ namespace jitinject::cli {
 // -o, --format and -n, for a command whose result is a table.
 class TableFlags {
  public:
-  enum class Format : u8 { kText, kMarkdown, kJson };
+  enum class Format : u8 { kText, kMarkdown, kJson, kHtml };
+
+  explicit TableFlags(bool offers_page = false) : offers_page_(offers_page) {}
 
   void add_to(Command& command);
   // Throws UsageError if the output's name does not tell its format.
   void accept();
   io::Output& add_output(io::Outputs& outputs) const { return outputs.add(path_, io::kTextOutput); }
 
+  // The command writes that itself.
+  bool wants_page() const { return format_ == Format::kHtml; }
   template <class Result>
   void write(const Result& result, const io::File& file) const {
     if (format_ == Format::kJson) return print(file, as_json(result, rows_.value_or(SIZE_MAX)));
@@ -30,6 +34,9 @@ class TableFlags {
  private:
   static constexpr size_t kDefaultRows = 20;
 
+  std::string format_names() const;
+
+  bool offers_page_;
   std::string path_ = "-";
   std::optional<Format> format_;
   std::optional<size_t> rows_;
