@@ -103,7 +103,7 @@ class StackTranslator {
 // `numbers` has the page's number for each stack of the profile.
 TimeBins bin_times(const profile::Timeline& timeline, const std::vector<u32>& numbers,
                    size_t page_stacks) {
-  constexpr size_t kSpareCells = 500'000;  // about 2 MB of the page
+  constexpr size_t kSpareCells = 1'500'000;  // about 5 MB of the page
   TimeBins bins(timeline.spans(), page_stacks + kSpareCells);
   timeline.for_each([&](const profile::Timeline::Moment& moment) {
     const Range times = Range::sized(moment.time, std::max<u64>(moment.duration, 1));

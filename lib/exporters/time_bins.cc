@@ -38,7 +38,7 @@ void TimeBins::add(u32 stack, Range times, u64 weight) {
   const auto span = std::ranges::upper_bound(spans_, times.begin, {}, &Range::begin) - 1;
   const u64 offset = offsets_[span - spans_.begin()] + (times.begin - span->begin);
   spread(stack, Range::sized(offset, times.size()), weight);
-  if (cells_.size() >= most_cells_ + (most_cells_ / 2)) compact();
+  if (cells_.size() >= most_cells_ + (most_cells_ / 4)) compact();
 }
 
 // However long a wait is, it takes three cells: its first bin, its last, and those between.

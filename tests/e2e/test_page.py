@@ -184,9 +184,8 @@ def test_recursion_counts_once_and_long_lists_go_on(lab, page):
     assert listed(browser, "callers") == {"jit": ["200", "100.0%"], "b": ["3", "1.5%"]}
     browser.evaluate("document.querySelector('#callees + p button').click()")
     assert len(listed(browser, "callees")) == 198
-    for _ in range(4):
-        browser.evaluate("document.getElementById('table-scroller').scrollTop = 1e6")
-        browser.wait_for_paint()
+    browser.evaluate("document.getElementById('table-scroller').scrollTop = 1e6")
+    browser.wait_for_paint()
     assert len(functions(browser)) == 199
 
 
@@ -283,6 +282,7 @@ def test_the_fragment_keeps_the_view(lab, page):
     browser.click("sort-name")
     browser.press("i", "h", "n", "/", *"o&#%", "Enter")
     assert click_row(browser, 1, 0.9) == "cold: 2 samples, 40.00%"
+    browser.evaluate("new Promise((done) => setTimeout(done, FRAGMENT_DELAY))")
     before, fragment = state(), browser.evaluate("location.hash")
     page(lab, command=None, fragment=fragment)
     assert (

@@ -13,43 +13,50 @@ function kindOf(stack) {
   return KINDS.indexOf(role.isGroup ? ROLES.find(({ id }) => id === "unknown") : role);
 }
 
-const stackKinds = Uint8Array.from(stacks.lanes, (_, stack) => kindOf(stack));
+const stackKinds = new Uint8Array(stacks.count);
 const stacksOfLane = profile.lanes.map(() => []);
-stacks.lanes.forEach((lane, stack) => stacksOfLane[lane].push(stack));
-
-// For each kind, its part of `weights` in the lane.
-function laneWeights(lane, weights) {
-  const sums = KINDS.map(() => 0);
-  for (const stack of stacksOfLane[lane]) sums[stackKinds[stack]] += weights[stack];
-  return sums;
+for (let stack = 0; stack < stacks.count; stack++) {
+  stackKinds[stack] = kindOf(stack);
+  stacksOfLane[stacks.lanes[stack]].push(stack);
 }
 
-// Calls `add(column, kind, weight)` for all of a lane, in columns of `binsEach` bins.
-function spreadOverColumns(lane, binsEach, add) {
+const weightsByLane = remembered((weights) => {
+  const sums = new Float64Array(profile.lanes.length * KINDS.length);
+  const { count, lanes } = stacks;
+  for (let stack = 0; stack < count; stack++) {
+    sums[lanes[stack] * KINDS.length + stackKinds[stack]] += weights[stack];
+  }
+  return sums;
+});
+
+// For each kind, its part of the stacks' `weights` in the lane.
+const laneWeights = (lane, weights) =>
+  [...weightsByLane(weights).subarray(lane * KINDS.length, (lane + 1) * KINDS.length)];
+
+// Adds all of a lane to the columns of its kinds, which have `binsEach` bins.
+function spreadOverColumns(lane, binsEach, columnsOfKind) {
   const { starts, firsts, counts, weights } = cells;
   for (const stack of stacksOfLane[lane]) {
+    const columns = columnsOfKind[stackKinds[stack]];
     for (let cell = starts[stack]; cell < starts[stack + 1]; cell++) {
-      const end = firsts[cell] + counts[cell];
-      for (let bin = firsts[cell]; bin < end; ) {
-        const column = Math.floor(bin / binsEach);
-        const next = Math.min(end, (column + 1) * binsEach);
-        add(column, stackKinds[stack], (next - bin) * weights[cell]);
-        bin = next;
+      for (let bin = firsts[cell], end = bin + counts[cell]; bin < end; bin++) {
+        columns[(bin / binsEach) | 0] += weights[cell];
       }
     }
   }
 }
 
+const newColumns = (binsEach) => new Float64Array(Math.ceil(binCount / binsEach));
+
 // The most that any lane has in one column, so that all can have one scale.
 const peakActivity = remembered((binsEach) => {
-  const sums = new Float64Array(Math.ceil(binCount / binsEach));
-  let peak = 0;
-  const add = (column, kind, weight) => (peak = Math.max(peak, (sums[column] += weight)));
-  profile.lanes.forEach((_, lane) => {
-    sums.fill(0);
-    spreadOverColumns(lane, binsEach, add);
-  });
-  return peak;
+  const columns = newColumns(binsEach);
+  const forAllKinds = KINDS.map(() => columns);
+  return profile.lanes.reduce((peak, _, lane) => {
+    columns.fill(0);
+    spreadOverColumns(lane, binsEach, forAllKinds);
+    return Math.max(peak, ...columns);
+  }, 0);
 });
 
 const knownActivity = remembered(() => new Map());
@@ -58,9 +65,8 @@ const knownActivity = remembered(() => new Map());
 function activityOf(lane, binsEach) {
   const known = knownActivity(binsEach);
   if (!known.has(lane)) {
-    const sums = KINDS.map(() => new Float32Array(Math.ceil(binCount / binsEach)));
-    spreadOverColumns(lane, binsEach, (column, kind, weight) => (sums[kind][column] += weight));
-    known.set(lane, sums);
+    known.set(lane, KINDS.map(() => newColumns(binsEach)));
+    spreadOverColumns(lane, binsEach, known.get(lane));
   }
   return known.get(lane);
 }

@@ -1,5 +1,5 @@
 // The boxes of the flame graph. Each stands for the nodes of the call tree that read the same.
-/* global profile, sites */
+/* global profile, tierNaming */
 /* exported rootBox, byName */
 "use strict";
 
@@ -56,12 +56,11 @@ class Box {
   // Pairs of a tier, or "", and its part of the weight.
   get tiers() {
     const { tree, widths } = this.graph;
-    const weights = new Map();
-    this.nodes.forEach((node, index) => {
-      const { tier } = sites[tree.sites[node]];
-      weights.set(tier, (weights.get(tier) || 0) + this.totalAt(index, widths));
-    });
-    return [...weights];
+    const weights = new Float64Array(1 + tierNaming.entries.length);
+    for (let index = 0; index < this.nodes.length; index++) {
+      weights[1 + tierNaming.of[tree.sites[this.nodes[index]]]] += this.totalAt(index, widths);
+    }
+    return ["", ...tierNaming.entries].map((tier, index) => [tier, weights[index]]);
   }
 
   // The numbers of the entries from below the root to this one.

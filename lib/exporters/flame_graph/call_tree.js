@@ -4,8 +4,9 @@
 /* exported fullTree, treeWithoutRuntime, Weighing */
 "use strict";
 
-const siteFlags = (flag) => Uint8Array.from(sites, ({ role }) => role[flag]);
+const siteFlags = (flag) => new Uint8Array(sites.map(({ role }) => (role[flag] ? 1 : 0)));
 const [isMarkSite, isGroupSite, isRuntimeSite] = ["isMark", "isGroup", "isRuntime"].map(siteFlags);
+const hasMarks = isMarkSite.includes(1);
 
 class CallTree {
   // `ends` has the node at which each stack ends.
@@ -23,6 +24,17 @@ class CallTree {
     let node = end;
     while (isMarkSite[this.sites[node]]) node = this.parents[node];
     return node;
+  }
+
+  // The nodes of one entry of a naming, and those that they call, in order.
+  nodesAround({ of }, entry) {
+    const [own, called] = [[], []];
+    const { size, parents, sites: nodeSites } = this;
+    for (let node = 1; node < size; node++) {
+      if (of[nodeSites[node]] === entry) own.push(node);
+      if (of[nodeSites[parents[node]]] === entry) called.push(node);
+    }
+    return { own, called };
   }
 }
 
@@ -53,51 +65,54 @@ function treeWithoutRuntime() {
   return new CallTree(parents.slice(0, size), nodeSites.slice(0, size), ends);
 }
 
+function movedToCode(tree, ending) {
+  const self = new Float64Array(tree.size);
+  for (let node = 0; node < tree.size; node++) self[tree.codeAt(node)] += ending[node];
+  return self;
+}
+
 // For each node of a tree, the weight of the stacks that end there, that have their self time
 // there, and that pass through it.
 class Weighing {
-  constructor(tree, stackWeights) {
-    const [ending, self] = [new Float64Array(tree.size), new Float64Array(tree.size)];
-    for (let stack = 0; stack < stacks.count; stack++) {
-      ending[tree.ends[stack]] += stackWeights[stack];
-      self[tree.codeAt(tree.ends[stack])] += stackWeights[stack];
+  constructor(tree, stackWeights, laneFactors) {
+    const ending = new Float64Array(tree.size);
+    const { count, lanes } = stacks;
+    const { ends } = tree;
+    for (let stack = 0; stack < count; stack++) {
+      ending[ends[stack]] += stackWeights[stack] * laneFactors[lanes[stack]];
     }
+    const self = hasMarks ? movedToCode(tree, ending) : ending;
     const total = ending.slice();
     const { parents } = tree;
     for (let node = tree.size - 1; node > 0; node--) total[parents[node]] += total[node];
     Object.assign(this, { tree, ending, self, total, whole: total[0] });
   }
 
-  // Adds up the nodes by their sites' keys, which are below `keyCount` or NONE. A stack counts once
-  // in a total, however deep the recursion.
+  // Adds up all nodes by their sites' keys, which are below `keyCount` or NONE.
   tally(keyCount, keyOfSite) {
     const tally = new Tally(this, keyCount);
-    const { size, sites: nodeSites } = this.tree;
-    for (let node = 1; node < size; node++) tally.add(keyOfSite[nodeSites[node]], node);
+    const { total, tree: { size, sites: nodeSites } } = this;
+    for (let node = 1; node < size; node++) {
+      if (total[node] > 0) tally.add(keyOfSite[nodeSites[node]], node);
+    }
     return tally;
   }
 
-  // The callers and callees of one entry of a naming, each with what passes through that call.
-  calls({ entries, of }, entry) {
-    const [callers, callees] = [new Tally(this, entries.length), new Tally(this, entries.length)];
-    const { size, parents, sites: nodeSites } = this.tree;
-    for (let node = 1; node < size; node++) {
-      if (parents[node] === 0) continue;
-      const callee = of[nodeSites[node]];
-      const caller = of[nodeSites[parents[node]]];
-      if (callee === entry) callers.add(caller, node);
-      if (caller === entry) callees.add(callee, node);
-    }
-    return { callers, callees };
+  tallyNodes(nodes, keyCount, keyOfNode) {
+    const tally = new Tally(this, keyCount);
+    for (const node of nodes) tally.add(keyOfNode(node), node);
+    return tally;
   }
 }
 
+// A stack counts once in a key's total, however deep the recursion.
 class Tally {
   constructor(weighing, keyCount) {
     this.weighing = weighing;
     this.self = new Float64Array(keyCount);
     this.total = new Float64Array(keyCount);
     this.countedUpTo = new Int32Array(keyCount);
+    this.keys = []; // that were added
   }
 
   // Nodes must come in order.
@@ -105,6 +120,7 @@ class Tally {
     if (key === NONE) return;
     this.self[key] += this.weighing.self[node];
     if (node < this.countedUpTo[key]) return;
+    if (this.countedUpTo[key] === 0) this.keys.push(key);
     this.total[key] += this.weighing.total[node];
     this.countedUpTo[key] = this.weighing.tree.limits[node];
   }

@@ -7,11 +7,11 @@
 const SHORT_LIST = 5;
 const MORE_AT_ONCE = 200;
 
-// `sides` has the weights of the keys for each weighing, and `rowOf` makes a key's row.
-function detailList(id, title, sides, whole, rowOf) {
-  const [next, base = next] = sides;
+// Lists a field of the tallies, of which there is one for each weighing. `rowOf` makes a key's row.
+function detailList({ id, title, field, rowOf }, tallies, whole) {
+  const [next, base = next] = tallies.map((tally) => tally[field]);
   const weightOf = (key) => Math.max(next[key], base[key]);
-  const keys = [...next.keys()].filter(weightOf).sort((a, b) => weightOf(b) - weightOf(a));
+  const keys = tallies[0].keys.filter(weightOf).sort((a, b) => weightOf(b) - weightOf(a));
   if (keys.length === 0) return [];
   const cellsOf = (key) =>
     isComparison
@@ -31,12 +31,6 @@ function detailList(id, title, sides, whole, rowOf) {
   return [make("h3", "", title + (isComparison ? ": base and new" : "")), table, footing];
 }
 
-// Adds up the chosen function's sites by another naming, such as that by tier.
-function split(weighings, naming, entry, parts) {
-  const keys = parts.of.map((part, site) => (naming.of[site] === entry ? part : NONE));
-  return weighings.map((weighing) => weighing.tally(parts.entries.length, keys));
-}
-
 function callRow(number, cells) {
   return functionRow(number, [...cells, nameCell(shown.naming.entries[number])]);
 }
@@ -51,31 +45,46 @@ function lineRow(key, cells) {
   return make("tr", "", ...cells, Object.assign(make("td", "", fileName(title)), { title }));
 }
 
+const LISTS = [
+  { id: "tiers", title: "Tiers, by self time", split: "tiers", field: "self", rowOf: tierRow },
+  { id: "callers", title: "Callers", split: "callers", field: "total", rowOf: callRow },
+  { id: "callees", title: "Callees", split: "callees", field: "total", rowOf: callRow },
+  { id: "lines", title: "Lines, by self time", split: "lines", field: "self", rowOf: lineRow },
+  { id: "total-lines", title: "Lines, by total", split: "lines", field: "total", rowOf: lineRow },
+];
+
+const nodesAround = remembered((tree, naming, number) => tree.nodesAround(naming, number));
+
+// The ways to split an entry's time, each with a tally for each weighing.
+function splitsOf(weighings, naming, number) {
+  const [{ tree }] = weighings;
+  const { own, called } = nodesAround(tree, naming, number);
+  const split = (nodes, { entries, of }, keyNode = (node) => node) =>
+    weighings.map((weighing) =>
+      weighing.tallyNodes(nodes, entries.length, (node) => of[tree.sites[keyNode(node)]])
+    );
+  return {
+    tiers: split(own, tierNaming),
+    lines: split(own, sourceLines),
+    callers: split(own, naming, (node) => tree.parents[node]),
+    callees: split(called, naming),
+  };
+}
+
 const fillDetails = remembered((weighings, naming, number) => {
   const { name, detail, place } = naming.entries[number];
-  const [self, total] = ["self", "total"].map((field) => shown.tallies[0][field][number]);
+  const [{ self, total }] = shown.tallies;
+  const wholes = { self: self[number], total: total[number] };
   element("chosen").textContent = name + detail;
   element("place").replaceChildren(
     make("div", "", place),
-    make("div", "", `Self ${amount(self)}, total ${amount(total)}`)
+    make("div", "", `Self ${amount(wholes.self)}, total ${amount(wholes.total)}`)
   );
-  const calls = weighings.map((weighing) => weighing.calls(naming, number));
-  const [callers, callees] = ["callers", "callees"].map((end) => calls.map((each) => each[end]));
-  const tiers = split(weighings, naming, number, tierNaming);
-  const lines = split(weighings, naming, number, sourceLines);
-  const selves = (tallies) => tallies.map((tally) => tally.self);
-  const totals = (tallies) => tallies.map((tally) => tally.total);
-  element("lists").replaceChildren(
-    ...detailList("tiers", "Tiers, by self time", selves(tiers), self, tierRow),
-    ...detailList("callers", "Callers", totals(callers), total, callRow),
-    ...detailList("callees", "Callees", totals(callees), total, callRow),
-    ...detailList("lines", "Lines, by self time", selves(lines), self, lineRow),
-    ...detailList("total-lines", "Lines, with what they call", totals(lines), total, lineRow)
-  );
-  element("details").scrollTop = 0;
+  const splits = splitsOf(weighings, naming, number);
+  const lists = LISTS.flatMap((list) => detailList(list, splits[list.split], wholes[list.field]));
+  element("lists").replaceChildren(...lists);
 });
 
 function showDetails() {
-  element("details").hidden = shown.chosenEntry === NONE;
   if (shown.chosenEntry !== NONE) fillDetails(shown.weighings, shown.naming, shown.chosenEntry);
 }

@@ -31,11 +31,14 @@ class TallCanvas {
   paint(rowCount, rowHeight, font, paintRow) {
     const { canvas, scroller, width } = this;
     const [top, height] = [scroller.scrollTop, scroller.clientHeight];
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
+    const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) {
+      Object.assign(canvas, { width: across, height: down });
+    }
     Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
     const context = canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
     context.font = font;
     const end = Math.min(rowCount, (top + height) / rowHeight);
     for (let row = Math.floor(top / rowHeight); row < end; row++) {

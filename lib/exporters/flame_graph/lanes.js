@@ -1,6 +1,6 @@
 // A lane for each thread. Dragging selects a range of time, and clicking selects threads.
 /* global element, make, TallCanvas, profile, stacks, binCount, binWidth, counted, instant,
-   quantity, amount, view, change, preview, remembered, weightsInRange, palette, swatch,
+   quantity, amount, view, change, remembered, weightsInRange, palette, isDark, swatch,
    showTooltip, hideTooltip, KINDS, activityOf, peakActivity, laneWeights */
 /* exported lanes */
 "use strict";
@@ -35,6 +35,7 @@ class Lanes {
   constructor() {
     this.surface = new TallCanvas("lanes");
     this.press = null;
+    this.paintIfChanged = remembered(() => this.paint());
     const { canvas, scroller } = this.surface;
     canvas.addEventListener("pointerdown", (event) => this.onPress(event));
     canvas.addEventListener("pointermove", (event) => this.onMove(event));
@@ -49,6 +50,12 @@ class Lanes {
     this.surface.height = profile.lanes.length * LANE;
     this.trackWidth = Math.max(this.surface.width - LABEL_WIDTH, 1);
     showAxis(this.trackWidth);
+    const { scrollTop, clientHeight } = this.surface.scroller;
+    const sight = [this.trackWidth, scrollTop, clientHeight, devicePixelRatio];
+    this.paintIfChanged(view.range, view.threads, isDark(), ...sight);
+  }
+
+  paint() {
     this.surface.paint(profile.lanes.length, LANE, "12px system-ui", (context, lane, y) => {
       context.fillStyle = palette.panel;
       context.fillRect(LABEL_WIDTH, y, this.trackWidth, LANE - 2);
@@ -142,14 +149,13 @@ class Lanes {
     const [from, to] = [this.edgeAt(press.x), this.edgeAt(event.offsetX)].sort((a, b) => a - b);
     if (!profile.time || !hasMoved || from === to) return;
     press.isDrag = true;
-    preview({ range: [from, to] });
+    change({ range: [from, to] });
   }
 
   onRelease(event) {
     const { press } = this;
     this.press = null;
-    if (!press || !profile.lanes[press.lane]) return;
-    if (press.isDrag) return change({});
+    if (!press || press.isDrag || !profile.lanes[press.lane]) return;
     const others = view.threads.filter((lane) => lane !== press.lane);
     const wasSelected = others.length < view.threads.length;
     if (event.ctrlKey || event.metaKey || event.shiftKey) {

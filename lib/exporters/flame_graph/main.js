@@ -14,10 +14,11 @@ function renderPage() {
   for (const { id, setting } of SWITCHES) element(id).setAttribute("aria-pressed", view[setting]);
   if (element("search").value !== view.search) element("search").value = view.search;
   showSelection();
-  showDetails();
+  element("details").hidden = view.chosen === NONE;
   if (!isComparison) lanes.render();
   graph.render();
   functionTable.render();
+  showDetails();
   element("reset").disabled = !graph.zoomed.parent;
 }
 

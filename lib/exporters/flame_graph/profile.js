@@ -75,9 +75,11 @@ const sites = readSites(profile.frames);
 // for each entry.
 function namingBy(field) {
   const [numbers, firstSites] = [new Map(), []];
-  const of = Int32Array.from(sites, ({ [field]: entry }, site) => {
-    if (entry && !numbers.has(entry)) numbers.set(entry, firstSites.push(site) - 1);
-    return entry ? numbers.get(entry) : NONE;
+  const of = new Int32Array(sites.length).fill(NONE);
+  sites.forEach(({ [field]: entry }, site) => {
+    if (!entry) return;
+    if (!numbers.has(entry)) numbers.set(entry, firstSites.push(site) - 1);
+    of[site] = numbers.get(entry);
   });
   return { entries: [...numbers.keys()], of, firstSites };
 }

@@ -11,10 +11,13 @@ const weightsInRange = remembered((range) => {
   const { starts, firsts, counts, weights } = cells;
   const sums = new Float64Array(stacks.count);
   for (let stack = 0; stack < stacks.count; stack++) {
-    for (let cell = starts[stack]; cell < starts[stack + 1] && firsts[cell] < to; cell++) {
-      const bins = Math.min(to, firsts[cell] + counts[cell]) - Math.max(from, firsts[cell]);
-      if (bins > 0) sums[stack] += bins * weights[cell];
+    let sum = 0;
+    for (let cell = starts[stack], end = starts[stack + 1]; cell < end; cell++) {
+      const first = firsts[cell];
+      const bins = Math.min(to, first + counts[cell]) - Math.max(from, first);
+      sum += Math.max(bins, 0) * weights[cell];
     }
+    sums[stack] = sum;
   }
   return sums;
 });
@@ -34,10 +37,7 @@ function laneFactors(threads) {
 }
 
 const weighingsOf = remembered((tree, weights, threads) =>
-  laneFactors(threads).map((factors) => {
-    const scaled = weights.map((weight, stack) => weight * factors[stacks.lanes[stack]]);
-    return new Weighing(tree, scaled);
-  })
+  laneFactors(threads).map((factors) => new Weighing(tree, weights, Float64Array.from(factors)))
 );
 
 function asPattern(text) {

@@ -4,7 +4,8 @@
 /* exported functionTable, quantityCell, shareCell, nameCell, functionRow */
 "use strict";
 
-const ROWS_AT_ONCE = 60;
+const TABLE_ROW = 18; // as in style.css
+const SPARE_ROWS = 4;
 
 const quantityCell = (weight) => make("td", "number", quantity(weight));
 
@@ -108,6 +109,7 @@ class FunctionTable {
       this.listed = listed;
       this.scroller.scrollTop = 0;
       element("rows").replaceChildren();
+      element("table-extent").style.height = `${(listed.length + 2) * TABLE_ROW}px`;
     }
     this.fill();
   }
@@ -117,12 +119,10 @@ class FunctionTable {
     const { scroller, listed } = this;
     const body = element("rows");
     const { tallies, chosenEntry } = shown;
-    const nearsEnd = () => scroller.scrollTop + 1.5 * scroller.clientHeight >= body.offsetHeight;
-    while (body.rows.length < listed.length && nearsEnd()) {
-      for (const number of listed.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)) {
-        const cells = COLUMNS.map(({ value, cell }) => cell(value(number, tallies)));
-        body.append(functionRow(number, cells));
-      }
+    const inSight = (scroller.scrollTop + scroller.clientHeight) / TABLE_ROW;
+    for (const number of listed.slice(body.rows.length, inSight + SPARE_ROWS)) {
+      const cells = COLUMNS.map(({ value, cell }) => cell(value(number, tallies)));
+      body.append(functionRow(number, cells));
     }
     [...body.rows].forEach((row, index) => {
       row.setAttribute("aria-current", listed[index] === chosenEntry);

@@ -1,6 +1,6 @@
 // What the user has chosen to see, which is kept in the URL's fragment.
 /* global NONE, profile, isComparison, sites, binCount */
-/* exported view, change, preview, watchView, remembered */
+/* exported view, change, watchView, remembered */
 "use strict";
 
 const numbersBelow = (limit, text) =>
@@ -26,8 +26,9 @@ const SETTINGS = {
   zoom: (text) => numbersBelow(sites.length, text), // the path of a box
 };
 
+const FRAGMENT_DELAY = 300; // milliseconds
 const view = {};
-let render;
+let render, fragmentTimer;
 
 function asText(value) {
   if (Array.isArray(value)) return value.join("-");
@@ -38,29 +39,23 @@ function asText(value) {
 function readFragment() {
   const fragment = new URLSearchParams(location.hash.slice(1));
   const read = (name) => [name, SETTINGS[name](fragment.get(name) || "")];
-  preview(Object.fromEntries(Object.keys(SETTINGS).map(read)));
+  change(Object.fromEntries(Object.keys(SETTINGS).map(read)));
 }
 
 function writeFragment() {
   const pairs = Object.entries(view).map(([name, value]) => [name, asText(value)]);
-  try {
-    history.replaceState(null, "", `#${new URLSearchParams(pairs.filter(([, text]) => text))}`);
-  } catch (error) {
-    // Sandboxed frames refuse this, and so do browsers when it comes too often. The page works on.
-  }
+  const fragment = String(new URLSearchParams(pairs.filter(([, text]) => text)));
+  if (fragment !== location.hash.slice(1)) history.replaceState(null, "", `#${fragment}`);
 }
 
-// Shows a change that is not yet final.
-function preview(settings) {
+function change(settings) {
   for (const [name, value] of Object.entries(settings)) {
     if (!(name in view) || asText(value) !== asText(view[name])) view[name] = value;
   }
   render();
-}
-
-function change(settings) {
-  preview(settings);
-  writeFragment();
+  // Browsers are slow to change the URL, and refuse if that comes too often.
+  clearTimeout(fragmentTimer);
+  fragmentTimer = setTimeout(writeFragment, FRAGMENT_DELAY);
 }
 
 // Calls `onChange` now, and after each change.
