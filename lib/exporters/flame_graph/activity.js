@@ -1,0 +1,72 @@
+// What each thread did over time, by kind of code.
+/* global profile, ROLES, sites, stacks, cells, binCount, fullTree, remembered */
+/* exported KINDS, activityOf, peakActivity, laneWeights */
+"use strict";
+
+// The roles that a stack's time can have: that of its wait, or else of its innermost code.
+const KINDS = ROLES.filter(({ isGroup, isMark, isWait }) => isWait || !(isGroup || isMark));
+
+function kindOf(stack) {
+  const end = fullTree.ends[stack];
+  const roleAt = (node) => sites[fullTree.sites[node]].role;
+  const role = roleAt(end).isWait ? roleAt(end) : roleAt(fullTree.codeAt(end));
+  return KINDS.indexOf(role.isGroup ? ROLES.find(({ id }) => id === "unknown") : role);
+}
+
+const stackKinds = new Uint8Array(stacks.count);
+const stacksOfLane = profile.lanes.map(() => []);
+for (let stack = 0; stack < stacks.count; stack++) {
+  stackKinds[stack] = kindOf(stack);
+  stacksOfLane[stacks.lanes[stack]].push(stack);
+}
+
+const weightsByLane = remembered((weights) => {
+  const sums = new Float64Array(profile.lanes.length * KINDS.length);
+  const { count, lanes } = stacks;
+  for (let stack = 0; stack < count; stack++) {
+    sums[lanes[stack] * KINDS.length + stackKinds[stack]] += weights[stack];
+  }
+  return sums;
+});
+
+// For each kind, its part of the stacks' `weights` in the lane.
+const laneWeights = (lane, weights) =>
+  [...weightsByLane(weights).subarray(lane * KINDS.length, (lane + 1) * KINDS.length)];
+
+// Adds all of a lane to the columns of its kinds, which have `binsEach` bins.
+function spreadOverColumns(lane, binsEach, columnsOfKind) {
+  const { starts, firsts, counts, weights } = cells;
+  for (const stack of stacksOfLane[lane]) {
+    const columns = columnsOfKind[stackKinds[stack]];
+    for (let cell = starts[stack]; cell < starts[stack + 1]; cell++) {
+      for (let bin = firsts[cell], end = bin + counts[cell]; bin < end; bin++) {
+        columns[(bin / binsEach) | 0] += weights[cell];
+      }
+    }
+  }
+}
+
+const newColumns = (binsEach) => new Float64Array(Math.ceil(binCount / binsEach));
+
+// The most that any lane has in one column, so that all can have one scale.
+const peakActivity = remembered((binsEach) => {
+  const columns = newColumns(binsEach);
+  const forAllKinds = KINDS.map(() => columns);
+  return profile.lanes.reduce((peak, _, lane) => {
+    columns.fill(0);
+    spreadOverColumns(lane, binsEach, forAllKinds);
+    return Math.max(peak, ...columns);
+  }, 0);
+});
+
+const knownActivity = remembered(() => new Map());
+
+// For each kind, its weight in each column. Only lanes that come into sight are worked out.
+function activityOf(lane, binsEach) {
+  const known = knownActivity(binsEach);
+  if (!known.has(lane)) {
+    known.set(lane, KINDS.map(() => newColumns(binsEach)));
+    spreadOverColumns(lane, binsEach, known.get(lane));
+  }
+  return known.get(lane);
+}
