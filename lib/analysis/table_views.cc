@@ -52,11 +52,11 @@ std::string short_place(const Identity& identity) {
   return folder.size() > 2 && place.starts_with(folder) ? place.substr(folder.size()) : place;
 }
 
+// A namesake that is not shown needs no telling apart.
 template <class Row>
-std::vector<std::string> names_of(const std::vector<Row>& rows) {
-  std::vector<const Identity*> identities;
-  identities.reserve(rows.size());
-  for (const Row& row : rows) identities.push_back(&row.identity);
+std::vector<std::string> names_of(const std::vector<Row>& rows, size_t shown = SIZE_MAX) {
+  std::vector<const Identity*> identities(std::min(shown, rows.size()));
+  for (size_t i = 0; i < identities.size(); ++i) identities[i] = &rows[i].identity;
   return profile::distinct_names(identities, false);
 }
 
@@ -163,8 +163,8 @@ Table as_table(const Top& top, size_t limit) {
     heading.form += ", " + quantity(static_cast<double>(top.total.period), measure);
   }
 
-  const std::vector<std::string> names = names_of(top.spots);
-  for (size_t i = 0; i < std::min(limit, top.spots.size()); ++i) {
+  const std::vector<std::string> names = names_of(top.spots, limit);
+  for (size_t i = 0; i < names.size(); ++i) {
     const HotSpot& spot = top.spots[i];
     table.rows.push_back({share_of(spot.self.weight, top.total.weight),
                           share_of(spot.total.weight, top.total.weight), grouped(spot.self.weight),
@@ -233,7 +233,9 @@ Table as_table(const Comparison& comparison, size_t limit) {
         comparison.common_factor, comparison.common_factor > 1 ? "slower" : "faster")});
   }
 
-  const std::vector<std::string> names = names_of(comparison.changes);
+  const std::vector<std::string> names = names_of(
+      comparison.changes,
+      std::max<size_t>(limit, std::ranges::count(comparison.changes, true, &Change::regressed)));
   for (const Change& change : comparison.changes) {
     const Growth& growth = change.judgement.plain;
     if (table.rows.size() >= limit && !change.regressed) break;

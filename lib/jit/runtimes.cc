@@ -200,6 +200,7 @@ const Runtime* runtime_among(std::span<const std::string> paths) {
 
 const Runtime* recognise_runtime(const model::Processes& processes, model::ProcessId process) {
   if (!processes[process].sampled && !processes[process].has_children) return nullptr;
+  if (processes[process].name == "perf") return nullptr;  // It links CPython, for its scripts.
   const auto* found = std::ranges::find_if(kRuntimes, [&](const Runtime& runtime) {
     return processes.has_mapping(process, [&](const model::Mapping& mapping) {
       return mapping.executable && mapping.path != "//anon" && is_file_of(runtime, mapping.path);

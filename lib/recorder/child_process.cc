@@ -26,13 +26,6 @@ Words environment_with(const Variables& variables) {
   return entries;
 }
 
-sigset_t set_of(std::initializer_list<int> signals) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  return set;
-}
-
 }  // namespace
 
 std::optional<std::filesystem::path> find_program(const std::string& word) {
@@ -59,11 +52,15 @@ pid_t spawn(const Spawn& how) {
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  const sigset_t ignored_by_us = set_of({SIGPIPE, SIGXFSZ});
-  const sigset_t blocked = how.blocks_interrupts ? set_of({SIGINT, SIGHUP}) : set_of({});
+  sigset_t ignored_by_us;
+  sigemptyset(&ignored_by_us);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) sigaddset(&ignored_by_us, signal);
+
   posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-  posix_spawnattr_setsigmask(&attributes, &blocked);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+  posix_spawnattr_setflags(&attributes, how.has_own_group
+                                            ? POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP
+                                            : POSIX_SPAWN_SETSIGDEF);
 
   Words arguments = how.arguments;
   Words environment = environment_with(how.variables);

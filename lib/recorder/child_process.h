@@ -24,7 +24,7 @@ struct Spawn {
   Words arguments;                               // with the program's name first
   Variables variables;                           // on top of ours
   std::vector<std::pair<int, int>> descriptors;  // Each of ours becomes the child's second number.
-  bool blocks_interrupts = false;
+  bool has_own_group = false;                    // and so is out of the reach of Ctrl-C
 };
 // Throws Error.
 pid_t spawn(const Spawn& how);

@@ -22,11 +22,15 @@ Launcher::Launcher(rlim_t open_files)
 void Launcher::add_to(Spawn& perf) const {
   for (const io::File* file : {&output_, &errors_, &pid_})
     perf.descriptors.emplace_back(file->descriptor(), file->descriptor());  // only to keep it open
+  // On Ctrl-C perf would kill the program at once, before its runtime has written all that it
+  // knows. In a pid namespace our group may have no number, by which the program could join it
+  // again.
+  perf.has_own_group = getpgrp() != 0;
   perf.arguments.insert(
       perf.arguments.end(),
       {std::filesystem::read_symlink("/proc/self/exe"), std::string(kLauncherWord),
-       fmt::format("{},{},{},{}", output_.descriptor(), errors_.descriptor(), pid_.descriptor(),
-                   open_files_)});
+       fmt::format("{},{},{},{},{}", output_.descriptor(), errors_.descriptor(), pid_.descriptor(),
+                   open_files_, getpgrp())});
 }
 
 std::optional<pid_t> Launcher::pid() const {
@@ -38,7 +42,7 @@ int become_program(Words arguments) {
   for (const std::string_view number :
        split(arguments.empty() ? std::string_view() : arguments.front(), ","))
     numbers.push_back(parse_number<rlim_t>(number).value_or(0));
-  if (numbers.size() != 4 || arguments.size() < 2)
+  if (numbers.size() != 5 || arguments.size() < 2)
     throw Error(kLauncherWord, "only `jitinject record` gives this");
   arguments.erase(arguments.begin());
 
@@ -46,12 +50,15 @@ int become_program(Words arguments) {
     const io::File copy(static_cast<int>(numbers[stream - 1]), "a standard stream");
     dup2(copy.descriptor(), stream);
   }
+  if (numbers[4] != 0) setpgid(0, static_cast<pid_t>(numbers[4]));
   io::File(static_cast<int>(numbers[2]), "the program's pid")
       .write(text_bytes(std::to_string(getpid())));
   rlimit open_files{};
   getrlimit(RLIMIT_NOFILE, &open_files);
   open_files.rlim_cur = numbers[3];
   setrlimit(RLIMIT_NOFILE, &open_files);
+  // perf ignores the first, and blocks SIGWINCH.
+  std::signal(SIGUSR2, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

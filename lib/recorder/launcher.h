@@ -1,5 +1,5 @@
 // perf does not start the user's program itself, but a second jitinject that then becomes it. That
-// gives the program back its standard streams and signals, which perf must not have.
+// gives the program back its standard streams and process group, which perf must not have.
 #pragma once
 
 #include <sys/resource.h>

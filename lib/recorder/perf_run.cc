@@ -30,10 +30,7 @@ void note_signal(int signal, siginfo_t* about, void* /*context*/) {
 
 PerfRun::PerfRun(Plan plan)
     : plan_(std::move(plan)), said_(io::File::in_memory("perf's messages")) {
-  // On Ctrl-C perf would kill the program at once, before its runtime has written all that it
-  // knows.
-  Spawn perf{
-      plan_.perf, perf_command(plan_.options, plan_.output), plan_.workload.variables, {}, true};
+  Spawn perf{plan_.perf, perf_command(plan_.options, plan_.output), plan_.workload.variables};
   if (const Words& command = plan_.workload.command; !command.empty()) {
     perf.arguments.emplace_back("--");
     launcher_.emplace(plan_.open_files).add_to(perf);
@@ -162,7 +159,8 @@ void PerfRun::finish() {
     ending_.perf_failed = code == kPerfsOwnFailure && !says_it_finished;
     ending_.exit_code = is_time_up_ ? 0 : code;
   } else {
-    ending_.perf_failed = launcher_ || (code != 0 && code != 128 + SIGTERM);
+    ending_.perf_failed =
+        launcher_ || (code != 0 && !std::ranges::count(kEndingSignals, code - 128));
   }
   write_end_.reset();
   has_ended_ = true;

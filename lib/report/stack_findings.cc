@@ -143,8 +143,9 @@ std::vector<Finding> frame_pointer_findings(const Evidence& evidence, const mode
       remedy += " For native code, record with `--call-graph dwarf`.";
     }
     findings.push_back(
-        // A wait without callers says nothing at all.
-        {"stacks-stop-early", stacks::counts_waits(evidence.event_names[event]),
+        // Waits without callers say nothing at all.
+        {"stacks-stop-early",
+         stacks::counts_waits(evidence.event_names[event]) && 4 * stopped >= chains.count,
          fmt::format("{} of the stacks{} in {} stop {}, for want of frame pointers",
                      percent(stopped, chains.count), of_event(evidence, event), who,
                      are_shallow ? "within " + counted(model::ChainTally::kFewFrames, "frame")

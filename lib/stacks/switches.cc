@@ -72,7 +72,7 @@ void Switches::mark_sample(const perfdata::Sample& sample, std::vector<Mark>& ma
   const u64 time = sample.id.time;
   const u32 thread = thread_of(sample);
   if (!fields_) {
-    marks.push_back({time, thread, Mark::kSample});
+    marks.push_back({time, thread, Mark::kSample, sample.id.tid});
     return;
   }
   // The bit for "preempted" has moved between releases, but is always above those of the states.
@@ -80,7 +80,7 @@ void Switches::mark_sample(const perfdata::Sample& sample, std::vector<Mark>& ma
   constexpr u32 kDead = 0x30;
   const auto state = static_cast<u32>(fields_->state.number(sample.raw).value_or(0)) & kStates;
   if (state & kDead) marks.push_back({time, thread, Mark::kExit});
-  marks.push_back({time, thread, Mark::kSample});
+  marks.push_back({time, thread, Mark::kSample, sample.id.tid});
   marks.push_back({time, thread, state == 0 ? Mark::kPreempted : Mark::kBlocked});
   marks.push_back(
       {time, static_cast<u32>(fields_->next.number(sample.raw).value_or(0)), Mark::kIn});
@@ -107,7 +107,7 @@ void Switches::mark_chunk(const recording::Chunk& chunk, Bytes records,
           record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? Mark::kPreempted : Mark::kBlocked;
       marks.push_back(
           {id.time, id.tid, record.misc & PERF_RECORD_MISC_SWITCH_OUT ? out : Mark::kIn});
-    } else if (record.type == PERF_RECORD_EXIT) {
+    } else if (record.type == PERF_RECORD_EXIT && !fields_) {
       marks.push_back({id.time, id.tid, Mark::kExit});
     } else if (record.type == PERF_RECORD_LOST) {
       mark_latest();
@@ -139,8 +139,11 @@ void Switches::take_gaps(std::vector<Mark>& marks) {
 
 void Switches::add_thread(std::span<const Mark> marks) {
   const u32 tid = marks.front().owner;
-  // The idle task does not wait, and a task that has died has no tid.
-  if (tid == 0 || tid == perfdata::kNoPid) return;
+  const auto first = std::ranges::find(marks, Mark::kSample, &Mark::kind);
+  // The idle task does not wait. A task that has died, or is outside perf's pid namespace, has no
+  // tid.
+  if (first == marks.end() || first->sampled_tid == 0 || first->sampled_tid == perfdata::kNoPid)
+    return;
   u64 samples = 0;
   u64 outs = 0;
   std::optional<u64> running_since;
@@ -152,7 +155,8 @@ void Switches::add_thread(std::span<const Mark> marks) {
       continue;
     }
     outs += mark.is_out();
-    if (running_since && mark.kind != Mark::kIn) running_times_[tid] += mark.time - *running_since;
+    if (running_since && mark.kind != Mark::kIn)
+      running_times_[first->sampled_tid] += mark.time - *running_since;
     running_since = mark.kind == Mark::kIn ? std::optional(mark.time) : std::nullopt;
   }
   losses_.waits += samples;

@@ -46,6 +46,7 @@ class Switches {
     u64 time = 0;
     u32 owner = 0;  // a thread; for the last two kinds, a CPU
     Kind kind = kSample;
+    u32 sampled_tid = 0;  // see thread_of()
 
     bool is_out() const { return kind == kBlocked || kind == kPreempted; }
   };

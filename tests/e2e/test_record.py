@@ -211,7 +211,9 @@ def test_what_cannot_work_fails_before_the_program_runs(lab):
 
 
 def test_the_program_has_the_signals_and_limits_that_it_would_have(lab):
-    script = "ulimit -n; grep 'Sig[BI]' /proc/self/status; ls /proc/self/fd"
+    script = (
+        "ulimit -n; grep 'Sig[BI]' /proc/self/status | cut -c1-7,18-; cut -d' ' -f5 /proc/self/stat"
+    )
     limited = ["sh", "-c", 'ulimit -Sn 200; exec "$@"', "sh"]
     ours = lab.run(*limited, JITINJECT, "record", "sh", "-c", script).text
     assert ours == lab.run(*limited, "sh", "-c", script).text

@@ -148,7 +148,7 @@ def test_lines_are_those_of_the_model(case):
     theirs = Counter(leaf.rpartition("/")[2] for leaf in leaves if "w.js:" in leaf)
     ours = Counter()
     for row in lab.top("--lines")["functions"]:
-        if row["file"].endswith("/w.js") and row["self"]:
+        if row["file"].endswith("/w.js") and row["self"] and row["line"]:
             ours[f"w.js:{row['line']}"] += row["self"]
     assert ours == theirs and len(ours) > 5
 

@@ -228,19 +228,20 @@ def test_a_system_wide_recording_agrees_with_another_decoder(lab, public):
         json.loads(line.rstrip(b", ]")) for line in lines if b'"sched:sched_switch"' in line
     ]
     left, theirs = {}, Counter()
-    for switch in switches:
-        seconds, _, fraction = re.search(
-            r"(\d\d:\d\d:\d\d|\d+)(\.)(\d+)", str(switch["meta"]["time"])
-        ).groups()
-        time = sum(
-            int(part) * 60**i for i, part in enumerate(seconds.split(":")[::-1])
-        ) * 10**9 + int(fraction.ljust(9, "0"))
-        left[int(switch["prev_pid"], 16)] = time
+    for switch in sorted(switches, key=lambda switch: switch["meta"]["time"]):
+        hours, minutes, seconds, nanoseconds = map(
+            int, re.findall(r"\d+", switch["meta"]["time"])[3:]
+        )
+        time = (hours * 3600 + minutes * 60 + seconds) * 10**9 + nanoseconds
+        if switch["meta"]["tid"]:
+            left[int(switch["prev_pid"], 16)] = time
         if (tid := int(switch["next_pid"], 16)) in left:
             theirs[tid] += time - left.pop(tid)
-    ours = {
-        thread["tid"]: sum(thread["states"].values())
-        for thread in lab.top(folder / "perf.data", "--off-cpu")["threads"]
-    }
-    assert all(ours[tid] >= time for tid, time in theirs.items() if tid)
-    assert len(ours) > 3 and ours.keys() >= theirs.keys() - {0}
+    ours = Counter()
+    for stack, time in lab.folded(folder / "perf.data", "--off-cpu", "--label=prev_pid").items():
+        ours[int(re.search(r"prev_pid=(\d+)", stack)[1])] += time
+
+    # Those that were still waiting at the end have more.
+    assert all(ours[tid] >= time for tid, time in theirs.items())
+    assert all(ours[tid] == theirs[tid] for tid in theirs.keys() - left.keys())
+    assert len(theirs) > 3
