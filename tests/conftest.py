@@ -9,6 +9,7 @@ from support.lab import ROOT, Lab
 EXPECTED_SKIPS = (
     "only perf 7 reads what perf 7 recorded",
     "call chains cannot be deferred here",
+    "kernel.perf_event_paranoid is not the usual 2",
     "perf 7 takes minutes to unwind node",
     "other projects' test files are not beside this checkout",
     "this system allows more mappings than a test can use up",

@@ -169,10 +169,7 @@ class RecordCommand final : public Command {
       auto run = std::make_unique<PerfRun>(plan);
       if (run->wait_for_output()) return run;
       const PerfRun::Ending& ending = run->wait();
-      if (!ending.program && recorder::refused_build_ids(ending.perf_said) &&
-          std::exchange(plan.options.has_build_ids_in_mappings, false)) {
-        continue;
-      }
+      if (!ending.program && recorder::ask_for_less(ending.perf_said, plan.options)) continue;
       const std::optional<std::string> remedy =
           recorder::explain_refusal(ending.perf_said, plan.options);
       if (!remedy || verbose) pass_on(ending.perf_said);
@@ -180,7 +177,8 @@ class RecordCommand final : public Command {
     }
   }
 
-  static void pass_on(std::string_view perf_said) {
+  static void pass_on(std::string perf_said) {
+    std::ranges::replace(perf_said, '\t', ' ');
     for (const std::string_view line : split(perf_said, "\n")) say("perf: " + std::string(line));
   }
 

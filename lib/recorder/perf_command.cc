@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 namespace jitinject::recorder {
 namespace {
@@ -19,6 +20,11 @@ bool is_periodic(const std::string& event) {
          event.starts_with("cycles");
 }
 
+bool lacks_permission(std::string_view said) {
+  return has(said, "perf_event_paranoid") || has(said, "No permission") ||
+         has(said, "Operation not permitted");
+}
+
 bool sets_rate(const std::string& word) {
   return word.starts_with("-c") || word.starts_with("-F") || word.starts_with("--count") ||
          word.starts_with("--freq");
@@ -29,6 +35,7 @@ bool sets_rate(const std::string& word) {
 Words perf_command(const PerfOptions& options, const std::string& output) {
   Words words{"perf", "record", "-k", "mono", "--call-graph", options.call_graph};
   if (options.has_build_ids_in_mappings) words.emplace_back("--buildid-mmap");
+  if (!options.has_kernel_frames) words.emplace_back("--user-callchains");
   std::string frequency = options.frequency;
   // At perf's 4,000 Hz each thread's stack copies would fill its buffer in a few milliseconds.
   if (frequency.empty() && options.copies_user_stacks() &&
@@ -59,17 +66,17 @@ std::string how_to_install_perf() {
 std::optional<std::string> explain_refusal(std::string_view said, const PerfOptions& options) {
   // Ubuntu's perf is a script that looks for that of the running kernel.
   if (has(said, "perf not found for kernel")) return how_to_install_perf();
-  if (has(said, "perf_event_mlock_kb"))
+  if (has(said, "Permission error mapping pages"))
     return "perf may not lock enough memory. Run `sudo sysctl kernel.perf_event_mlock_kb=8192`";
   if (has(said, "No permissions to read") || has(said, "can't access trace events"))
     return "perf may not read the kernel's tracepoints. Run this as root";
-  if (!has(said, "perf_event_paranoid") && !has(said, "No permission") &&
-      !has(said, "Operation not permitted"))
-    return std::nullopt;
+  if (!lacks_permission(said)) return std::nullopt;
 
   int level = 0;
   std::ifstream("/proc/sys/kernel/perf_event_paranoid") >> level;
-  const auto is_of_kernel = [](const std::string& event) { return !event.ends_with(":u"); };
+  const auto is_of_kernel = [](const std::string& event) {
+    return !is_periodic(event) || event.ends_with('k');
+  };
   int needed = options.records_waits || std::ranges::any_of(options.events, is_of_kernel) ? 1 : 2;
   if (options.all_cpus) needed = 0;
   if (level > needed) {
@@ -84,8 +91,11 @@ std::optional<std::string> explain_refusal(std::string_view said, const PerfOpti
                            : "Run this as the process's user, or as root");
 }
 
-bool refused_build_ids(std::string_view said) {
-  return has(said, "build id in mmap events") || has(said, "unknown option `buildid-mmap'");
+bool ask_for_less(std::string_view said, PerfOptions& options) {
+  if (has(said, "build id in mmap events") || has(said, "unknown option `buildid-mmap'"))
+    return std::exchange(options.has_build_ids_in_mappings, false);
+  // perf leaves out the kernel's samples by itself, but some kernels also refuse its frames.
+  return lacks_permission(said) && std::exchange(options.has_kernel_frames, false);
 }
 
 }  // namespace jitinject::recorder

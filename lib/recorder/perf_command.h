@@ -14,6 +14,7 @@ struct PerfOptions {
   std::vector<pid_t> pids;
   Words others;
   bool has_build_ids_in_mappings = true;  // Linux and perf before 5.12 cannot.
+  bool has_kernel_frames = true;
 
   bool copies_user_stacks() const { return call_graph.starts_with("dwarf"); }
 };
@@ -25,6 +26,8 @@ std::string how_to_install_perf();
 
 // One line with the remedy, if we know one for what perf said before it gave up.
 std::optional<std::string> explain_refusal(std::string_view said, const PerfOptions& options);
-bool refused_build_ids(std::string_view said);
+// Gives up something that perf can do without, if that may be what it refused. False if there is
+// none.
+bool ask_for_less(std::string_view said, PerfOptions& options);
 
 }  // namespace jitinject::recorder

@@ -395,3 +395,14 @@ def test_an_older_perf_records_without_build_ids_in_mappings(lab):
     )
     lab.jitinject("record", "--report", "report.json", "true")
     assert json.loads((lab / "report.json").read_text())["output"]["path"] == OUTPUT
+
+
+def test_a_user_without_privileges_records_what_is_allowed(lab):
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
+        pytest.skip("kernel.perf_event_paranoid is not the usual 2")
+    plain = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    lab.write("w.js", BRIEFLY)
+    assert "spin" in lab.run(*plain, JITINJECT, "record", "node", "w.js").said
+    for flag, level in (("-a", 0), ("--wall", 1)):
+        (line,) = lab.run(*plain, JITINJECT, "record", flag, "true", code=1).said.splitlines()
+        assert f"sysctl kernel.perf_event_paranoid={level}" in line
