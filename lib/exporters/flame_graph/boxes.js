@@ -8,7 +8,7 @@ const byName = (a, b) => compareTexts(a.name, b.name) || compareTexts(a.place, b
 
 // A box's children are worked out when first needed, so one too narrow to see costs nothing.
 class Box {
-  // `graph` has the tree, the naming, the weighings, and the one of them that gives the widths.
+  // `graph` has the tree, the naming, the first and last weighing, and the one for the widths.
   constructor(graph, parent, number) {
     this.graph = graph;
     this.parent = parent;
@@ -41,16 +41,8 @@ class Box {
     return this.knownChildren;
   }
 
-  sum(valueAt) {
-    return this.nodes.reduce((sum, _, index) => sum + valueAt(index), 0);
-  }
-
   totalIn(weighing) {
-    return this.sum((index) => this.totalAt(index, weighing));
-  }
-
-  selfIn(weighing) {
-    return this.sum((index) => this.selfAt(index, weighing));
+    return this.nodes.reduce((sum, _, index) => sum + this.totalAt(index, weighing), 0);
   }
 
   // Pairs of a tier, or "", and its part of the weight.
@@ -110,7 +102,7 @@ class CallerBox extends Box {
   }
 
   passOn(boxFor) {
-    const { tree: { limits }, weighings: [one, other = one] } = this.graph;
+    const { tree: { limits }, one, other } = this.graph;
     for (const node of this.nodes) {
       for (let child = node + 1; child < limits[node]; child = limits[child]) {
         if (one.total[child] > 0 || other.total[child] > 0) boxFor(child).add(child);
@@ -122,54 +114,63 @@ class CallerBox extends Box {
     return weighing.total[this.nodes[index]];
   }
 
-  selfAt(index, weighing) {
-    return weighing.self[this.nodes[index]];
+  selfIn(weighing) {
+    return this.nodes.reduce((sum, node) => sum + weighing.self[node], 0);
   }
 }
 
-// Its children are its callers. Beside each node, it has the end of the stacks that led there.
+// Its children are its callers. Beside each node, it has the weight of the stacks that led there
+// in the first weighing, and in the last.
 class CalleeBox extends Box {
   constructor(graph, parent, number) {
     super(graph, parent, number);
-    this.ends = [];
+    this.ones = [];
+    this.others = [];
   }
 
   static order(a, b) {
     return b.weight - a.weight || byName(a.entry, b.entry);
   }
 
-  add(node, end) {
-    this.nodes.push(node);
-    this.ends.push(end);
-    this.weight += this.graph.widths.ending[end];
+  add(node, one, other) {
+    const last = this.nodes.length - 1;
+    if (last >= 0 && this.nodes[last] === node) {
+      this.ones[last] += one;
+      this.others[last] += other;
+    } else {
+      this.nodes.push(node);
+      this.ones.push(one);
+      this.others.push(other);
+    }
+    this.weight += this.graph.widths === this.graph.one ? one : other;
   }
 
   passOn(boxFor) {
-    const { parents } = this.graph.tree;
+    const { tree, one, other } = this.graph;
+    for (let end = 1; !this.parent && end < tree.size; end++) {
+      if (one.ending[end] + other.ending[end] === 0) continue;
+      boxFor(end).add(end, one.ending[end], other.ending[end]);
+    }
     for (let index = 0; index < this.nodes.length; index++) {
-      const next = this.parent ? parents[this.nodes[index]] : this.ends[index];
-      if (next > 0) boxFor(next).add(next, this.ends[index]);
+      const caller = tree.parents[this.nodes[index]];
+      if (caller > 0) boxFor(caller).add(caller, this.ones[index], this.others[index]);
     }
   }
 
   totalAt(index, weighing) {
-    return weighing.ending[this.ends[index]];
+    return (weighing === this.graph.one ? this.ones : this.others)[index];
   }
 
-  selfAt(index, weighing) {
-    const isCode = this.graph.tree.codeAt(this.ends[index]) === this.nodes[index];
-    return isCode ? this.totalAt(index, weighing) : 0;
+  // All of it is some function's self time.
+  selfIn(weighing) {
+    return this.totalIn(weighing);
   }
 }
 
-function rootBox(weighings, widths, naming, isInverted) {
+function rootBox([one, other = one], widths, naming, isInverted) {
   const { tree } = widths;
-  const graph = { tree, naming, weighings, widths, boxOfEntry: naming.entries.map(() => null) };
+  const graph = { tree, naming, one, other, widths, boxOfEntry: naming.entries.map(() => null) };
   const root = new (isInverted ? CalleeBox : CallerBox)(graph, null, naming.of[tree.sites[0]]);
-  const [one, other = one] = weighings;
-  if (!isInverted) root.add(0);
-  for (let end = 1; isInverted && end < tree.size; end++) {
-    if (one.ending[end] > 0 || other.ending[end] > 0) root.add(0, end);
-  }
+  root.add(0, one.whole, other.whole);
   return root;
 }

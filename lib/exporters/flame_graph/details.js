@@ -11,7 +11,9 @@ const MORE_AT_ONCE = 200;
 function detailList({ id, title, field, rowOf }, tallies, whole) {
   const [next, base = next] = tallies.map((tally) => tally[field]);
   const weightOf = (key) => Math.max(next[key], base[key]);
-  const keys = tallies[0].keys.filter(weightOf).sort((a, b) => weightOf(b) - weightOf(a));
+  const keys = [];
+  for (let key = 0; key < next.length; key++) if (next[key] + base[key] > 0) keys.push(key);
+  keys.sort((a, b) => weightOf(b) - weightOf(a));
   if (keys.length === 0) return [];
   const cellsOf = (key) =>
     isComparison
@@ -59,14 +61,12 @@ const nodesAround = remembered((tree, naming, number) => tree.nodesAround(naming
 function splitsOf(weighings, naming, number) {
   const [{ tree }] = weighings;
   const { own, called } = nodesAround(tree, naming, number);
-  const split = (nodes, { entries, of }, keyNode = (node) => node) =>
-    weighings.map((weighing) =>
-      weighing.tallyNodes(nodes, entries.length, (node) => of[tree.sites[keyNode(node)]])
-    );
+  const split = (nodes, { entries, of }, keyNodes) =>
+    weighings.map((weighing) => weighing.tally(entries.length, of, nodes, keyNodes));
   return {
     tiers: split(own, tierNaming),
     lines: split(own, sourceLines),
-    callers: split(own, naming, (node) => tree.parents[node]),
+    callers: split(own, naming, own.map((node) => tree.parents[node])),
     callees: split(called, naming),
   };
 }

@@ -7,20 +7,21 @@
 // For each stack. A wait counts with the part of it that is in the range.
 const weightsInRange = remembered((range) => {
   if (range.length === 0) return stacks.weights;
-  const [from, to] = range;
-  const { starts, firsts, counts, weights } = cells;
   const sums = new Float64Array(stacks.count);
-  for (let stack = 0; stack < stacks.count; stack++) {
-    let sum = 0;
-    for (let cell = starts[stack], end = starts[stack + 1]; cell < end; cell++) {
-      const first = firsts[cell];
-      const bins = Math.min(to, first + counts[cell]) - Math.max(from, first);
-      sum += Math.max(bins, 0) * weights[cell];
-    }
-    sums[stack] = sum;
-  }
+  const [from, to] = range;
+  for (let stack = 0; stack < sums.length; stack++) sums[stack] = weightIn(stack, from, to);
   return sums;
 });
+
+function weightIn(stack, from, to) {
+  const { starts, firsts, counts, weights } = cells;
+  let sum = 0;
+  for (let cell = starts[stack], end = starts[stack + 1]; cell < end; cell++) {
+    const bins = Math.min(to, firsts[cell] + counts[cell]) - Math.max(from, firsts[cell]);
+    sum += Math.max(bins, 0) * weights[cell];
+  }
+  return sum;
+}
 
 // For each side, what each lane counts for. A comparison's sides are the means of the new runs and
 // of the base's.
