@@ -16,14 +16,17 @@ struct Options {
 // unwinder. The last two are made when first asked for, which must be outside of parallel work.
 class Session {
  public:
-  // Sessions that are given the same `dsos` read each DSO once.
+  // Sessions that are given the same `dsos` read each DSO once. The dumps and maps of `earlier`
+  // are read again only if they have changed.
   Session(std::shared_ptr<const recording::Recording> recording, const Options& options,
-          Passes& passes, std::shared_ptr<dso::Dsos> dsos = std::make_shared<dso::Dsos>());
+          Passes& passes, std::shared_ptr<dso::Dsos> dsos = std::make_shared<dso::Dsos>(),
+          std::span<const jit::Source> earlier = {});
   // For a recording that differs from that of `earlier` only in what its samples hold.
   Session(std::shared_ptr<const recording::Recording> recording, const Session& earlier,
           Passes& passes);
 
   const recording::Recording& recording() const { return *recording_; }
+  std::shared_ptr<const recording::Recording> shared_recording() const { return recording_; }
   const jit::FunctionStore& functions() const { return functions_; }
   const jit::Code& code() const { return code_; }
   const dso::SearchPaths& search_paths() const { return search_paths_; }
