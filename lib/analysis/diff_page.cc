@@ -6,12 +6,23 @@
 
 #include "analysis/views.h"
 #include "base/text.h"
+#include "profile/threads.h"
 
 namespace jitinject::analysis {
 namespace {
 
 std::string side_title(const std::string& first, size_t runs) {
   return runs > 1 ? fmt::format("{} and {} more", first, runs - 1) : first;
+}
+
+// Those that hot_functions() counts.
+std::vector<u32> compared_stacks(const profile::Profile& profile) {
+  std::vector<u32> stacks;
+  for (const profile::Thread& thread : profile::threads_of(profile)) {
+    if (!profile.has_waits || !thread.is_idle)
+      stacks.insert(stacks.end(), thread.stacks.begin(), thread.stacks.end());
+  }
+  return stacks;
 }
 
 // The sentences are those around the table.
@@ -49,8 +60,7 @@ void DiffPage::add_run(const Run& run, const profile::Profile& profile) {
         kept.frames.add({functions.add(table[function]), roles[function], tier}));
   };
   std::vector<u32> key;
-  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
-    if (profile.stacks.totals[stack].samples == 0) continue;
+  for (const u32 stack : compared_stacks(profile)) {
     key = {static_cast<u32>(profile.owner_of(stack).state)};
     for (const u32 location : std::views::reverse(profile.locations_of(stack)))
       key.push_back(frame_at(location));

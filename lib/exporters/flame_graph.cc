@@ -6,39 +6,18 @@
 
 #include "exporters/formats.h"
 #include "exporters/page_data.h"
+#include "profile/threads.h"
 
 namespace jitinject::exporters {
 namespace {
 
 using ThreadId = std::pair<u32, u32>;  // pid and tid
 
-struct ThreadActivity {
-  u64 running = 0;
-  u64 samples = 0;
-  const profile::Owner* latest = nullptr;  // A thread can be renamed.
-};
-
-// The busy come first. An idle thread waits as long as any, but seldom.
 std::vector<PageData::Lane> lanes_of(const profile::Profile& profile) {
-  std::map<ThreadId, ThreadActivity> by_id;
-  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
-    const profile::Owner& owner = profile.owner_of(stack);
-    const profile::Totals& totals = profile.stacks.totals[stack];
-    if (totals.weight == 0) continue;
-    ThreadActivity& thread = by_id[{owner.pid, owner.tid}];
-    if (owner.state == profile::State::kRunning) thread.running += totals.weight;
-    thread.samples += totals.samples;
-    thread.latest = &owner;
-  }
-  std::vector<ThreadActivity> threads;
-  std::ranges::copy(std::views::values(by_id), std::back_inserter(threads));
-  std::ranges::stable_sort(threads, std::greater{}, [](const ThreadActivity& thread) {
-    return std::pair(thread.running, thread.samples);
-  });
   std::vector<PageData::Lane> lanes;
-  for (const ThreadActivity& thread : threads) {
-    const profile::Owner& owner = *thread.latest;
-    lanes.push_back({owner.thread, owner.process, owner.pid, owner.tid});
+  for (const profile::Thread& thread : profile::threads_of(profile)) {
+    const std::string& process = profile.owner_of(thread.stacks.back()).process;
+    lanes.push_back({thread.name, process, thread.pid, thread.tid});
   }
   return lanes;
 }
@@ -75,7 +54,7 @@ class StackTranslator {
   // Namesakes share a frame, unless the waits of an idle one would bury the work of another.
   u32 thread_site(const std::string& thread, u32 tid) {
     const std::string name = thread.empty() ? "[no name]" : thread;
-    return page_.frames.mark(profile_.has_waits ? fmt::format("{} {}", name, tid) : name,
+    return page_.frames.mark(profile_.has_waits ? fmt::format("{}/{}", name, tid) : name,
                              Role::kGroup);
   }
 
@@ -119,7 +98,7 @@ void write_flame_graph(const profile::Profile& profile, const io::File& file) {
   PageData page{.title = profile.title,
                 .command = profile.command,
                 .date = profile.date,
-                .measure = profile.formula
+                .measure = profile.formula && !profile.has_waits
                                ? fmt::format("{} in {}", *profile.formula, profile.event)
                                : profile.event,
                 .unit = profile.unit,

@@ -17,10 +17,11 @@ from support.page import (
     selected,
     tooltip,
 )
-from support.profiles import SHOWN, given_hostile, given_small, given_waits
+from support.profiles import SHOWN, given_hostile, given_small
 from support.recordings import CODE, MS, PID, TIME, USUAL, Event, jit_process, words
 from support.seeds import traced
 from support.symbols import given_stacks
+from test_waits import RUNNABLE, A, B, Switching
 
 
 @pytest.fixture(scope="module")
@@ -347,20 +348,42 @@ def test_thousands_of_threads_and_very_deep_stacks(lab, page):
     assert selected(browser) == "deep: 1 sample, 50.00%, 50.00% in itself"
 
 
+def given_waits(lab):
+    """Of one second, a sleeps for 0.2 s and b is preempted for the rest. Thread 7 only sleeps."""
+    made = Switching().leave(1000, 0x999, pid=7).resume(2000, pid=7).run(2000, A)
+    made.leave(1000, 0x999, A).resume(1200).leave(1200, B, A, state=RUNNABLE).resume(1990)
+    return made.given_to(lab)
+
+
 def test_waits_are_spread_over_time_and_clipped(lab, page):
-    browser = page(given_waits(lab), command=None)
-    assert browser.text("summary") == "2 s of cpu-clock"
-    assert painted_texts(browser, "graph")[:3] == ["all", "main 2", "idle 1"]
-    assert lane_colour(browser, 0.1, 20) == legend(browser, "jit")
+    browser = page(given_waits(lab), "--off-cpu")
+    assert browser.text("summary") == "1.99 s of off-cpu"
+    assert lane_colour(browser, 0.1, 20) == legend(browser, "blocked")
     assert lane_colour(browser, 0.6, 20) == legend(browser, "preempted")
     assert lane_colour(browser, 0.6, 50) == legend(browser, "blocked")
+    assert click_row(browser, 1, 0.1).startswith(f"jit/{PID}: 990 ms")
+    browser.press("Escape")
     drag_between(browser, 0.1, 0.5)
-    assert browser.text("selection") == "0.1 s to 0.5 s: 800 ms, 40.0% of all"
-    assert functions(browser) == {"work": ["800 ms", "100.0%", "100.0%"]}
+    assert browser.text("selection") == "0.1 s to 0.5 s: 800 ms, 40.2% of all"
+    assert {name: row[0] for name, row in functions(browser).items()} == {
+        "[unknown]": "400 ms",
+        "b": "300 ms",
+        "a": "100 ms",
+    }
     browser.hover("lanes", 0.5, 9)
-    assert tooltip(browser)[2:4] == ["JIT: 100 ms", "Preempted: 300 ms"]
+    assert tooltip(browser)[2:4] == ["Blocked: 100 ms", "Preempted: 300 ms"]
     browser.press("h", "i")
-    assert click_row(browser, 1, 0.1) == "[blocked]: 400 ms, 50.00%"
+    assert click_row(browser, 1, 0.1) == "[blocked]: 500 ms, 62.50%"
+    assert click_row(browser, 2, 0.1) == "[runtime]: 400 ms, 50.00%"
+
+
+def test_diff_of_waits_leaves_out_idle_threads_as_its_table_does(lab, page):
+    made = Switching().resume(1).leave(1, 0x999, pid=7).leave(600, B, A, state=RUNNABLE)
+    made.resume(1000).resume(1000, pid=7).given_to(lab)
+    lab.write("new.data", (lab / "perf.data").read_bytes())
+    browser = page(lab, "perf.data", "new.data", "--off-cpu", command="diff")
+    assert selected(browser) == "all: 400 ms → 400 ms (0.0%)"
+    assert click_row(browser, 3, 0.9).startswith("[preempted]: 400 ms → 400 ms")
 
 
 def given_runs(lab):
