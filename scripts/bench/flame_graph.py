@@ -14,12 +14,13 @@ from support.recordings import CODE, MS, PID, jit_process
 
 FUNCTIONS = 5000
 LOADS = 5
-# In this order, each on what the one before left. Each is the first of its kind since the load.
+# In this order, each on what the one before left. The first of a kind runs code that is still cold.
 ACTIONS = {
     "Zoom": "graph.zoomTo(graph.rows[3][0].box)",
     "Reset": "element('reset').click()",
     "Choose": "element('rows').rows[0].click()",
     "Range": "change({ range: [binCount >> 3, binCount] })",
+    "Range again": "change({ range: [0, binCount - (binCount >> 3)] })",
     "Thread": "change({ threads: [0] })",
     "Sort": "element('sort-name').click()",
     "Search": "change({ search: '12' })",
