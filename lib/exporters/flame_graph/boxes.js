@@ -3,6 +3,8 @@
 /* exported rootBox, byName */
 "use strict";
 
+const TIERS = ["", ...tierNaming.entries]; // The first is for code that has none.
+
 const compareTexts = (a, b) => (a > b) - (a < b);
 const byName = (a, b) => compareTexts(a.name, b.name) || compareTexts(a.place, b.place);
 
@@ -48,11 +50,11 @@ class Box {
   // Pairs of a tier, or "", and its part of the weight.
   get tiers() {
     const { tree, widths } = this.graph;
-    const weights = new Float64Array(1 + tierNaming.entries.length);
+    const weights = TIERS.map(() => 0);
     for (let index = 0; index < this.nodes.length; index++) {
       weights[1 + tierNaming.of[tree.sites[this.nodes[index]]]] += this.totalAt(index, widths);
     }
-    return ["", ...tierNaming.entries].map((tier, index) => [tier, weights[index]]);
+    return TIERS.map((tier, index) => [tier, weights[index]]);
   }
 
   // The numbers of the entries from below the root to this one.
