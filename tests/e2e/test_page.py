@@ -425,3 +425,12 @@ def test_diff_takes_exports_and_hostile_names_and_keeps_its_gate(lab, page):
     lab.jitinject("diff", *given_runs(lab), "--fail-above", "5", "-o", "a.html", code=3)
     assert functions(page(lab, command=None))["priced"][-1] == "regressed"
     lab.jitinject("top", "-o", "top.html", code=2)
+
+
+def test_the_heading_has_the_command_the_date_and_the_warnings(lab, page):
+    recording = jit_process().sample(MS, CODE).command("-k mono -- node <b>")
+    recording.features[29] = words(1 << 32 | 1, 86_400 * 10**9, 0)
+    browser = page(lab.given(recording))
+    assert browser.text("command") == "node '<b>'"
+    assert browser.text("date").startswith("1970-01-02")
+    assert "jit-4242.dump was not found" in browser.evaluate("element('warnings').textContent")

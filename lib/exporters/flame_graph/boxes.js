@@ -1,5 +1,5 @@
 // The boxes of the flame graph. Each stands for the nodes of the call tree that read the same.
-/* global profile, tierNaming */
+/* global profile, tierNaming, remembered */
 /* exported rootBox, byName */
 "use strict";
 
@@ -7,6 +7,14 @@ const TIERS = ["", ...tierNaming.entries]; // The first is for code that has non
 
 const compareTexts = (a, b) => (a > b) - (a < b);
 const byName = (a, b) => compareTexts(a.name, b.name) || compareTexts(a.place, b.place);
+
+// Each entry's place in the alphabet, since numbers compare faster than names.
+const ranksByName = remembered(({ entries }) => {
+  const ranks = new Int32Array(entries.length);
+  const sorted = [...entries.keys()].sort((a, b) => byName(entries[a], entries[b]));
+  sorted.forEach((number, rank) => (ranks[number] = rank));
+  return ranks;
+});
 
 // A box's children are worked out when first needed, so one too narrow to see costs nothing.
 class Box {
@@ -16,25 +24,27 @@ class Box {
     this.parent = parent;
     this.number = number;
     this.entry = graph.naming.entries[number];
+    this.rank = graph.ranks[number];
     this.depth = parent ? parent.depth + 1 : 0;
     this.start = 0; // the weight to its left
     this.weight = 0;
-    this.nodes = [];
     this.knownChildren = undefined;
+  }
+
+  // The child that a node belongs to. It joins `found` if it is new.
+  childFor(node, found) {
+    const { tree, naming, boxOfEntry } = this.graph;
+    const number = naming.of[tree.sites[node]];
+    const known = boxOfEntry[number];
+    if (known !== null && known.parent === this) return known;
+    found.push((boxOfEntry[number] = new this.constructor(this.graph, this, number)));
+    return boxOfEntry[number];
   }
 
   get children() {
     if (this.knownChildren) return this.knownChildren;
-    const { tree, naming, boxOfEntry } = this.graph;
-    const found = [];
-    this.passOn((node) => {
-      const number = naming.of[tree.sites[node]];
-      if (!boxOfEntry[number] || boxOfEntry[number].parent !== this) {
-        found.push((boxOfEntry[number] = new this.constructor(this.graph, this, number)));
-      }
-      return boxOfEntry[number];
-    });
-    this.knownChildren = found.filter((box) => box.weight > 0).sort(this.constructor.order);
+    const found = this.findChildren().filter((box) => box.weight > 0);
+    this.knownChildren = found.sort(this.constructor.order);
     let start = this.start;
     for (const child of this.knownChildren) {
       child.start = start;
@@ -50,9 +60,10 @@ class Box {
   // Pairs of a tier, or "", and its part of the weight.
   get tiers() {
     const { tree, widths } = this.graph;
-    const weights = TIERS.map(() => 0);
-    for (let index = 0; index < this.nodes.length; index++) {
-      weights[1 + tierNaming.of[tree.sites[this.nodes[index]]]] += this.totalAt(index, widths);
+    const weights = new Float64Array(TIERS.length);
+    const { nodes } = this;
+    for (let index = 0; index < nodes.length; index++) {
+      weights[1 + tierNaming.of[tree.sites[nodes[index]]]] += this.totalAt(index, widths);
     }
     return TIERS.map((tier, index) => [tier, weights[index]]);
   }
@@ -93,9 +104,14 @@ class Box {
 
 // Its children are its callees.
 class CallerBox extends Box {
+  constructor(graph, parent, number) {
+    super(graph, parent, number);
+    this.nodes = [];
+  }
+
   // Threads that wait are all as wide, so they keep the order of their lanes.
   static order(a, b) {
-    return profile.hasWaits && a.depth === 1 ? a.number - b.number : byName(a.entry, b.entry);
+    return profile.hasWaits && a.depth === 1 ? a.number - b.number : a.rank - b.rank;
   }
 
   add(node) {
@@ -103,13 +119,15 @@ class CallerBox extends Box {
     this.weight += this.graph.widths.total[node];
   }
 
-  passOn(boxFor) {
+  findChildren() {
     const { tree: { limits }, one, other } = this.graph;
+    const found = [];
     for (const node of this.nodes) {
       for (let child = node + 1; child < limits[node]; child = limits[child]) {
-        if (one.total[child] > 0 || other.total[child] > 0) boxFor(child).add(child);
+        if (one.total[child] > 0 || other.total[child] > 0) this.childFor(child, found).add(child);
       }
     }
+    return found;
   }
 
   totalAt(index, weighing) {
@@ -122,45 +140,75 @@ class CallerBox extends Box {
 }
 
 // Its children are its callers. Beside each node, it has the weight of the stacks that led there
-// in the first weighing, and in the last.
+// in the first weighing, and in the last. Near the root those are most stacks, so siblings have
+// them in parts of the same typed arrays.
 class CalleeBox extends Box {
   constructor(graph, parent, number) {
     super(graph, parent, number);
-    this.ones = [];
-    this.others = [];
+    this.shared = null;
+    this.first = 0;
+    this.end = 0;
   }
 
   static order(a, b) {
-    return b.weight - a.weight || byName(a.entry, b.entry);
+    return b.weight - a.weight || a.rank - b.rank;
   }
 
-  add(node, one, other) {
-    const last = this.nodes.length - 1;
-    if (last >= 0 && this.nodes[last] === node) {
-      this.ones[last] += one;
-      this.others[last] += other;
-    } else {
-      this.nodes.push(node);
-      this.ones.push(one);
-      this.others.push(other);
+  get nodes() {
+    return this.shared.nodes.subarray(this.first, this.end);
+  }
+
+  // Only for the root.
+  add(root, one, other) {
+    this.shared = { nodes: Int32Array.of(root), ones: Float64Array.of(one), others: Float64Array.of(other) };
+    this.end = 1;
+    this.weight = this.graph.widths.whole;
+  }
+
+  findChildren() {
+    const { tree, one, other } = this.graph;
+    if (!this.parent) return this.sortOut(tree.nodes, one.ending, other.ending, 1);
+    const callers = this.nodes.slice();
+    for (let index = 0; index < callers.length; index++) callers[index] = tree.parents[callers[index]];
+    return this.sortOut(callers, this.shared.ones, this.shared.others, this.first);
+  }
+
+  // A counting sort. The nodes' weights begin at `offset`.
+  sortOut(nodes, ones, others, offset) {
+    const found = [];
+    const counts = new Uint8Array(nodes.length);
+    for (let index = 0; index < nodes.length; index++) {
+      if (nodes[index] <= 0 || ones[offset + index] + others[offset + index] === 0) continue;
+      counts[index] = 1;
+      this.childFor(nodes[index], found).end++;
     }
+    const size = found.reduce((sum, box) => sum + box.end, 0);
+    const shared = { nodes: new Int32Array(size), ones: new Float64Array(size) };
+    shared.others = ones === others ? shared.ones : new Float64Array(size);
+    let first = 0;
+    for (const box of found) {
+      box.shared = shared;
+      box.first = first;
+      first += box.end;
+      box.end = box.first;
+    }
+    for (let index = 0; index < nodes.length; index++) {
+      if (counts[index] === 0) continue;
+      this.childFor(nodes[index]).append(nodes[index], ones[offset + index], others[offset + index]);
+    }
+    return found;
+  }
+
+  append(node, one, other) {
+    const { nodes, ones, others } = this.shared;
+    if (this.end === this.first || nodes[this.end - 1] !== node) nodes[this.end++] = node;
+    ones[this.end - 1] += one;
+    if (others !== ones) others[this.end - 1] += other;
     this.weight += this.graph.widths === this.graph.one ? one : other;
   }
 
-  passOn(boxFor) {
-    const { tree, one, other } = this.graph;
-    for (let end = 1; !this.parent && end < tree.size; end++) {
-      if (one.ending[end] + other.ending[end] === 0) continue;
-      boxFor(end).add(end, one.ending[end], other.ending[end]);
-    }
-    for (let index = 0; index < this.nodes.length; index++) {
-      const caller = tree.parents[this.nodes[index]];
-      if (caller > 0) boxFor(caller).add(caller, this.ones[index], this.others[index]);
-    }
-  }
-
   totalAt(index, weighing) {
-    return (weighing === this.graph.one ? this.ones : this.others)[index];
+    return (weighing === this.graph.one ? this.shared.ones : this.shared.others)[this.first + index];
   }
 
   // All of it is some function's self time.
@@ -171,7 +219,8 @@ class CalleeBox extends Box {
 
 function rootBox([one, other = one], widths, naming, isInverted) {
   const { tree } = widths;
-  const graph = { tree, naming, one, other, widths, boxOfEntry: naming.entries.map(() => null) };
+  const boxOfEntry = naming.entries.map(() => null);
+  const graph = { tree, naming, one, other, widths, boxOfEntry, ranks: ranksByName(naming) };
   const root = new (isInverted ? CalleeBox : CallerBox)(graph, null, naming.of[tree.sites[0]]);
   root.add(0, one.whole, other.whole);
   return root;

@@ -1,6 +1,6 @@
 // Joins the controls and the keys to the view, and starts the page.
 /* global element, NONE, isComparison, view, change, watchView, shown, isDark, setDark, showLegend,
-   graph, lanes, functionTable, showDetails, showHeading, showSelection */
+   graph, lanes, functionTable, showDetails, showHeading, showSelection, warmUp */
 "use strict";
 
 const SWITCHES = [
@@ -84,3 +84,4 @@ showLegend();
 connectControls();
 watchView(renderPage);
 new ResizeObserver(renderPage).observe(graph.surface.scroller);
+warmUp();

@@ -1,5 +1,5 @@
 // The numbers that follow from the view. Each is worked out again only when it must be.
-/* global NONE, profile, isComparison, stacks, cells, functionNaming, symbolNaming, fullTree,
+/* global NONE, profile, isComparison, stacks, cells, binCount, functionNaming, symbolNaming, fullTree,
    treeWithoutRuntime, Weighing, rootBox, view, remembered */
 /* exported shown, weightsInRange */
 "use strict";
@@ -7,20 +7,21 @@
 // For each stack. A wait counts with the part of it that is in the range.
 const weightsInRange = remembered((range) => {
   if (range.length === 0) return stacks.weights;
-  const sums = new Float64Array(stacks.count);
-  const [from, to] = range;
-  for (let stack = 0; stack < sums.length; stack++) sums[stack] = weightIn(stack, from, to);
-  return sums;
+  return sumsOfCells(cells, ...range);
 });
 
-function weightIn(stack, from, to) {
-  const { starts, firsts, counts, weights } = cells;
-  let sum = 0;
-  for (let cell = starts[stack], end = starts[stack + 1]; cell < end; cell++) {
-    const bins = Math.min(to, firsts[cell] + counts[cell]) - Math.max(from, firsts[cell]);
-    sum += Math.max(bins, 0) * weights[cell];
+function sumsOfCells({ starts, firsts, counts, weights }, from, to) {
+  // A table in place of comparisons, which the processor could not predict.
+  const clamped = new Int32Array(binCount + 2).map((_, bin) => Math.min(Math.max(bin, from), to));
+  const sums = new Float64Array(starts.length - 1);
+  for (let stack = 0, cell = 0; stack < sums.length; stack++) {
+    let sum = 0;
+    for (const end = starts[stack + 1]; cell < end; cell++) {
+      sum += (clamped[firsts[cell] + counts[cell]] - clamped[firsts[cell]]) * weights[cell];
+    }
+    sums[stack] = sum;
   }
-  return sum;
+  return sums;
 }
 
 // For each side, what each lane counts for. A comparison's sides are the means of the new runs and
