@@ -169,7 +169,13 @@ class RecordCommand final : public Command {
       auto run = std::make_unique<PerfRun>(plan);
       if (run->wait_for_output()) return run;
       const PerfRun::Ending& ending = run->wait();
-      if (!ending.program && recorder::ask_for_less(ending.perf_said, plan.options)) continue;
+      std::error_code ignored;
+      const bool has_recorded = std::filesystem::is_regular_file(plan.output, ignored) &&
+                                !std::filesystem::is_empty(plan.output, ignored);
+      // What it wrote before it failed is worth having.
+      if (ending.program || (plan.workload.command.empty() && has_recorded && keep_raw_.empty()))
+        return run;
+      if (recorder::ask_for_less(ending.perf_said, plan.options)) continue;
       const std::optional<std::string> remedy =
           recorder::explain_refusal(ending.perf_said, plan.options);
       if (!remedy || verbose) pass_on(ending.perf_said);
@@ -185,8 +191,10 @@ class RecordCommand final : public Command {
   ExitCode record(PerfRun::Plan plan, Passes& passes) {
     RecordedOutputs outputs(output_, flags_);
     const recorder::RawFiles raw(keep_raw_, output_);
-    // Stack copies are large, so they are unwound as they come.
-    const bool is_piped = plan.options.copies_user_stacks() && keep_raw_.empty();
+    // Stack copies are large, so they are unwound as they come, unless a map can only come last.
+    const bool is_piped =
+        plan.options.copies_user_stacks() && keep_raw_.empty() &&
+        std::ranges::none_of(attached_, &recorder::LiveProcess::writes_map_on_request);
     plan.output = is_piped ? "-" : raw.recording().string();
     plan.before_dying = [&] { say(raw.whereabouts()); };
     if (command_.empty() && !duration_) say("recording; Ctrl-C ends it");

@@ -82,16 +82,14 @@ std::optional<fs::path> LiveProcess::map() const {
 }
 
 std::optional<std::string> LiveProcess::lack_of_support() const {
-  if (!runtime_ || !runtime_->write_now.empty() || !dumps_.empty() || map()) return std::nullopt;
+  if (!runtime_ || writes_map_on_request() || !dumps_.empty() || map()) return std::nullopt;
   return fmt::format(
       "JIT support is off in {} (pid {}), so its functions will have no names. For {}, {}.", name_,
       pid_, runtime_->name, runtime_->remedy);
 }
 
 std::optional<std::string> LiveProcess::request_map() const {
-  if (!runtime_ || runtime_->write_now.empty() || !dumps_.empty() ||
-      !io::id_at(fmt::format("/proc/{}", pid_)))
-    return std::nullopt;
+  if (!writes_map_on_request() || !io::id_at(fmt::format("/proc/{}", pid_))) return std::nullopt;
   const std::string command = fmt::format(fmt::runtime(runtime_->write_now), pid_);
   const std::vector<std::string_view> words = split(command, " ");
   const std::optional<fs::path> program = find_program(std::string(words.front()));

@@ -16,6 +16,9 @@ class LiveProcess {
   bool needs_user_stacks() const {
     return runtime_ && runtime_->callers == jit::Runtime::kUserStacks;
   }
+  bool writes_map_on_request() const {
+    return runtime_ && !runtime_->write_now.empty() && dumps_.empty();
+  }
   // What to say before recording, if its JIT code will have no names.
   std::optional<std::string> lack_of_support() const;
 

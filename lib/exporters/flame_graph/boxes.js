@@ -160,7 +160,8 @@ class CalleeBox extends Box {
 
   // Only for the root.
   add(root, one, other) {
-    this.shared = { nodes: Int32Array.of(root), ones: Float64Array.of(one), others: Float64Array.of(other) };
+    const [ones, others] = [Float64Array.of(one), Float64Array.of(other)];
+    this.shared = { nodes: Int32Array.of(root), ones, others };
     this.end = 1;
     this.weight = this.graph.widths.whole;
   }
@@ -169,7 +170,7 @@ class CalleeBox extends Box {
     const { tree, one, other } = this.graph;
     if (!this.parent) return this.sortOut(tree.nodes, one.ending, other.ending, 1);
     const callers = this.nodes.slice();
-    for (let index = 0; index < callers.length; index++) callers[index] = tree.parents[callers[index]];
+    for (let at = 0; at < callers.length; at++) callers[at] = tree.parents[callers[at]];
     return this.sortOut(callers, this.shared.ones, this.shared.others, this.first);
   }
 
@@ -194,7 +195,8 @@ class CalleeBox extends Box {
     }
     for (let index = 0; index < nodes.length; index++) {
       if (counts[index] === 0) continue;
-      this.childFor(nodes[index]).append(nodes[index], ones[offset + index], others[offset + index]);
+      const node = nodes[index];
+      this.childFor(node).append(node, ones[offset + index], others[offset + index]);
     }
     return found;
   }
@@ -208,7 +210,8 @@ class CalleeBox extends Box {
   }
 
   totalAt(index, weighing) {
-    return (weighing === this.graph.one ? this.shared.ones : this.shared.others)[this.first + index];
+    const { ones, others } = this.shared;
+    return (weighing === this.graph.one ? ones : others)[this.first + index];
   }
 
   // All of it is some function's self time.

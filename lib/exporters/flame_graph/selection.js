@@ -1,6 +1,6 @@
 // The numbers that follow from the view. Each is worked out again only when it must be.
-/* global NONE, profile, isComparison, stacks, cells, binCount, functionNaming, symbolNaming, fullTree,
-   treeWithoutRuntime, Weighing, rootBox, view, remembered */
+/* global NONE, profile, isComparison, stacks, cells, binCount, functionNaming, symbolNaming,
+   fullTree, treeWithoutRuntime, Weighing, rootBox, view, remembered */
 /* exported shown, weightsInRange */
 "use strict";
 
