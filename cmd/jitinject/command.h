@@ -8,7 +8,14 @@
 namespace jitinject::cli {
 
 // `record` also passes on its program's.
-enum ExitCode : u8 { kSuccess = 0, kFailure = 1, kUsage = 2, kGateFailed = 3 };
+enum ExitCode : u8 {
+  kSuccess = 0,
+  kFailure = 1,
+  kUsage = 2,
+  kGateFailed = 3,
+  kCannotRun = 126,
+  kNotFound = 127
+};
 
 // Its constructor adds its options, which write to its members, and run() acts on them. The help,
 // the man page and the completions are all made from those options.

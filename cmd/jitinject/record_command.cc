@@ -87,7 +87,7 @@ class RecordCommand final : public Command {
       const bool exists = command_.front().find('/') != std::string::npos &&
                           access(command_.front().c_str(), F_OK) == 0;
       say(command_.front() + (exists ? ": cannot be run" : ": command not found"));
-      return ExitCode{exists ? u8{126} : u8{127}};
+      return exists ? kCannotRun : kNotFound;
     }
     for (const std::filesystem::path& folder : flags_.options.session.sources.folders) {
       if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
@@ -204,7 +204,7 @@ class RecordCommand final : public Command {
     recorder::Leftovers leftovers;
     ExitCode code = kFailure;
     try {
-      std::vector<std::filesystem::path> foreign = find_files_of_attached();
+      const std::vector<std::filesystem::path> foreign = find_files_of_attached();
       outputs.write(run->input(), plan.options.copies_user_stacks(), passes,
                     [&](const recording::Recording& recording) {
                       if (const std::optional<pid_t> program = run->wait().program;

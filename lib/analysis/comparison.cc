@@ -15,6 +15,7 @@ double value_of(const profile::Totals& totals, const Measure& measure) {
 
 std::vector<Sighting> sightings_in(const Run& run) {
   std::vector<Sighting> sightings;
+  sightings.reserve(run.functions.size());
   for (const HotSpot& spot : run.functions) {
     sightings.push_back({spot.identity, static_cast<double>(spot.total.samples) /
                                             static_cast<double>(run.total.samples)});

@@ -114,36 +114,34 @@ Places functions_in(const Profile& profile, const FunctionTable& functions) {
 }
 
 Places lines_in(const Profile& profile, const FunctionTable& functions) {
-  std::vector<HotSpot> spots;
-  std::map<std::tuple<u32, std::string_view, u32>, u32> numbers;
+  // A native function's copies, inlined or not, share their lines.
   profile::Interner<Identity> owners;
-  std::vector<std::optional<u32>> owner_of(functions.size());
-  std::vector<std::vector<u32>> spots_at(profile.locations.size());
+  std::vector<u32> owner_of(functions.size());
+  for (u32 id = 0; id < functions.size(); ++id) {
+    Identity identity = functions[id];
+    if (identity.kind != profile::CodeKind::kJit) identity.variant.clear();
+    owner_of[id] = owners.add(std::move(identity));
+  }
+
+  Places places{{}, std::vector<std::vector<u32>>(profile.locations.size())};
+  std::map<std::tuple<u32, std::string_view, u32>, u32> numbers;
+  const auto spot_at = [&](u32 owner, std::string_view file, u32 line) {
+    if (line == 0 || file.empty()) std::tie(file, line) = std::pair("", 0);
+    const auto [entry, is_new] = numbers.try_emplace({owner, file, line}, places.spots.size());
+    if (!is_new) return entry->second;
+    Identity& identity = places.spots.emplace_back(HotSpot{owners[owner]}).identity;
+    identity.line = line;
+    if (line != 0) identity.file = file;
+    return entry->second;
+  };
   for (u32 id = 0; id < profile.locations.size(); ++id) {
     const Location& location = profile.locations[id];
     for (const profile::Line& line : location.lines) {
-      const u32 function = functions.at(location, line).function;
-      const std::string& file = profile.functions[line.function].file;
-      const bool has_line = line.number != 0 && !file.empty();
-      std::optional<u32>& owner = owner_of[function];
-      if (!owner) {
-        // A native function's copies, inlined or not, share their lines.
-        Identity identity = functions[function];
-        if (identity.kind != profile::CodeKind::kJit) identity.variant.clear();
-        owner = owners.add(std::move(identity));
-      }
-      const auto [entry, is_new] = numbers.try_emplace(
-          {*owner, has_line ? std::string_view(file) : "", has_line ? line.number : 0},
-          spots.size());
-      if (is_new) {
-        Identity& identity = spots.emplace_back(HotSpot{owners[*owner]}).identity;
-        identity.line = has_line ? line.number : 0;
-        if (has_line) identity.file = file;
-      }
-      spots_at[id].push_back(entry->second);
+      places.at_location[id].push_back(spot_at(owner_of[functions.at(location, line).function],
+                                               profile.functions[line.function].file, line.number));
     }
   }
-  return {std::move(spots), std::move(spots_at)};
+  return places;
 }
 
 void sort_by(Order order, std::vector<HotSpot>& spots) {

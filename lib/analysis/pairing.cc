@@ -27,9 +27,31 @@ Shifts shifts_in(const ByName& file) {
   return shifts;
 }
 
+// A function's file may be known in one run only: from a dump's lines, or not from a map.
+ByName left_over_without_file(std::span<const Sighting> known, std::span<const Sighting> run,
+                              std::span<const u32> numbers) {
+  std::vector<bool> is_paired(known.size());
+  for (const u32 number : numbers) {
+    if (number != kNew) is_paired[number] = true;
+  }
+  ByName left_over;
+  for (size_t i = 0; i < known.size(); ++i) {
+    if (!is_paired[i]) left_over[name_of(known[i])].first.push_back(&known[i]);
+  }
+  for (size_t i = 0; i < run.size(); ++i) {
+    if (numbers[i] == kNew) left_over[name_of(run[i])].second.push_back(&run[i]);
+  }
+  std::erase_if(left_over, [](const auto& entry) {
+    const auto lacks_file = [](const Sighting* each) { return each->identity.file.empty(); };
+    return !std::ranges::all_of(entry.second.first, lacks_file) &&
+           !std::ranges::all_of(entry.second.second, lacks_file);
+  });
+  return left_over;
+}
+
 }  // namespace
 
-std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
+void Pairing::follow_files(std::span<const Sighting> run) {
   Files earlier;
   Files later;
   for (size_t i = 0; i < known_.size(); ++i) earlier[files_[i]].insert(known_[i].identity.name);
@@ -39,7 +61,10 @@ std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
   for (std::string& file : files_) {
     if (const auto found = moved.find(file); found != moved.end()) file = found->second;
   }
+}
 
+std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
+  follow_files(run);
   std::map<std::string_view, ByName> by_file;
   for (size_t i = 0; i < known_.size(); ++i)
     by_file[files_[i]][name_of(known_[i])].first.push_back(&known_[i]);
@@ -56,24 +81,7 @@ std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
   };
   for (const auto& [path, file] : by_file) pair_up(file);
 
-  // A function's file may be known in one run only: from a dump's lines, or not from a map.
-  std::vector<bool> is_paired(known_.size());
-  for (const u32 number : numbers) {
-    if (number != kNew) is_paired[number] = true;
-  }
-  ByName left_over;
-  for (size_t i = 0; i < known_.size(); ++i) {
-    if (!is_paired[i]) left_over[name_of(known_[i])].first.push_back(&known_[i]);
-  }
-  for (size_t i = 0; i < run.size(); ++i) {
-    if (numbers[i] == kNew) left_over[name_of(run[i])].second.push_back(&run[i]);
-  }
-  std::erase_if(left_over, [](const auto& entry) {
-    const auto lacks_file = [](const Sighting* each) { return each->identity.file.empty(); };
-    return !std::ranges::all_of(entry.second.first, lacks_file) &&
-           !std::ranges::all_of(entry.second.second, lacks_file);
-  });
-  pair_up(left_over);
+  pair_up(left_over_without_file(known_, run, numbers));
 
   for (size_t i = 0; i < run.size(); ++i) {
     if (numbers[i] == kNew) {

@@ -21,6 +21,9 @@ class Pairing {
   u32 size() const { return known_.size(); }
 
  private:
+  // Gives the known files the paths that they have in this run.
+  void follow_files(std::span<const Sighting> run);
+
   std::vector<Sighting> known_;
   std::vector<std::string>
       files_;  // For each of those, its file as the latest run to have it names it.

@@ -62,9 +62,11 @@ class LocationCopier {
 
 std::vector<bool> locations_in_focus(const Profile& stored, const stacks::Options& options) {
   std::vector<bool> functions;
+  functions.reserve(stored.functions.size());
   for (u32 id = 0; id < stored.functions.size(); ++id)
     functions.push_back(options.is_in_focus(stored.functions[id]));
   std::vector<bool> locations;
+  locations.reserve(stored.locations.size());
   for (u32 id = 0; id < stored.locations.size(); ++id) {
     locations.push_back(std::ranges::any_of(
         stored.locations[id].lines, [&](profile::Line line) { return functions[line.function]; }));

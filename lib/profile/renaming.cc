@@ -14,8 +14,8 @@ void replace_functions(Profile& profile, std::vector<Function> functions) {
 }
 
 std::vector<Function> functions_of(const Profile& profile) {
-  std::vector<Function> functions;
-  for (u32 id = 0; id < profile.functions.size(); ++id) functions.push_back(profile.functions[id]);
+  std::vector<Function> functions(profile.functions.size());
+  for (u32 id = 0; id < functions.size(); ++id) functions[id] = profile.functions[id];
   return functions;
 }
 
@@ -48,8 +48,8 @@ void merge_tiers(Profile& profile) {
   const FunctionTable table(profile);
   label_tiers(profile, table);
 
-  std::vector<const Identity*> identities;
-  for (u32 id = 0; id < table.size(); ++id) identities.push_back(&table[id]);
+  std::vector<const Identity*> identities(table.size());
+  for (u32 id = 0; id < table.size(); ++id) identities[id] = &table[id];
   const std::vector<std::string> names = distinct_names(identities, true);
   std::vector<Function> functions = functions_of(profile);
   for (u32 id = 0; id < profile.locations.size(); ++id) {

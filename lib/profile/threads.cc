@@ -16,10 +16,9 @@ std::vector<Thread> threads_of(const Profile& profile) {
     Thread& thread =
         by_id.try_emplace({owner.pid, owner.tid}, Thread{owner.pid, owner.tid}).first->second;
     if (thread.name != owner.thread) thread.name = owner.thread;
-    u64& weight = thread.weights[static_cast<size_t>(owner.state)] +=
-        profile.stacks.totals[stack].weight;
-    thread.running_time = std::max(
-        {thread.running_time, owner.running_time, owner.state == State::kRunning ? weight : 0});
+    thread.weights[static_cast<size_t>(owner.state)] += profile.stacks.totals[stack].weight;
+    thread.running_time = std::max({thread.running_time, owner.running_time,
+                                    thread.weights[static_cast<size_t>(State::kRunning)]});
     thread.has_jit_frames =
         thread.has_jit_frames || std::ranges::any_of(profile.locations_of(stack), is_jit);
     thread.stacks.push_back(stack);

@@ -22,7 +22,7 @@ Words environment_with(const Variables& variables) {
     const std::string text = *entry;
     if (!variables.contains(text.substr(0, text.find('=')))) entries.push_back(text);
   }
-  for (const auto& [name, value] : variables) entries.push_back(name + ('=' + value));
+  for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);
   return entries;
 }
 

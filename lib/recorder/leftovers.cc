@@ -4,6 +4,9 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include <map>
+#include <utility>
+
 #include "base/text.h"
 #include "io/paths.h"
 #include "jitdump/quirks.h"
@@ -43,55 +46,68 @@ bool was_written_since(const fs::path& path, io::FileTime start) {
          io::FileVersion::of(status).modified >= start;
 }
 
-}  // namespace
-
-Leftovers find_leftovers(const recording::Recording& recording, pid_t program, io::FileTime start) {
-  const model::Processes& processes = recording.processes();
-  // Which of our processes a number in a name means. In a pid namespace that number is not our pid,
-  // and may be another's too, so it counts only where that process is known to write.
-  std::map<std::pair<fs::path, u32>, u32> inner_pids;
-  std::set<u32> pids;
-  std::set<fs::path> folders{fs::current_path(), "/tmp"};
-  std::vector<bool> is_ours(processes.all().size());
-  for (model::ProcessId id = 0; id < is_ours.size(); ++id) {
-    const model::Process& process = processes[id];
-    const std::optional<model::ProcessId> from =
-        process.before_exec ? process.before_exec : process.forked_from;
-    is_ours[id] = process.pid == static_cast<u32>(program) || (from && is_ours[*from]);
-    if (!is_ours[id]) continue;
-    pids.insert(process.pid);
-    for (const model::MappingId number : processes.mappings_of(id)) {
-      const model::Mapping& marker = processes.mappings()[number];
-      const fs::path path = marker.path;
-      const auto numbers = jitdump::numbers_in_dump_name(path.filename().string());
-      const std::optional<io::FileId> file = numbers ? io::id_at(path) : std::nullopt;
-      // In a container the path is another file's. An overlay may change an inode's high bits.
-      if (!numbers || !file || static_cast<u32>(file->inode) != static_cast<u32>(marker.inode))
-        continue;
-      folders.insert(path.parent_path());
-      for (const u32 inner : *numbers) {
-        inner_pids[{path.parent_path(), inner}] = process.pid;
-        inner_pids[{fmt::format("/tmp/perf-{}.map", inner), inner}] = process.pid;
-      }
+// A program and its descendants, and where they write.
+class Family {
+ public:
+  Family(const model::Processes& processes, pid_t program) {
+    std::vector<bool> is_ours(processes.all().size());
+    for (model::ProcessId id = 0; id < is_ours.size(); ++id) {
+      const model::Process& process = processes[id];
+      const std::optional<model::ProcessId> from =
+          process.before_exec ? process.before_exec : process.forked_from;
+      is_ours[id] = std::cmp_equal(process.pid, program) || (from && is_ours[*from]);
+      if (!is_ours[id]) continue;
+      pids_.insert(process.pid);
+      for (const model::MappingId mapping : processes.mappings_of(id))
+        note_if_marker(processes.mappings()[mapping], process.pid);
     }
   }
 
-  const auto owner_of = [&](const fs::path& path) -> std::optional<u32> {
+  const std::set<fs::path>& folders() const { return folders_; }
+
+  std::optional<u32> owner_of(const fs::path& path) const {
     for (const u32 number : pids_in(path.filename())) {
-      if (pids.contains(number)) return number;
+      if (pids_.contains(number)) return number;
       for (const fs::path& place : {path, path.parent_path()}) {
-        if (const auto found = inner_pids.find({place, number}); found != inner_pids.end())
+        if (const auto found = inner_pids_.find({place, number}); found != inner_pids_.end())
           return found->second;
       }
     }
     return std::nullopt;
-  };
+  }
+
+ private:
+  void note_if_marker(const model::Mapping& mapping, u32 pid) {
+    const fs::path path = mapping.path;
+    const auto numbers = jitdump::numbers_in_dump_name(path.filename().string());
+    if (!numbers) return;
+    // In a container the path is another file's. An overlay may change an inode's high bits.
+    const std::optional<io::FileId> file = io::id_at(path);
+    if (!file || static_cast<u32>(file->inode) != static_cast<u32>(mapping.inode)) return;
+    folders_.insert(path.parent_path());
+    for (const u32 inner : *numbers) {
+      inner_pids_[{path.parent_path(), inner}] = pid;
+      inner_pids_[{fmt::format("/tmp/perf-{}.map", inner), inner}] = pid;
+    }
+  }
+
+  std::set<u32> pids_;
+  // In a pid namespace the number in a name is not our pid, and may be another's too. So it counts
+  // only where that process is known to write.
+  std::map<std::pair<fs::path, u32>, u32> inner_pids_;
+  std::set<fs::path> folders_{fs::current_path(), "/tmp"};
+};
+
+}  // namespace
+
+Leftovers find_leftovers(const recording::Recording& recording, pid_t program, io::FileTime start) {
+  const Family family(recording.processes(), program);
   const std::vector<pid_t> running = descendants();
   Leftovers leftovers;
-  for (const fs::path& folder : folders) {
+  for (const fs::path& folder : family.folders()) {
     if (access(folder.c_str(), R_OK) != 0) continue;
     for (const fs::path& path : io::entries_of(folder)) {
-      const std::optional<u32> pid = owner_of(path);
+      const std::optional<u32> pid = family.owner_of(path);
       if (!pid || !was_written_since(path, start) || is_log_that_was_asked_for(path)) continue;
       const bool is_running = std::ranges::count(running, static_cast<pid_t>(*pid));
       (is_running ? leftovers.of_running : leftovers.of_ended).insert(path);

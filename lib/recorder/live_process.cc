@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <utility>
 
 #include "base/text.h"
 #include "io/paths.h"
@@ -103,7 +104,7 @@ void LiveProcess::add_files_to(session::Options& options) const {
     if (const std::optional<fs::path> path = reach(dump))
       options.sources.dumps.push_back({*path, pid_});
   }
-  if (root_ == "/" && inner_pid_ == static_cast<u32>(pid_) && owner_ == 0) return;
+  if (root_ == "/" && std::cmp_equal(inner_pid_, pid_) && owner_ == 0) return;
   if (const std::optional<fs::path> path = map()) options.sources.maps.push_back({*path, pid_});
   if (root_ == "/") return;
   options.sources.folders.push_back(root_);  // for the processes that it starts

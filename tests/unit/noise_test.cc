@@ -51,7 +51,11 @@ class Simulation {
     if (mean > 30) return std::max(0.0, std::round(mean + (std::sqrt(mean) * normal())));
     double count = 0;
     double left = uniform();
-    for (double chance = std::exp(-mean); left > chance; chance *= mean / ++count) left -= chance;
+    double chance = std::exp(-mean);
+    while (left > chance) {
+      left -= chance;
+      chance *= mean / ++count;
+    }
     return count;
   }
 
