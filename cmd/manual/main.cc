@@ -60,7 +60,7 @@ Such a link is installed in libexec/jitinject.
 
 std::string runtimes_section() {
   std::string out =
-      ".SH RUNTIMES\nWhat jitinject record adds to the environment or the command, where the "
+      ".SH RUNTIMES\n.na\nWhat jitinject record adds to the environment or the command, where the "
       "runtime accepts it.\n";
   for (const jit::Runtime& runtime : jit::all_runtimes()) {
     std::vector<std::string> additions;
@@ -72,7 +72,7 @@ std::string runtimes_section() {
     if (!additions.empty())
       out += fmt::format(".TP\n{}\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
   }
-  return out;
+  return out + ".ad\n";
 }
 
 std::string man_page(const Commands& commands) {

@@ -37,7 +37,9 @@ def test_the_link_works_from_its_own_folder(lab, prefix):
     assert lab.image() and [path.name for path in (prefix / "bin").iterdir()] == ["jitinject"]
 
 
-@pytest.mark.parametrize("command", ["", "check", "export", "image", "address"])
+@pytest.mark.parametrize(
+    "command", ["", "record", "top", "diff", "check", "export", "image", "address"]
+)
 def test_the_manual_and_completions_have_every_flag(lab, prefix, command):
     flags = flags_in_help(lab, command)
     assert "--threads" in flags
