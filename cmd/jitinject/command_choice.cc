@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "io/contents.h"
 #include "perfdata/input.h"

@@ -1,5 +1,6 @@
 #include "analysis/noise.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "catch.h"
