@@ -142,9 +142,14 @@ stacks::Collected ProfileFlags::collect(session::Session& session,
     examined.coverage.unwinding = coverage.unwinding;
     add_to_report(session, examined);
   };
-  stacks::Collected collected = stacks::collect_from(session, options, with_walks, passes);
-  add_warnings(collected);
-  return collected;
+  try {
+    stacks::Collected collected = stacks::collect_from(session, options, with_walks, passes);
+    add_warnings(collected);
+    return collected;
+  } catch (const Error&) {
+    if (report_.input.empty()) add_to_report(session, {coverage});
+    throw;
+  }
 }
 
 void ProfileFlags::print_warnings() const {

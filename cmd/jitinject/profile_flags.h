@@ -19,6 +19,7 @@ class ProfileFlags {
   // Reads the inputs, which may be pprof exports if `takes_exports`. Throws if no sample is left.
   stacks::Collected collect(const Arguments& inputs, bool takes_exports, Passes& passes);
   // For a recording that has been injected, with that coverage. The profile may have no samples.
+  // The report is made even if this throws, so that a gate still has something to judge.
   stacks::Collected collect(session::Session& session, const session::Coverage& coverage,
                             Passes& passes);
   // Of all that was collected.

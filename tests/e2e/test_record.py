@@ -237,6 +237,14 @@ def test_after_a_failure_the_message_says_where_the_raw_files_are(lab):
     Path(f"/tmp/perf-{done.text.strip()}.map").unlink()
 
 
+def test_the_gate_holds_when_there_is_no_summary(lab):
+    lab.write("w.js", BRIEFLY)
+    lab.write("symbols", "ffffffff81000000 T _text\n")
+    flags = ["--kallsyms", "symbols", "--min-named", "50"]
+    script = "NODE_OPTIONS= node w.js; rm symbols"
+    assert "there is no summary" in lab.jitinject("record", *flags, "sh", "-c", script, code=3).said
+
+
 def test_a_log_that_the_user_asked_v8_for_stays(lab):
     lab.jitinject("record", "node", "--prof", "-e", "0")
     assert len(list(lab.folder.glob("isolate-*-v8.log"))) == 1
