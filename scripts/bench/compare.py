@@ -8,7 +8,13 @@ from measure import JITINJECT, fastest, print_heading, print_row, remove_outputs
 COPY = "cat jit-*.dump >/dev/null && cp --reflink=never perf.data out"
 OURS = f"{{time}} {JITINJECT} perf.data -o out"
 # The release that injects each workload fastest: "perf" is the installed one.
-STOCK = {"functions": "perf-sid", "wasmtime": "perf-sid", "samples": "perf", "dwarf": "perf-trixie"}
+STOCK = {
+    "functions": "perf-sid",
+    "wasmtime": "perf-sid",
+    "samples": "perf",
+    "compressed": "perf",
+    "dwarf": "perf-trixie",
+}
 
 
 def inspect_output(perf: str, folder: Path) -> tuple[str, str]:
