@@ -15,16 +15,6 @@ std::string side_title(const std::string& first, size_t runs) {
   return runs > 1 ? fmt::format("{} and {} more", first, runs - 1) : first;
 }
 
-// Those that hot_functions() counts.
-std::vector<u32> compared_stacks(const profile::Profile& profile) {
-  std::vector<u32> stacks;
-  for (const profile::Thread& thread : profile::threads_of(profile)) {
-    if (!profile.has_waits || !thread.is_idle)
-      stacks.insert(stacks.end(), thread.stacks.begin(), thread.stacks.end());
-  }
-  return stacks;
-}
-
 // The sentences are those around the table.
 void describe_comparison(const Comparison& comparison, exporters::PageData& page) {
   const Measure& measure = comparison.measure;

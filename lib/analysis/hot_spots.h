@@ -21,8 +21,11 @@ struct HotSpot {
   size_t thread = 0;                                      // among Top::threads, if there are any
 };
 
-// Native code that was inlined counts for the function that it is in, as JIT code must. With waits,
-// idle threads are left out.
+// All, but with waits not those of idle threads.
+std::vector<u32> compared_stacks(const profile::Profile& profile);
+
+// Of compared_stacks(). Native code that was inlined counts for the function that it is in, as JIT
+// code must.
 std::vector<HotSpot> hot_functions(const profile::Profile& profile);
 
 struct Top {

@@ -37,6 +37,15 @@ void parallel_blocks(size_t count, const Body& body) {
   });
 }
 
+// Calls body(index) for items that take microseconds each, such as names.
+template <class Body>
+void parallel_for_slow(size_t count, const Body& body) {
+  constexpr size_t kInTask = 256;
+  parallel_for(divide_up(count, kInTask), [&](size_t task) {
+    for (size_t i = task * kInTask; i < std::min(count, (task + 1) * kInTask); ++i) body(i);
+  });
+}
+
 // make(i) for each i below `count` that satisfies keep(i), in order.
 template <class Keep, class Make>
 auto parallel_select(size_t count, const Keep& keep, const Make& make) {

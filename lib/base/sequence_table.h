@@ -1,46 +1,36 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "base/bytes.h"
+#include "base/hash_index.h"
+#include "base/word_store.h"
 
 namespace jitinject {
 
-using Words = std::span<const u32>;
+// 128 bits of a sequence's hash. That two of a billion sequences share them has a chance of 10^-21.
+struct Fingerprint {
+  u64 low = 0;
+  u64 high = 0;
+
+  static Fingerprint of(Words words);
+  bool operator==(const Fingerprint&) const = default;
+};
 
 // Numbers distinct sequences of words from 0, in the order in which they first come.
 class SequenceTable {
  public:
-  static u32 hash(Words words);
+  SequenceTable() = default;
+  // `sequences` are distinct, and lie in `store`. They are indexed only if more are added.
+  SequenceTable(std::vector<Words> sequences, WordStore store)
+      : sequences_(std::move(sequences)), store_(std::move(store)) {}
 
-  u32 add(Words words) { return add(words, hash(words)); }
-  // For a caller that has worked out the hash on another thread.
-  u32 add(Words words, u32 its_hash);
-  // A large table is mostly out of the cache. Call these in turn, each well before the next, and
-  // then add(). The second returns the id that add() probably will.
-  void prefetch_slot(u32 its_hash) const { __builtin_prefetch(&home_of(its_hash)); }
-  u32 prefetch_words(u32 its_hash) const;
+  u32 add(Words words);
 
-  u32 size() const { return starts_.size() - 1; }
-  Words operator[](u32 id) const {
-    return Words(words_).subspan(starts_[id], starts_[id + 1] - starts_[id]);
-  }
+  u32 size() const { return sequences_.size(); }
+  Words operator[](u32 id) const { return sequences_[id]; }
 
  private:
-  struct Slot {
-    u32 hash = 0;
-    u32 id_plus_one = 0;
-    u64 start : 40 = 0;
-    u64 size : 24 = 0;
-  };
-
-  const Slot& home_of(u32 its_hash) const { return slots_[its_hash & (slots_.size() - 1)]; }
-  void grow();
-
-  std::vector<u32> words_;
-  std::vector<size_t> starts_{0};
-  std::vector<Slot> slots_{16};
+  std::vector<Words> sequences_;
+  WordStore store_;
+  HashIndex index_;
 };
 
 }  // namespace jitinject

@@ -8,6 +8,8 @@
 namespace jitinject {
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   // fmt also escapes quotes and backslashes, which are harmless, so those pass around it.
   std::string out;
   while (!text.empty()) {

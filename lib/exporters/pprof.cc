@@ -1,7 +1,6 @@
 // A gzipped protocol buffer.
 #include <numeric>
 #include <protozero/pbf_writer.hpp>
-#include <unordered_map>
 
 #include "base/text.h"
 #include "exporters/formats.h"
@@ -13,51 +12,79 @@ namespace {
 
 using protozero::pbf_writer;
 
-// Fields may come in any order and be repeated, so each goes out as soon as it is whole.
-// Ids count from 1, and ours from 0.
+// Calls fill(field) for a new field of the message that `bytes` holds.
+template <class Fill>
+void write_field(std::string& bytes, u32 number, const Fill& fill) {
+  pbf_writer message(bytes);
+  pbf_writer field(message, number);
+  fill(field);
+}
+
+// Several times as fast as add_packed_uint64(), which appends one byte at a time. A field may come
+// in pieces.
+template <class Number>
+void add_packed(pbf_writer& message, u32 field, std::span<const Number> numbers, Number addend) {
+  constexpr size_t kPiece = 1024;
+  std::array<char, kPiece * protozero::max_varint_length> bytes;  // NOLINT(*-member-init)
+  for (size_t first = 0; first < numbers.size(); first += kPiece) {
+    size_t size = 0;
+    for (const Number number : numbers.subspan(first, std::min(kPiece, numbers.size() - first)))
+      size += protozero::add_varint_to_buffer(&bytes[size], number + addend);
+    message.add_bytes(field, bytes.data(), size);
+  }
+}
+
+// Fields may come in any order and be repeated, so a message can be made in parts. All strings get
+// their numbers first. Ids count from 1, and ours from 0.
 class PprofWriter {
  public:
-  PprofWriter(const profile::Profile& profile, const io::File& file)
-      : profile_(profile), out_(file) {}
-
-  void write() {
+  explicit PprofWriter(const profile::Profile& profile) : profile_(profile) {
     string_id("");
     write_types();
-    write_samples();
+    make_labels();
     write_mappings();
-    for (u32 id = 0; id < profile_.locations.size(); ++id) write_location(id);
-    for (u32 id = 0; id < profile_.functions.size(); ++id) write_function(id);
-    for (const std::string_view text : strings_) {
-      message_.add_string(ProfileField::kString, text.data(), text.size());
-      pass_on();
+    function_strings_.reserve(profile.functions.size());
+    for (u32 id = 0; id < profile.functions.size(); ++id) {
+      const profile::Function& function = profile.functions[id];
+      function_strings_.push_back({string_id(function.name), string_id(function.mangled_name),
+                                   string_id(function.file), string_id(function.origin)});
     }
-    out_.finish();
+  }
+
+  void write(const io::File& file) const {
+    std::vector<std::function<void(std::string&)>> parts;
+    const auto add_fields = [&](size_t count, auto write_one) {
+      constexpr size_t kFieldsInPart = 4096;
+      for (size_t first = 0; first < count; first += kFieldsInPart) {
+        parts.emplace_back([=, this](std::string& bytes) {
+          for (size_t i = first; i < std::min(count, first + kFieldsInPart); ++i)
+            (this->*write_one)(i, bytes);
+        });
+      }
+    };
+    parts.emplace_back([&](std::string& bytes) { bytes = types_; });
+    add_fields(profile_.stacks.size(), &PprofWriter::write_sample);
+    parts.emplace_back([&](std::string& bytes) { bytes = mappings_; });
+    add_fields(profile_.locations.size(), &PprofWriter::write_location);
+    add_fields(profile_.functions.size(), &PprofWriter::write_function);
+    add_fields(strings_.size(), &PprofWriter::write_string);
+    io::write_gzip(file, parts.size(),
+                   [&](size_t part, std::string& bytes) { parts[part](bytes); });
   }
 
  private:
+  struct FunctionStrings {
+    u32 name;
+    u32 mangled_name;
+    u32 file;
+    u32 origin;
+  };
+
   // `text` must outlive this.
-  u64 string_id(std::string_view text) {
-    const auto [entry, is_new] = string_ids_.try_emplace(text, strings_.size());
-    if (is_new) strings_.push_back(text);
-    return entry->second;
-  }
-
-  void pass_on() {
-    out_.write(text_bytes(buffer_));
-    buffer_.clear();
-  }
-
-  template <class Fill>
-  void write_field(u32 number, const Fill& fill) {
-    {
-      pbf_writer field(message_, number);
-      fill(field);
-    }
-    pass_on();
-  }
+  u32 string_id(std::string_view text) { return strings_.add(text); }
 
   void write_type(u32 number, std::string_view type, std::string_view unit) {
-    write_field(number, [&](pbf_writer& field) {
+    write_field(types_, number, [&](pbf_writer& field) {
       field.add_uint64(ValueTypeField::kType, string_id(type));
       field.add_uint64(ValueTypeField::kUnit, string_id(unit));
     });
@@ -65,19 +92,20 @@ class PprofWriter {
 
   // pprof shows the last type unless asked for another.
   void write_types() {
+    pbf_writer message(types_);
     const std::string_view period_unit = profile_.period_is_time ? "nanoseconds" : "count";
     write_type(ProfileField::kSampleType, "samples", "count");
     write_type(ProfileField::kSampleType, profile_.event, period_unit);
     if (profile_.formula) {
       write_type(ProfileField::kSampleType, "weight", profile_.unit);
       comment_ = std::string(kWeightComment) + *profile_.formula;
-      message_.add_uint64(ProfileField::kComment, string_id(comment_));
+      message.add_uint64(ProfileField::kComment, string_id(comment_));
     }
     write_type(ProfileField::kPeriodType, profile_.event, period_unit);
-    message_.add_uint64(ProfileField::kPeriod,
-                        as_value(profile_.total.period / profile_.total.samples));
-    message_.add_uint64(ProfileField::kDuration,
-                        as_value(profile_.times.size() - !profile_.times.empty()));
+    message.add_uint64(ProfileField::kPeriod,
+                       as_value(profile_.total.period / profile_.total.samples));
+    message.add_uint64(ProfileField::kDuration,
+                       as_value(profile_.times.size() - !profile_.times.empty()));
   }
 
   static u64 as_value(u64 number) { return std::min<u64>(number, INT64_MAX); }
@@ -101,7 +129,8 @@ class PprofWriter {
     return bytes;
   }
 
-  std::vector<std::string> labels_of(const profile::Owner& owner) {
+  // The fields that each of its samples ends with.
+  std::string labels_of(const profile::Owner& owner) {
     std::vector labels{number_label("pid", static_cast<i32>(owner.pid)),
                        number_label("tid", static_cast<i32>(owner.tid)),
                        text_label("process", owner.process), text_label("thread", owner.thread)};
@@ -116,10 +145,13 @@ class PprofWriter {
       const std::optional<i64> number = parse_number<i64>(owner.labels[i]);
       labels.push_back(number ? number_label(key, *number) : text_label(key, owner.labels[i]));
     }
-    return labels;
+    std::string bytes;
+    pbf_writer sample(bytes);
+    for (const std::string& label : labels) sample.add_message(SampleField::kLabel, label);
+    return bytes;
   }
 
-  void write_samples() {
+  void make_labels() {
     bool has_tiers = false;
     for (u32 id = 0; id < profile_.owners.size(); ++id)
       has_tiers |= !profile_.owners[id].tier.empty();
@@ -128,23 +160,21 @@ class PprofWriter {
                             name == "thread" || (name == "tier" && has_tiers);
       field_keys_.push_back(is_taken ? "field." + name : name);
     }
-    std::vector<std::vector<std::string>> labels(profile_.owners.size());
-    for (u32 id = 0; id < labels.size(); ++id) labels[id] = labels_of(profile_.owners[id]);
+    labels_.resize(profile_.owners.size());
+    for (u32 id = 0; id < labels_.size(); ++id) labels_[id] = labels_of(profile_.owners[id]);
+  }
 
-    std::vector<u64> numbers;
-    for (u32 stack = 0; stack < profile_.stacks.size(); ++stack) {
-      write_field(ProfileField::kSample, [&](pbf_writer& sample) {
-        numbers.clear();
-        for (const u32 location : profile_.locations_of(stack)) numbers.push_back(location + 1);
-        sample.add_packed_uint64(SampleField::kLocations, numbers.begin(), numbers.end());
-        const profile::Totals& totals = profile_.stacks.totals[stack];
-        numbers = {totals.samples, as_value(totals.period)};
-        if (profile_.formula) numbers.push_back(totals.weight);
-        sample.add_packed_uint64(SampleField::kValues, numbers.begin(), numbers.end());
-        for (const std::string& label : labels[profile_.stacks.keys[stack].front()])
-          sample.add_message(SampleField::kLabel, label);
-      });
-    }
+  void write_sample(u32 stack, std::string& bytes) const {
+    profile_.stacks.prefetch_after(stack);
+    const Words locations = profile_.locations_of(stack);
+    const profile::Totals& totals = profile_.stacks.totals[stack];
+    const std::array values{totals.samples, as_value(totals.period), totals.weight};
+    write_field(bytes, ProfileField::kSample, [&](pbf_writer& sample) {
+      add_packed(sample, SampleField::kLocations, locations, u32{1});
+      add_packed(sample, SampleField::kValues, std::span(values).first(profile_.formula ? 3 : 2),
+                 u64{0});
+      bytes += labels_[profile_.stacks.keys[stack].front()];
+    });
   }
 
   void write_mappings() {
@@ -162,7 +192,7 @@ class PprofWriter {
     });
     for (const u32 id : order) {
       const profile::Module& module = profile_.modules[id];
-      write_field(ProfileField::kMapping, [&](pbf_writer& mapping) {
+      write_field(mappings_, ProfileField::kMapping, [&](pbf_writer& mapping) {
         mapping.add_uint64(MappingField::kId, id + 1);
         mapping.add_uint64(MappingField::kStart, module.start);
         mapping.add_uint64(MappingField::kLimit, module.end);
@@ -177,9 +207,9 @@ class PprofWriter {
     }
   }
 
-  void write_location(u32 id) {
+  void write_location(u32 id, std::string& bytes) const {
     const profile::Location& location = profile_.locations[id];
-    write_field(ProfileField::kLocation, [&](pbf_writer& field) {
+    write_field(bytes, ProfileField::kLocation, [&](pbf_writer& field) {
       field.add_uint64(LocationField::kId, id + 1);
       field.add_uint64(LocationField::kMapping, location.module + 1);
       field.add_uint64(LocationField::kAddress, location.address);
@@ -192,32 +222,35 @@ class PprofWriter {
   }
 
   // Given a system name that equals the name, pprof would cut whatever looks like C++ parameters.
-  void write_function(u32 id) {
-    const profile::Function& function = profile_.functions[id];
-    write_field(ProfileField::kFunction, [&](pbf_writer& field) {
+  void write_function(u32 id, std::string& bytes) const {
+    const FunctionStrings& function = function_strings_[id];
+    write_field(bytes, ProfileField::kFunction, [&](pbf_writer& field) {
       field.add_uint64(FunctionField::kId, id + 1);
-      field.add_uint64(FunctionField::kName, string_id(function.name));
-      field.add_uint64(FunctionField::kSystemName, string_id(function.mangled_name));
-      field.add_uint64(FunctionField::kFile, string_id(function.file));
-      if (!function.origin.empty())
-        field.add_uint64(FunctionField::kOrigin, string_id(function.origin));
+      field.add_uint64(FunctionField::kName, function.name);
+      field.add_uint64(FunctionField::kSystemName, function.mangled_name);
+      field.add_uint64(FunctionField::kFile, function.file);
+      if (function.origin) field.add_uint64(FunctionField::kOrigin, function.origin);
     });
   }
 
+  void write_string(u32 id, std::string& bytes) const {
+    pbf_writer(bytes).add_string(ProfileField::kString, strings_[id].data(), strings_[id].size());
+  }
+
   const profile::Profile& profile_;
-  io::GzipWriter out_;
   std::string comment_;
-  std::string buffer_;
-  pbf_writer message_{buffer_};
   std::vector<std::string> field_keys_;
-  std::vector<std::string_view> strings_;
-  std::unordered_map<std::string_view, u64> string_ids_;
+  profile::Interner<std::string_view> strings_;
+  std::string types_;
+  std::string mappings_;
+  std::vector<std::string> labels_;  // by owner
+  std::vector<FunctionStrings> function_strings_;
 };
 
 }  // namespace
 
 void write_pprof(const profile::Profile& profile, const io::File& file) {
-  PprofWriter(profile, file).write();
+  PprofWriter(profile).write(file);
 }
 
 }  // namespace jitinject::exporters

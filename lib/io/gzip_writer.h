@@ -1,24 +1,16 @@
 #pragma once
 
-#include <memory>
+#include <functional>
+#include <string>
 
 #include "io/file.h"
 
-struct gzFile_s;
-
 namespace jitinject::io {
 
-// Compresses what it is given into a file.
-class GzipWriter {
- public:
-  explicit GzipWriter(const File& file);
+// Appends one part of a file's contents to `bytes`, which is empty.
+using MakePart = std::function<void(size_t part, std::string& bytes)>;
 
-  void write(Bytes bytes);
-  void finish();
-
- private:
-  const File& file_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
-};
+// Makes and compresses the parts in parallel, and writes them in order as one gzip member.
+void write_gzip(const File& file, size_t part_count, const MakePart& make);
 
 }  // namespace jitinject::io

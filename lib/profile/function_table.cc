@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
+
+#include "base/parallel.h"
 
 namespace jitinject::profile {
 namespace {
@@ -42,36 +45,50 @@ Symbol symbol_of(const Function& function, const Module& module) {
 }  // namespace
 
 FunctionTable::FunctionTable(const Profile& profile) {
-  std::map<std::pair<u32, u32>, Symbol> symbols;
+  // Nearly every function is in one module, so this leaves few to sort.
+  std::vector<std::optional<u32>> last_module(profile.functions.size());
   for (u32 id = 0; id < profile.locations.size(); ++id) {
     const Location& location = profile.locations[id];
     for (const Line& line : location.lines) {
-      const auto [entry, is_new] = symbols.try_emplace({line.function, location.module});
-      if (is_new)
-        entry->second =
-            symbol_of(profile.functions[line.function], profile.modules[location.module]);
+      if (std::exchange(last_module[line.function], location.module) != location.module)
+        keys_.emplace_back(line.function, location.module);
     }
   }
+  std::ranges::sort(keys_);
+  keys_.erase(std::ranges::unique(keys_).begin(), keys_.end());
+  std::vector<Symbol> symbols(keys_.size());
+  parallel_for_slow(keys_.size(), [&](size_t i) {
+    symbols[i] = symbol_of(profile.functions[keys_[i].first], profile.modules[keys_[i].second]);
+  });
+  const auto origin_of = [&](size_t i) -> const std::string& {
+    return profile.functions[keys_[i].first].origin;
+  };
 
   // Only some compilations of a function may have lines, and those speak for the others.
   Interner<Identity> namesakes;
   std::map<u32, std::set<std::string_view>> files;
-  for (const auto& [key, symbol] : symbols) {
-    const std::string& file = profile.functions[key.first].origin;
-    if (symbol.line_file != Symbol::kUseless && !file.empty())
-      files[namesakes.add(symbol.identity)].insert(file);
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    if (symbols[i].line_file != Symbol::kUseless && !origin_of(i).empty())
+      files[namesakes.add(symbols[i].identity)].insert(origin_of(i));
   }
-  for (auto& [key, symbol] : symbols) {
+  entries_.reserve(symbols.size());
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    Symbol& symbol = symbols[i];
     if (symbol.line_file != Symbol::kUseless) {
       const std::set<std::string_view>& known = files[namesakes.add(symbol.identity)];
       if (known.size() == 1) {
         symbol.identity.file = *known.begin();
       } else if (symbol.line_file == Symbol::kTellsApart) {
-        symbol.identity.file = profile.functions[key.first].origin;
+        symbol.identity.file = origin_of(i);
       }
     }
-    entries_[key] = {identities_.add(std::move(symbol.identity)), std::move(symbol.tier)};
+    entries_.push_back({identities_.add(std::move(symbol.identity)), std::move(symbol.tier)});
   }
+}
+
+const FunctionTable::Entry& FunctionTable::at(const Location& location, const Line& line) const {
+  return entries_[std::ranges::lower_bound(keys_, Key(line.function, location.module)) -
+                  keys_.begin()];
 }
 
 std::string place_of(const Identity& identity) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "profile/identity.h"
 
 namespace jitinject::profile {
@@ -19,13 +17,15 @@ class FunctionTable {
   u32 size() const { return identities_.size(); }
   const Identity& operator[](u32 function) const { return identities_[function]; }
   // `line` is one of the location's.
-  const Entry& at(const Location& location, const Line& line) const {
-    return entries_.at({line.function, location.module});
-  }
+  const Entry& at(const Location& location, const Line& line) const;
 
  private:
+  // One of the profile's functions, in one of its modules.
+  using Key = std::pair<u32, u32>;
+
   Interner<Identity> identities_;
-  std::map<std::pair<u32, u32>, Entry> entries_;
+  std::vector<Key> keys_;  // sorted
+  std::vector<Entry> entries_;
 };
 
 // The file, and the line if that is known.

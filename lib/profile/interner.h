@@ -1,10 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <string>
-#include <unordered_map>
-#include <vector>
 
-#include "base/bytes.h"
+#include "base/hash_index.h"
 
 namespace jitinject::profile {
 
@@ -15,32 +14,32 @@ size_t hash_of(const Fields&... fields) {
   return hash;
 }
 
-// Numbers distinct values from 0, in the order in which they first come. A T is a string, or has a
-// hash().
+// Numbers distinct values from 0, in the order in which they first come. They never move. A T is
+// text or a number, or has a hash().
 template <class T>
 class Interner {
  public:
-  Interner() = default;
-  Interner(Interner&&) noexcept = default;
-  Interner& operator=(Interner&&) noexcept = default;
-
   u32 add(T value) {
-    const auto [entry, is_new] = ids_.try_emplace(std::move(value), size());
-    if (is_new) values_.push_back(&entry->first);
-    return entry->second;
+    const u32 id = index_.find_or_add(hash_bits(hash_for(value), 32),
+                                      [&](u32 known) { return values_[known] == value; });
+    if (id == size()) values_.push_back(std::move(value));
+    return id;
   }
 
   u32 size() const { return values_.size(); }
-  const T& operator[](u32 id) const { return *values_[id]; }
+  const T& operator[](u32 id) const { return values_[id]; }
 
  private:
-  struct Hash {
-    size_t operator()(const std::string& text) const { return hash_of(text); }
-    size_t operator()(const auto& value) const { return value.hash(); }
-  };
+  static size_t hash_for(const T& value) {
+    if constexpr (requires { value.hash(); }) {
+      return value.hash();
+    } else {
+      return hash_of(value);
+    }
+  }
 
-  std::unordered_map<T, u32, Hash> ids_;
-  std::vector<const T*> values_;
+  std::deque<T> values_;
+  HashIndex index_;
 };
 
 }  // namespace jitinject::profile

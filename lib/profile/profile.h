@@ -95,14 +95,18 @@ struct StackTable {
   SequenceTable keys;
   std::vector<Totals> totals;
 
-  u32 add(Words key, u32 hash, const Totals& more) {
-    const u32 id = keys.add(key, hash);
+  u32 add(Words key, const Totals& more) {
+    const u32 id = keys.add(key);
     if (id == totals.size()) totals.emplace_back();
     totals[id] += more;
     return id;
   }
-  u32 add(Words key, const Totals& more) { return add(key, SequenceTable::hash(key), more); }
   u32 size() const { return keys.size(); }
+  // For a loop over all stacks, whose keys lie all over memory.
+  void prefetch_after(u32 stack) const {
+    constexpr u32 kAhead = 8;
+    if (size() - stack > kAhead) prefetch(keys[stack + kAhead]);
+  }
 };
 
 // What a profile with waits has for its event and its formula.

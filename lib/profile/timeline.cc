@@ -2,9 +2,9 @@
 
 namespace jitinject::profile {
 
-void Timeline::add(const Moment& moment) {
-  spans_.back().include(Range::sized(moment.time, std::max<u64>(moment.duration, 1)));
-  batch_.push_back(moment);
+void Timeline::add(std::span<const Moment> moments) {
+  for (const Moment& moment : moments) spans_.back().include(moment.span());
+  batch_.insert(batch_.end(), moments.begin(), moments.end());
   if (batch_.size() < kBatch) return;
   spool_.append(array_bytes(batch_));
   batch_.clear();
@@ -15,6 +15,14 @@ void Timeline::end_recording(std::vector<u32> new_numbers) {
   batch_.clear();
   recordings_.emplace_back(spool_.size(), std::move(new_numbers));
   spans_.emplace_back();
+}
+
+void Timeline::renumber(std::span<const u32> new_numbers) {
+  for (auto& [end, numbers] : recordings_) {
+    for (u32& number : numbers) {
+      if (number != kNoStack) number = new_numbers[number];
+    }
+  }
 }
 
 void Timeline::for_each(const std::function<void(const Moment&)>& visit) const {

@@ -18,12 +18,16 @@ class Timeline {
     i32 cpu = -1;
     u64 weight = 1;
     u64 duration = 0;  // of a wait, which starts at `time`
+
+    Range span() const { return Range::sized(time, std::max<u64>(duration, 1)); }
   };
 
-  void add(const Moment& moment);
+  void add(std::span<const Moment> moments);
   // Renumbers the stacks of the moments added since the last call. Those that get kNoStack are left
   // out.
   void end_recording(std::vector<u32> new_numbers);
+  // Renumbers those of all recordings once more.
+  void renumber(std::span<const u32> new_numbers);
   void for_each(const std::function<void(const Moment&)>& visit) const;
   // What the moments of each recording span. Some may be empty.
   const std::vector<Range>& spans() const { return spans_; }

@@ -3,6 +3,7 @@
 #include "perfdata/registers.h"
 #include "session/counters.h"
 #include "session/deferred_chains.h"
+#include "session/site_finder.h"
 #include "session/stack_forms.h"
 
 namespace jitinject::session {
@@ -10,15 +11,6 @@ namespace {
 
 using perfdata::Record;
 using Role = SiteFinder::Role;
-
-// What the frames of one call chain turned out to be.
-struct ChainCounts {
-  u64 named = 0;
-  u64 jit = 0;
-  u64 in_code = 0;
-  bool has_junk = false;
-  bool has_caller = false;  // Its second frame is in code.
-};
 
 // Turns records into resolved samples, and counts what was named. For one thread.
 class SampleWalker {
@@ -35,8 +27,8 @@ class SampleWalker {
         finder_(session, walk.sites),
         unknown_site_(walk.sites ? walk.sites->add({}) : 0) {}
 
-  void walk(const recording::Chunk& chunk, Buffer& buffer, SampleConsumer& consumer) {
-    const Bytes records = recording_.read(chunk, buffer);
+  void walk(const recording::Chunk& chunk, SampleConsumer& consumer) {
+    const Bytes records = recording_.read(chunk, buffer_);
     deferred_.begin_chunk(records);
     chunk.for_each_record(records, [&](const Record& record, size_t at) {
       if (!recording::holds_frames(record)) return;
@@ -44,6 +36,7 @@ class SampleWalker {
       identify(record, chunk.positions.begin + at);
       if (!consumer.selects(sample_)) return;
 
+      prefetch_next(records.subspan(at + record.bytes.size()));
       frames_.clear();
       if (record.type == PERF_RECORD_SAMPLE) {
         unwind();
@@ -55,12 +48,22 @@ class SampleWalker {
               sample_.fields.depth());
       }
     });
+    consumer.digest_chunk();
   }
 
   const model::Tallies& tallies() const { return tallies_; }
   const unwind::WalkCounts& walks() const { return walks_; }
 
  private:
+  // The next record is most likely a sample like this one, with its chain in the same place.
+  void prefetch_next(Bytes later_records) {
+    const Bytes chain = sample_.fields.user_frames;
+    if (chain.empty()) return;
+    const size_t offset = chain.data() - sample_.record.bytes.data();
+    if (offset < later_records.size())
+      finder_.prefetch_chain(process_, later_records.subspan(offset));
+  }
+
   // Fills in all but the frames.
   void identify(const Record& record, u64 position) {
     const perfdata::Sample& fields = sample_.fields;
@@ -72,6 +75,7 @@ class SampleWalker {
       tally_ = &tallies_[process_];
     }
     sample_.record = record;
+    sample_.position = position;
     sample_.time = fields.id.time;
     sample_.pid = fields.id.pid;
     sample_.tid = fields.id.tid;
@@ -200,36 +204,16 @@ class SampleWalker {
     if (frames_.empty()) frames_.push_back(found.site);
   }
 
-  // `callers` says what the addresses after the first are.
   ChainCounts add_chain(Bytes chain, Role callers, model::ProcessId process, u64 time) {
-    const size_t depth = chain.size() / sizeof(u64);
-    frames_.resize(frames_.size() + depth);
-    u32* sites = frames_.data() + frames_.size() - depth;
-    const auto address = [&](size_t i) { return load<u64>(&chain[i * sizeof(u64)]); };
-    const auto role = [&](size_t i) { return i == 0 ? SiteFinder::kRunning : callers; };
-
-    // The outer frames are in the cache, and the inner ones arrive while those are looked up.
-    constexpr size_t kInnerFrames = 6;
-    for (size_t i = 0; i < std::min(depth, kInnerFrames); ++i)
-      finder_.prefetch(process, address(i), role(i));
-    ChainCounts counts;
-    for (size_t i = depth; i-- > 0;) {
-      const SiteFinder::Found& found = finder_.find(process, address(i), time, role(i));
-      sites[i] = found.site;
-      counts.named += model::is_named(found.verdict());
-      counts.jit += model::is_jit(found.verdict());
-      counts.in_code += model::is_code(found.verdict());
-      counts.has_junk |= perfdata::is_context_marker(address(i));
-      if (i == 1) counts.has_caller = model::is_code(found.verdict());
-    }
-    return counts;
+    if (chain.empty()) return {};
+    return finder_.find_chain(process, chain, time, callers, frames_);
   }
 
   void count(const ChainCounts& counts, u64 depth) {
     tally_->named_frames += counts.named;
     tally_->unnamed_frames += counts.jit - counts.named;
     tally_->chains_of(sample_.fields.layout->index).add(counts.has_caller, counts.in_code, depth);
-    tally_->repaired_chains += counts.has_junk && code_.has_code(process_);
+    tally_->repaired_chains += counts.junk && code_.has_code(process_);
   }
 
   const recording::Recording& recording_;
@@ -243,6 +227,7 @@ class SampleWalker {
   u32 unknown_site_;
   model::Tallies tallies_;
   unwind::WalkCounts walks_;
+  Buffer buffer_;
   std::vector<u64> calls_;
 
   // Of the record at hand
@@ -269,14 +254,14 @@ Coverage walk_samples(Session& session, const Walk& walk, Passes& passes) {
                                    : nullptr;
 
   PerWorker<SampleWalker> walkers;
-  std::vector<Buffer> buffers(pipeline_slots());
+
   std::vector<std::unique_ptr<SampleConsumer>> consumers(pipeline_slots());
   std::ranges::generate(consumers, walk.make_consumer);
   pipeline(
       chunks.size(),
       [&](size_t chunk, size_t slot) {
         walkers.local(session, walk, unwinder, counters, deferred)
-            .walk(chunks[chunk], buffers[slot], *consumers[slot]);
+            .walk(chunks[chunk], *consumers[slot]);
       },
       [&](size_t chunk, size_t slot) {
         consumers[slot]->end_chunk();

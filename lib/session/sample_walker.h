@@ -6,10 +6,11 @@
 
 namespace jitinject::session {
 
-// Its views last until the consumer's call returns, and those into the record until end_chunk().
+// Its views last until the consumer's call returns.
 struct ResolvedSample {
   perfdata::Record record;
   perfdata::Sample fields;
+  u64 position = 0;
   u64 time = 0;  // It may be one that perf made up: see perfdata::is_made_up().
   u32 pid = 0;
   u32 tid = 0;
@@ -36,7 +37,9 @@ class SampleConsumer {
   // CALLCHAIN_DEFERRED record, whose frames are counted once however many samples share them.
   virtual bool selects(const ResolvedSample& /*sample*/) { return true; }
   virtual void take(const ResolvedSample& /*sample*/) {}
-  // For one chunk at a time, in the recording's order.
+  // After the last sample of a chunk, on the same thread.
+  virtual void digest_chunk() {}
+  // Then for one chunk at a time, in the recording's order.
   virtual void end_chunk() {}
 };
 

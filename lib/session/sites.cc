@@ -1,63 +1,48 @@
 #include "session/sites.h"
 
+#include <map>
+
 namespace jitinject::session {
 
-u32 SiteTable::add(const Site& site) {
-  const std::array<u32, 4> key{site.kind + (site.is_return ? 4U : 0U), site.within,
-                               static_cast<u32>(site.offset), static_cast<u32>(site.offset >> 32)};
-  const std::scoped_lock lock(mutex_);
-  const u32 id = ids_.add(key);
-  if (id == sites_.size()) sites_.push_back(site);
-  return id;
+namespace {
+
+size_t expected_sites(const recording::Recording& recording) {
+  constexpr u64 kMost = 100'000;
+  return std::min(recording.scan().size() / 256, kMost);
 }
 
-// A profile has lines of JIT code, but no addresses. So all addresses of a line are one site.
-u64 SiteFinder::start_of_line(model::FunctionId function, u64 offset) {
-  const auto [entry, is_new] = lines_.try_emplace(function);
-  std::vector<SourceLine>& lines = entry->second;
-  if (is_new) functions_->read_lines(function, lines);
-  const auto later = std::ranges::upper_bound(lines, offset, {}, &SourceLine::offset);
-  return later == lines.begin() ? 0 : later[-1].offset;
+}  // namespace
+
+SiteTable::SiteTable(const recording::Recording& recording)
+    : numbers_(expected_sites(recording)), lines_(expected_sites(recording) / 4) {}
+
+// The first is for the code before any line.
+std::vector<SiteTable::LineRow> SiteTable::read_rows(model::FunctionId function,
+                                                     model::FunctionReader& reader) {
+  std::vector<SourceLine> lines;
+  reader.read_lines(function, lines);
+  std::vector<LineRow> rows(1);
+  std::map<std::pair<u32, std::string_view>, u32> starts;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const auto& [offset, line, file] = lines[i];
+    if (i + 1 < lines.size() && lines[i + 1].offset == offset) continue;  // It has no code.
+    const u32 start = starts.try_emplace({line, file}, offset).first->second;
+    if (rows.back().line_start != start) rows.push_back({offset, start});
+  }
+  return rows;
 }
 
-Site SiteFinder::user_site(const model::Resolution& resolution, u64 address, bool is_return) {
-  if (const model::Span* load = resolution.span) {
-    const model::FunctionId function = functions_->origin_of(load->item);
-    const Site exact{Site::kJit, is_return, function, address - load->range.begin};
-    return {Site::kJit, false, function, start_of_line(function, exact.instruction())};
+u32 SiteTable::add_line(const Site& site, model::FunctionReader& reader) {
+  const std::vector<LineRow>& rows =
+      lines_.find_or_add(site.within, site.within, [&] { return read_rows(site.within, reader); });
+  const LineRow& row = std::ranges::upper_bound(rows, site.instruction(), {}, &LineRow::offset)[-1];
+  const std::atomic_ref known(row.site);
+  u32 number = known.load(std::memory_order_relaxed);
+  if (number == kUnknown) {
+    number = add({Site::kJit, false, site.within, row.line_start});
+    known.store(number, std::memory_order_relaxed);
   }
-  const model::Mapping* mapping = resolution.memory.of_code();
-  if (!mapping || resolution.verdict == model::Verdict::kUnmapped) return {};
-  // The kernel gives anonymous memory its address for an offset.
-  const bool is_file = mapping->kind != model::Mapping::Kind::kAnonymous;
-  return {Site::kMapped, is_return, index_.processes().id_of(*mapping),
-          address - mapping->range.begin + (is_file ? mapping->file_offset : 0)};
-}
-
-SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Role role) {
-  const bool is_return = role == kReturn || role == kKernelReturn;
-  const bool is_user = role == kRunning || role == kReturn;
-  model::Resolution resolution{.times = Range::everything()};
-  if (is_user && !perfdata::is_context_marker(address))
-    resolution = index_.resolve(process, address, time);
-  Site kernel_site{Site::kKernel, is_return, 0, address};
-  if (!is_user) {
-    const model::Cover cover = ksymbols_.find(address, time);
-    if (cover.next) kernel_site.within = Site::kBeforeKsymbol;
-    if (cover.current) kernel_site.within = cover.current->item + 1;
-    resolution.times = cover.times;
-  }
-  Found found{address,
-              resolution.times.begin,
-              resolution.times.size(),
-              0,
-              process,
-              role,
-              static_cast<u32>(resolution.verdict)};
-  if (table_) {
-    found.site = table_->add(is_user ? user_site(resolution, address, is_return) : kernel_site);
-  }
-  return found;
+  return number;
 }
 
 }  // namespace jitinject::session

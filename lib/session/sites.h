@@ -1,10 +1,8 @@
 // A site is a place in code, before it has a name. Naming waits until all sites are known.
 #pragma once
 
-#include <mutex>
-#include <unordered_map>
-
 #include "base/sequence_table.h"
+#include "base/shared_map.h"
 #include "session/session.h"
 
 namespace jitinject::session {
@@ -22,74 +20,37 @@ struct Site {
 
   // A call can be the last instruction of its line, or of its function.
   u64 instruction() const { return offset - (is_return && offset > 0 ? 1 : 0); }
+
+  u64 hash() const { return offset ^ hash_bits((u64{within} << 3) | (kind << 1) | is_return, 64); }
+  bool operator==(const Site&) const = default;
 };
 
 // Numbers sites for all threads, so the numbers depend on their timing and must not reach a file.
 class SiteTable {
  public:
-  u32 add(const Site& site);
-  const std::vector<Site>& all() const { return sites_; }
+  explicit SiteTable(const recording::Recording& recording);
+
+  u32 add(const Site& site) { return numbers_.add(site); }
+  // A profile has lines of JIT code, but no addresses. So all addresses of a line are one site.
+  u32 add_line(const Site& site, model::FunctionReader& reader);
+
+  // By their numbers. For when the walk has ended.
+  std::vector<Site> all() { return numbers_.all(); }
 
  private:
-  std::mutex mutex_;
-  SequenceTable ids_;
-  std::vector<Site> sites_;
-};
+  static constexpr u32 kUnknown = UINT32_MAX;
 
-// One thread's way from addresses to sites.
-class SiteFinder {
- public:
-  enum Role : u8 { kRunning, kReturn, kKernelRunning, kKernelReturn };
-
-  struct alignas(32) Found {
-    u64 key = 0;
-    u64 from_time = 0;
-    u64 duration = 0;
-    u32 site = 0;
-    u32 process : 27 = 0;
-    u32 role : 2 = 0;
-    u32 verdict_bits : 3 = 0;
-
-    model::Verdict verdict() const { return static_cast<model::Verdict>(verdict_bits); }
+  // The code from `offset` on is of a line that first comes at `line_start`.
+  struct LineRow {
+    u32 offset = 0;
+    u32 line_start = 0;
+    mutable u32 site = kUnknown;  // Any worker may fill it in.
   };
 
-  // Without a table it gives only verdicts, which is quicker.
-  SiteFinder(const Session& session, SiteTable* table)
-      : index_(session.code().index()),
-        ksymbols_(session.recording().ksymbols()),
-        functions_(session.functions().reader()),
-        table_(table) {}
+  static std::vector<LineRow> read_rows(model::FunctionId function, model::FunctionReader& reader);
 
-  void prefetch(model::ProcessId process, u64 address, Role role) {
-    __builtin_prefetch(&slot(process, address, role));
-  }
-
-  const Found& find(model::ProcessId process, u64 address, u64 time, Role role) {
-    Found& found = slot(process, address, role);
-    const bool is_known = found.key == address && time - found.from_time < found.duration &&
-                          found.process == process && found.role == role;
-    if (!is_known) [[unlikely]]
-      found = look_up(process, address, time, role);
-    return found;
-  }
-
- private:
-  static constexpr unsigned kSlotBits = 16;
-
-  // Running addresses seldom repeat, and would push out the return addresses, which do.
-  Found& slot(model::ProcessId process, u64 address, Role role) {
-    return cache_[hash_bits(address + process, kSlotBits) | (role & 1U) << kSlotBits];
-  }
-  Found look_up(model::ProcessId process, u64 address, u64 time, Role role);
-  Site user_site(const model::Resolution& resolution, u64 address, bool is_return);
-  u64 start_of_line(model::FunctionId function, u64 offset);
-
-  const model::CodeIndex& index_;
-  const model::SpanIndex& ksymbols_;
-  std::unique_ptr<model::FunctionReader> functions_;
-  std::unordered_map<model::FunctionId, std::vector<SourceLine>> lines_;
-  SiteTable* table_;
-  BigArray<Found> cache_{size_t{2} << kSlotBits};
+  SharedNumbering<Site> numbers_;
+  SharedMap<model::FunctionId, std::vector<LineRow>> lines_;
 };
 
 }  // namespace jitinject::session

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "recording/recorded_command.h"
 #include "session/open.h"
+#include "stacks/merger.h"
 
 namespace jitinject::stacks {
 namespace {
@@ -75,40 +76,86 @@ Collected prepare(const recording::Recordings& recordings, const Options& option
   return result;
 }
 
-Examined add(session::Session& session, std::vector<size_t> events, const Options& options,
-             Namer& namer, Collected& result, Passes& passes) {
+struct Counted {
+  session::Coverage coverage;
+  std::vector<NamedSite> sites;
+};
+
+Counted count_and_name(session::Session& session, std::string_view pass,
+                       const std::vector<size_t>& events, StackCounter& counter, Namer& namer,
+                       Passes& passes) {
+  Counted counted;
+  std::vector<Site> sites;
+  {
+    session::SiteTable table(session.recording());
+    counted.coverage = session::walk_samples(
+        session, {pass, [&] { return counter.make_consumer(); }, events, &table}, passes);
+    sites = table.all();
+  }
+
+  passes.begin("name");
+  counted.sites = namer.name(session, sites);
+  return counted;
+}
+
+// Adds one recording after another to a profile.
+class Collector {
+ public:
+  Collector(const recording::Recordings& recordings, const Options& options, Passes& passes)
+      : options_(options), passes_(passes), result_(prepare(recordings, options)) {}
+
+  // The sessions come in the order of the recordings.
+  Examined add(session::Session& session, Namer& namer);
+  Collected finish() &&;
+
+ private:
+  const Options& options_;
+  Passes& passes_;
+  Collected result_;
+  profile::StackTally stacks_;
+  size_t recording_count_ = 0;
+  u64 next_position_ = 0;
+};
+
+Examined Collector::add(session::Session& session, Namer& namer) {
   const Recording& recording = session.recording();
+  std::vector<size_t> events = result_.event.indexes[recording_count_++];
   std::optional<TimeSpent> time_spent;
-  if (options.timing != Timing::kSamples) {
-    events = time_spent.emplace(recording, options, passes).events();
-    result.wait_losses += time_spent->losses();
+  if (options_.timing != Timing::kSamples) {
+    events = time_spent.emplace(recording, options_, passes_).events();
+    result_.wait_losses += time_spent->losses();
   }
   const perfdata::EventLayout& event = recording.decoder().layouts()[events.front()];
-  const std::optional<TimeSelection>& time = options.selection.time;
-  if (!event.time && (time || options.needs_times)) {
+  const std::optional<TimeSelection>& time = options_.selection.time;
+  if (!event.time && (time || options_.needs_times)) {
     throw Error(recording.input().name,
                 fmt::format("its samples have no times, which {} needs (record with -T)",
                             time ? "a selection by time" : "a Sysprof capture"));
   }
-  profile::Profile& profile = result.profile;
+  profile::Profile& profile = result_.profile;
   if (!event.time) profile.timeline.reset();
   profile::Timeline* timeline = profile.timeline ? &*profile.timeline : nullptr;
-  StackCounter counter(recording, options, EventFields(recording, event, options),
-                       time ? time->ranges(result.times) : std::vector<Range>{},
-                       profile.total.weight, result.omissions, timeline,
+  StackCounter counter(recording, options_, EventFields(recording, event, options_),
+                       time ? time->ranges(result_.times) : std::vector<Range>{},
+                       profile.total.weight, result_.omissions, timeline,
                        time_spent ? &*time_spent : nullptr);
-  session::SiteTable sites;
-  Examined examined{session::walk_samples(
-      session, {"count", [&] { return counter.make_consumer(); }, events, &sites}, passes)};
+  Counted counted = count_and_name(session, "count", events, counter, namer, passes_);
 
-  passes.begin("name");
-  Merger merger(recording, options, counter, namer.name(session, sites.all()), profile);
-  passes.begin("merge");
-  std::vector<u32> numbers =
-      merger.merge(examined.coverage.deepest_chain(), result.omissions, examined.gaps);
+  passes_.begin("merge");
+  Merger merger(recording, options_, counter, counted.coverage.deepest_chain());
+  NameGaps gaps = merger.add_names(std::move(counted.sites), profile, result_.omissions);
   session.require_unchanged();
-  if (timeline) timeline->end_recording(std::move(numbers));
-  return examined;
+  std::vector<u32> ids = merger.move_stacks(stacks_, next_position_);
+  next_position_ += recording.scan().size();
+  if (timeline) timeline->end_recording(std::move(ids));
+  return {std::move(counted.coverage), std::move(gaps)};
+}
+
+Collected Collector::finish() && {
+  auto [stacks, numbers] = std::move(stacks_).in_order();
+  result_.profile.stacks = std::move(stacks);
+  if (result_.profile.timeline) result_.profile.timeline->renumber(numbers);
+  return std::move(result_);
 }
 
 }  // namespace
@@ -116,21 +163,21 @@ Examined add(session::Session& session, std::vector<size_t> events, const Option
 Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes) {
   Namer namer(options.kallsyms, options.native_lines);
   recording::Recordings recordings = open_inputs(options, passes);
-  Collected result = prepare(recordings, options);
+  Collector collector(recordings, options, passes);
   const auto dsos = std::make_shared<dso::Dsos>();
-  for (size_t i = 0; i < recordings.size(); ++i) {
-    session::Session session(std::move(recordings[i]), options.session, passes, dsos);
-    on_examined(session, add(session, result.event.indexes[i], options, namer, result, passes));
+  for (std::shared_ptr<const Recording>& recording : recordings) {
+    session::Session session(std::move(recording), options.session, passes, dsos);
+    on_examined(session, collector.add(session, namer));
   }
-  return result;
+  return std::move(collector).finish();
 }
 
 Collected collect_from(session::Session& session, const Options& options,
                        const OnExamined& on_examined, Passes& passes) {
   Namer namer(options.kallsyms, options.native_lines);
-  Collected result = prepare({session.shared_recording()}, options);
-  on_examined(session, add(session, result.event.indexes.front(), options, namer, result, passes));
-  return result;
+  Collector collector({session.shared_recording()}, options, passes);
+  on_examined(session, collector.add(session, namer));
+  return std::move(collector).finish();
 }
 
 Examined examine(session::Session& session, const std::string& kallsyms, Passes& passes) {
@@ -142,19 +189,18 @@ Examined examine(session::Session& session, const std::string& kallsyms, Passes&
   StackCounter counter(recording, all,
                        EventFields(recording, recording.decoder().layouts().front(), all), {}, 0,
                        omissions, nullptr);
-  session::SiteTable sites;
-  Examined examined{session::walk_samples(
-      session, {"survey", [&] { return counter.make_consumer(); }, events, &sites}, passes)};
-
-  passes.begin("name");
   Namer namer(kallsyms, false);
-  const std::vector<NamedSite> named = namer.name(session, sites.all());
-  const profile::StackTable& stacks = counter.stacks();
-  for (u32 stack = 0; stack < stacks.size(); ++stack)
-    examined.gaps.add(stacks.keys[stack].subspan(kFirstLabelWord), stacks.totals[stack].samples,
-                      named);
+  Counted counted = count_and_name(session, "survey", events, counter, namer, passes);
+
+  GapCounter gaps(counted.sites);
+  parallel_for(profile::StackTally::kShards, [&](size_t shard) {
+    GapCounter::Part& part = gaps.local();
+    counter.stacks().for_each_in(shard, [&](const profile::StackTally::Stack& stack) {
+      part.add(stack.key.subspan(1), stack.totals.samples);
+    });
+  });
   session.require_unchanged();
-  return examined;
+  return {std::move(counted.coverage), gaps.sum()};
 }
 
 }  // namespace jitinject::stacks

@@ -1,8 +1,11 @@
 // From recordings to a profile.
 #pragma once
 
+#include "session/sample_walker.h"
 #include "stacks/event_choice.h"
-#include "stacks/merger.h"
+#include "stacks/name_gaps.h"
+#include "stacks/options.h"
+#include "stacks/time_spent.h"
 
 namespace jitinject::stacks {
 

@@ -1,126 +1,149 @@
 #include "stacks/merger.h"
 
-#include <fmt/format.h>
+#include <atomic>
 
 #include "base/text.h"
+#include "stacks/first_uses.h"
+#include "stacks/site_locations.h"
 
 namespace jitinject::stacks {
-
 namespace {
 
-bool stands_in(const NamedSite& site, const dwarf::SourcePlace& place) {
-  return !site.has_name() && &place == &site.places.back();
-}
+using profile::StackTally;
 
-auto name_key(const NamedSite& site, const dwarf::SourcePlace& place) {
-  const std::string_view name = stands_in(site, place) ? site.stand_in : place.function;
-  return std::tuple(static_cast<const void*>(name.data()), name.size(), place.file, site.is_stub,
-                    site.first_file, &place == &site.places.back() ? site.start : 0);
+NamedSite cut_mark() {
+  return {.module = std::make_shared<const profile::Module>(profile::Module{"[unknown]"}),
+          .places = {dwarf::SourcePlace{"[cut]"}}};
 }
 
 }  // namespace
 
-std::vector<std::string_view> Merger::function_names(std::span<const NamedSite> sites) {
-  std::set<std::pair<const char*, size_t>> seen;  // by address, since a name can be long
-  std::vector<std::string_view> names;
-  for (const NamedSite& site : sites) {
-    for (const dwarf::SourcePlace& place : site.places) {
-      const std::string_view name = place.function;
-      if (name.starts_with('_') && seen.emplace(std::to_address(name.begin()), name.size()).second)
-        names.push_back(name);
-    }
-  }
-  return names;
-}
+struct Merger::Survey {
+  GapCounter gaps;
+  FirstUses heads;
+  FirstUses sites;
+  std::array<profile::Totals, StackTally::kShards> in_focus;
+  std::atomic<u64> out_of_focus;
+};
 
-profile::Function Merger::function_at(const NamedSite& site,
-                                      const dwarf::SourcePlace& place) const {
-  if (stands_in(site, place))
-    return {printable(site.stand_in), {}, printable(place.file), site.kind, {}, false};
-  std::string name = demangle_(place.function);
-  const std::string mangled = name == place.function ? "" : printable(place.function);
-  if (name.empty()) name = "[inlined]";
-  if (site.is_stub) name += "@plt";
-  const bool has_start = site.start != 0 && &place == &site.places.back();
-  return {printable(name), mangled, printable(place.file), site.kind,
-          has_start ? fmt::format("{:#x}", site.start) : printable(site.first_file)};
-}
-
-// This adds nothing to the profile, which must have no name of a stack that is left out.
-bool Merger::is_in_focus(u32 site) {
-  std::optional<bool>& known = focus_by_site_[site];
-  if (known) return *known;
-  const auto matches = [&](const dwarf::SourcePlace& place) {
-    const auto [entry, is_new] = focus_by_name_.try_emplace(name_key(sites_[site], place));
-    if (is_new) entry->second = options_.is_in_focus(function_at(sites_[site], place));
-    return entry->second;
-  };
-  return known.emplace(std::ranges::any_of(sites_[site].places, matches));
-}
-
-u32 Merger::add_location(u32 site) {
-  const NamedSite& named = sites_[site];
-  profile::Location location{profile_.modules.add(*named.module), named.address, {}};
-  for (const dwarf::SourcePlace& place : named.places) {
-    const auto [entry, is_new] = functions_.try_emplace(name_key(named, place));
-    if (is_new) entry->second = profile_.functions.add(function_at(named, place));
-    location.lines.push_back({entry->second, place.line});
-  }
-  return profile_.locations.add(std::move(location));
-}
-
-u32 Merger::enter_owner(Words head) {
-  const u32 id = heads_.add(head);
-  if (id < owners_.size()) return owners_[id];
-
-  profile::Owner owner{head[kPidWord], head[kTidWord]};
-  owner.thread = printable(recording_.threads().text(head[kThreadNameWord], owner.tid));
-  owner.process = printable(recording_.processes()[head[kProcessWord]].name);
-  owner.state = static_cast<profile::State>(head[kStateWord]);
-  owner.running_time = counted_.running_time(owner.tid);
-  if (owner.process.empty()) owner.process = owner.thread;
-  for (const u32 value : head.subspan(kFirstLabelWord))
-    owner.labels.push_back(printable(counted_.label_value(value)));
-  return owners_.emplace_back(profile_.owners.add(std::move(owner)));
-}
-
-u32 Merger::enter_cut_mark() {
-  if (cut_mark_) return *cut_mark_;
-  const profile::Line line{profile_.functions.add({"[cut]"})};
-  return cut_mark_.emplace(
-      profile_.locations.add({profile_.modules.add({"[unknown]"}), 0, {line}}));
-}
-
-std::vector<u32> Merger::merge(u64 deepest_chain, Omissions& omissions, NameGaps& gaps) {
-  const profile::StackTable& stacks = counted_.stacks();
-  const size_t head_size = kFirstLabelWord + options_.labels.size();
-
-  std::vector<u32> numbers(stacks.size(), profile::Timeline::kNoStack);
-  std::vector<u32> key;
-  for (u32 stack = 0; stack < stacks.size(); ++stack) {
-    const profile::Totals& totals = stacks.totals[stack];
-    Words sites = stacks.keys[stack].subspan(head_size);
-    if (options_.selection.focus &&
-        std::ranges::none_of(sites, [&](u32 site) { return is_in_focus(site); })) {
-      omissions.filtered[Omissions::kFocus] += totals.samples;
-      continue;
-    }
-
-    sites = sites.subspan(std::min<size_t>(options_.drop_leaf, sites.size()));
-    gaps.add(sites, totals.samples, sites_);
-    key = {enter_owner(stacks.keys[stack].first(head_size))};
-    for (const u32 site : sites) {
-      if (!options_.drops(sites_[site].kind, sites_[site].has_name())) key.push_back(enter(site));
-    }
-    const u32 cut_at = stacks.keys[stack][kCutWord];
-    const bool is_cut =
+Merger::Merger(const recording::Recording& recording, const Options& options, StackCounter& counted,
+               u64 deepest_chain)
+    : recording_(recording),
+      options_(options),
+      counted_(counted),
+      heads_(counted.heads()),
+      gets_cut_mark_(heads_.size()),
+      owners_(heads_.size()) {
+  for (size_t head = 0; options.mark_cut && head < heads_.size(); ++head) {
+    const u32 cut_at = heads_[head].cut_at;
+    gets_cut_mark_[head] =
         cut_at == session::ResolvedSample::kCut || (cut_at != 0 && cut_at >= deepest_chain);
-    if (options_.mark_cut && is_cut) key.push_back(enter_cut_mark());
-    numbers[stack] = profile_.stacks.add(key, totals);
-    profile_.total += totals;
   }
-  profile_.times.include(counted_.times());
-  return numbers;
+}
+
+bool Merger::is_in_focus(const Stack& stack) const {
+  return in_focus_.empty() ||
+         std::ranges::any_of(stack.key.subspan(1), [&](u32 site) { return in_focus_[site]; });
+}
+
+Words Merger::without_leaves(const Stack& stack) const {
+  const Words sites = stack.key.subspan(1);
+  return sites.subspan(std::min<size_t>(options_.drop_leaf, sites.size()));
+}
+
+// Calls visit(site) for the frames that the profile gets, innermost first.
+template <class Visit>
+void Merger::for_each_frame(const Stack& stack, const Visit& visit) const {
+  const Bytes is_dropped = is_dropped_;
+  for (const u32 site : without_leaves(stack)) {
+    if (is_dropped.empty() || !is_dropped[site]) visit(site);
+  }
+  if (gets_cut_mark_[stack.key.front()]) visit(locations_.size() - 1);
+}
+
+void Merger::survey(size_t shard, Survey& found) const {
+  GapCounter::Part& gaps = found.gaps.local();
+  profile::Totals in_focus;
+  u64 out_of_focus = 0;
+  counted_.stacks().for_each_in(shard, [&](const Stack& stack) {
+    if (!is_in_focus(stack)) {
+      out_of_focus += stack.totals.samples;
+      return;
+    }
+    in_focus += stack.totals;
+    gaps.add(without_leaves(stack), stack.totals.samples);
+    found.heads.note(stack.key.front(), stack.position);
+    // No record is shorter than its header, and no stack has this many frames.
+    constexpr unsigned kDepthBits = 18;
+    u64 when = stack.position / perfdata::kRecordHeaderSize << kDepthBits;
+    for_each_frame(stack, [&](u32 site) { found.sites.note(site, when++); });
+  });
+  found.in_focus[shard] = in_focus;
+  found.out_of_focus += out_of_focus;
+}
+
+profile::Owner Merger::owner_of(const StackHead& head) const {
+  profile::Owner owner{head.pid, head.tid};
+  owner.thread = printable(recording_.threads().text(head.thread_name, head.tid));
+  owner.process = printable(recording_.processes()[head.process].name);
+  owner.state = head.state;
+  owner.running_time = counted_.running_time(head.tid);
+  if (owner.process.empty()) owner.process = owner.thread;
+  for (const std::string& label : head.labels) owner.labels.push_back(printable(label));
+  return owner;
+}
+
+NameGaps Merger::add_names(std::vector<NamedSite> sites, profile::Profile& profile,
+                           Omissions& omissions) {
+  sites.push_back(cut_mark());
+  SiteLocations site_locations(sites);
+  locations_.resize(sites.size());
+  if (options_.selection.focus) in_focus_ = site_locations.in_focus(options_);
+  if (options_.drop_native || options_.drop_unnamed) {
+    is_dropped_.reserve(sites.size());
+    for (const NamedSite& site : sites)
+      is_dropped_.push_back(options_.drops(site.kind, site.has_name()));
+  }
+
+  Survey found{GapCounter(sites), FirstUses(heads_.size()), FirstUses(sites.size())};
+  parallel_for(StackTally::kShards, [&](size_t shard) { survey(shard, found); });
+  for (const profile::Totals& totals : found.in_focus) profile.total += totals;
+  omissions.filtered[Omissions::kFocus] += found.out_of_focus;
+  profile.times.include(counted_.times());
+  for (const u32 head : found.heads.in_order())
+    owners_[head] = profile.owners.add(owner_of(heads_[head]));
+  site_locations.add(found.sites.in_order(), profile, locations_);
+  return found.gaps.sum();
+}
+
+std::vector<u32> Merger::move_stacks(StackTally& merged, u64 first_position) {
+  StackTally& counted = counted_.stacks();
+  std::vector<u32> new_ids(counted.id_limit(), profile::Timeline::kNoStack);
+  PerWorker<StackTally::Batch> batches;
+  parallel_for(StackTally::kShards, [&](size_t shard) {
+    StackTally::Batch& batch = batches.local();
+    std::vector<StackTally::Id> ids;
+    const auto add_batch = [&] {
+      merged.add(batch);
+      for (size_t row = 0; row < ids.size(); ++row) new_ids[ids[row]] = batch.id(row);
+      batch.clear();
+      ids.clear();
+    };
+    counted.for_each_in(shard, [&](const Stack& stack) {
+      if (!is_in_focus(stack)) return;
+      const std::span<u32> key = batch.begin_stack(stack.key.size() + 1);
+      size_t size = 0;
+      key[size++] = owners_[stack.key.front()];
+      for_each_frame(stack, [&](u32 site) { key[size++] = locations_[site]; });
+      batch.end_stack(size, stack.totals, first_position + stack.position);
+      ids.push_back(stack.id);
+      constexpr size_t kBatchSize = 1024;
+      if (ids.size() == kBatchSize) add_batch();
+    });
+    add_batch();
+    counted.clear(shard);  // so that the stacks are never there twice
+  });
+  return new_ids;
 }
 
 }  // namespace jitinject::stacks

@@ -17,6 +17,13 @@ struct Omissions {
   u64 samples = 0;
   std::array<u64, kFilterCount> filtered{};
   std::array<u64, Formula::kFaultCount> unweighable{};
+
+  Omissions& operator+=(const Omissions& other) {
+    samples += other.samples;
+    for (size_t i = 0; i < filtered.size(); ++i) filtered[i] += other.filtered[i];
+    for (size_t i = 0; i < unweighable.size(); ++i) unweighable[i] += other.unweighable[i];
+    return *this;
+  }
 };
 
 // Whatever is empty selects all.

@@ -2,74 +2,150 @@
 
 namespace jitinject::stacks {
 
+using profile::Timeline;
 using session::ResolvedSample;
 
-struct StackCounter::Row {
-  u64 time = 0;
-  u64 period = 0;
-  Bytes raw;
-  Range key;  // in its batch's words
-  u32 hash = 0;
-  i32 cpu = -1;
-  std::optional<Omissions::Filter> filtered_by;
-  Wait spent{{}, profile::State::kRunning};
-
-  bool is_wait() const { return spent.state != profile::State::kRunning; }
-};
-
-// The samples of one chunk. Their keys are made and hashed in parallel, and added up in order.
+// The samples of one chunk. They are added up in parallel, and only the chunk's sums in order.
 class StackCounter::Batch final : public session::SampleConsumer {
  public:
-  explicit Batch(StackCounter& counter) : counter_(counter) {}
+  explicit Batch(StackCounter& counter) : counter_(counter), fields_(counter.fields_) {}
 
   bool selects(const ResolvedSample& sample) override {
     // Unless an event was named, the others' samples are counted too, as inject and check do.
     const bool is_of_other_event = !sample.event && sample.record.type == PERF_RECORD_SAMPLE;
     if (is_of_other_event && !counter_.selection_.event.empty()) return false;
-    spent_ = Row().spent;
+    spent_ = {{}, profile::State::kRunning};
     if (counter_.time_spent_ && sample.event) {
       spent_ = counter_.time_spent_->of(sample);
       if (spent_.span.empty()) return false;
     }
     const std::optional<Omissions::Filter> filter = counter_.filter(sample, spent_);
-    if (filter && sample.event) rows_.push_back({.filtered_by = filter});
+    if (!sample.event) return !filter;
+    ++omissions_.samples;
+    if (filter) ++omissions_.filtered[*filter];
     return !filter;
   }
 
   void take(const ResolvedSample& sample) override {
     if (!sample.event) return;
-    const size_t start = words_.size();
-    counter_.append_key(sample, spent_.state, words_);
-    rows_.push_back({sample.time,
-                     sample.period,
-                     sample.fields.raw,
-                     {start, words_.size()},
-                     SequenceTable::hash(Words(words_).subspan(start)),
-                     sample.cpu,
-                     std::nullopt,
-                     spent_});
+    const Formula::Result weight = weigh(sample);
+    if (weight.fault != Formula::Fault::kNone) {
+      ++omissions_.unweighable[static_cast<size_t>(weight.fault)];
+      return;
+    }
+    weight_ = saturating_add(weight_, weight.value);
+    if (!stacks_) stacks_ = &counter_.batches_.local();
+    add_moments(sample, weight.value);
+    const std::span<u32> key = stacks_->begin_stack(1 + sample.frames.size());
+    key.front() = head_of(sample);
+    std::copy_n(sample.frames.data(), sample.frames.size(), key.data() + 1);
+    stacks_->end_stack(key.size(),
+                       {1, counter_.time_spent_ ? weight.value : sample.period, weight.value},
+                       sample.position);
+  }
+
+  void digest_chunk() override {
+    if (!stacks_) return;
+    counter_.stacks_.add(*stacks_);
+    for (size_t row = 0; counter_.needs_each_sample_ && row < stacks_->size(); ++row)
+      rows_.push_back({stacks_->id(row), stacks_->totals(row)});
+    std::exchange(stacks_, nullptr)->clear();
   }
 
   void end_chunk() override {
-    constexpr size_t kAhead = 8;
-    const profile::StackTable& stacks = counter_.stacks_;
-    for (size_t i = 0; i < rows_.size(); ++i) {
-      if (i + (2 * kAhead) < rows_.size()) {
-        stacks.keys.prefetch_slot(rows_[i + (2 * kAhead)].hash);
-        __builtin_prefetch(stacks.totals.data() +
-                           stacks.keys.prefetch_words(rows_[i + kAhead].hash));
-      }
-      counter_.add(rows_[i], Words(words_).subspan(rows_[i].key.begin, rows_[i].key.size()));
+    if (weight_ > INT64_MAX - counter_.weight_) withdraw_overflow();
+    counter_.weight_ += std::exchange(weight_, 0);
+    counter_.times_.include(std::exchange(times_, {}));
+    counter_.omissions_ += std::exchange(omissions_, {});
+    if (counter_.timeline_) {
+      for (Timeline::Moment& moment : moments_) moment.stack = rows_[moment.stack].id;
+      counter_.timeline_->add(moments_);
     }
+    moments_.clear();
     rows_.clear();
-    words_.clear();
   }
 
  private:
+  struct Row {
+    profile::StackTally::Id id;
+    profile::Totals totals;
+  };
+
+  bool is_wait() const { return spent_.state != profile::State::kRunning; }
+
+  Formula::Result weigh(const ResolvedSample& sample) {
+    if (!counter_.time_spent_) return fields_.weigh(sample.fields.raw, sample.period);
+    if (!is_wait() || !counter_.selection_.time) return {spent_.span.size()};
+    u64 selected = 0;
+    for (const Range part : counter_.selected_parts(spent_.span)) selected += part.size();
+    return {selected};
+  }
+
+  u32 head_of(const ResolvedSample& sample) {
+    StackHead& head = last_head_;
+    const auto was =
+        std::tie(head.pid, head.tid, head.process, head.thread_name, head.cut_at, head.state);
+    const auto is = std::tie(sample.pid, sample.tid, sample.process, sample.thread_name,
+                             sample.cut_at, spent_.state);
+    if (last_head_number_ && was == is && head.labels.empty()) return *last_head_number_;
+    head = {sample.pid,         sample.tid,    sample.process,
+            sample.thread_name, sample.cut_at, spent_.state};
+    for (const perfdata::Field& field : fields_.labels())
+      head.labels.push_back(field.text(sample.fields.raw).value_or("?"));
+    return last_head_number_.emplace(counter_.heads_.add(head));
+  }
+
+  void add_moments(const ResolvedSample& sample, u64 weight) {
+    const u32 row = stacks_->size();
+    const auto add = [&](const Timeline::Moment& moment) {
+      times_.include(moment.span());
+      if (counter_.needs_each_sample_) moments_.push_back(moment);
+    };
+    if (perfdata::is_made_up(sample.time)) {
+      // A timeline must have it somewhere, so there it is at the end.
+      const Range recorded = counter_.recording_.scan().times;
+      if (counter_.timeline_) add({recorded.end - !recorded.empty(), row, sample.cpu, weight});
+    } else if (is_wait()) {
+      for (const Range part : counter_.selected_parts(spent_.span)) {
+        if (!part.empty()) add({part.begin, row, sample.cpu, part.size(), part.size()});
+      }
+    } else {
+      add({sample.time, row, sample.cpu, weight});
+    }
+  }
+
+  // Which samples would take the total to 2^63 shows only in order.
+  void withdraw_overflow() {
+    std::vector<bool> overflows(rows_.size());
+    weight_ = 0;
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      const auto& [id, totals] = rows_[row];
+      overflows[row] = totals.weight > INT64_MAX - counter_.weight_ - weight_;
+      if (overflows[row]) {
+        counter_.stacks_.withdraw(id, totals);
+        ++omissions_.unweighable[static_cast<size_t>(Formula::Fault::kOverflow)];
+      } else {
+        weight_ += totals.weight;
+      }
+    }
+    std::erase_if(moments_,
+                  [&](const Timeline::Moment& moment) { return overflows[moment.stack]; });
+    times_ = {};
+    for (const Timeline::Moment& moment : moments_) times_.include(moment.span());
+  }
+
   StackCounter& counter_;
+  EventFields fields_;
   Wait spent_;  // by the sample at hand
+  StackHead last_head_;
+  std::optional<u32> last_head_number_;
+
+  profile::StackTally::Batch* stacks_ = nullptr;  // its worker's, until the chunk is digested
   std::vector<Row> rows_;
-  std::vector<u32> words_;
+  std::vector<Timeline::Moment> moments_;  // Until the end, each one's stack is a row.
+  u64 weight_ = 0;
+  Range times_;
+  Omissions omissions_;
 };
 
 std::unique_ptr<session::SampleConsumer> StackCounter::make_consumer() {
@@ -103,58 +179,6 @@ std::optional<Omissions::Filter> StackCounter::filter(const ResolvedSample& samp
   return selection_.filter_thread(sample.pid, sample.tid, [&] {
     return recording_.threads().text(sample.thread_name, sample.tid);
   });
-}
-
-void StackCounter::append_key(const ResolvedSample& sample, profile::State state,
-                              std::vector<u32>& words) {
-  words.insert(words.end(), {sample.pid, sample.tid, sample.process, sample.thread_name,
-                             sample.cut_at, static_cast<u32>(state)});
-  for (const perfdata::Field& field : fields_.labels()) {
-    std::string value = field.text(sample.fields.raw).value_or("?");
-    const std::scoped_lock lock(labels_mutex_);
-    words.push_back(label_values_.add(std::move(value)));
-  }
-  words.insert(words.end(), sample.frames.begin(), sample.frames.end());
-}
-
-void StackCounter::add(const Row& row, Words key) {
-  ++omissions_.samples;
-  if (row.filtered_by) {
-    ++omissions_.filtered[*row.filtered_by];
-    return;
-  }
-  Formula::Result weight = fields_.weigh(row.raw, row.period);
-  if (time_spent_) weight.value = row.spent.span.size();
-  if (row.is_wait() && selection_.time) {
-    weight.value = 0;
-    for (const Range part : selected_parts(row.spent.span)) weight.value += part.size();
-  }
-  if (weight.value > INT64_MAX - weight_) weight.fault = Formula::Fault::kOverflow;
-  if (weight.fault != Formula::Fault::kNone) {
-    ++omissions_.unweighable[static_cast<size_t>(weight.fault)];
-    return;
-  }
-  weight_ += weight.value;
-  const u32 stack =
-      stacks_.add(key, row.hash, {1, time_spent_ ? weight.value : row.period, weight.value});
-  add_times(row, stack, weight.value);
-}
-
-void StackCounter::add_times(const Row& row, u32 stack, u64 weight) {
-  if (row.is_wait() && !perfdata::is_made_up(row.time)) {
-    for (const Range part : selected_parts(row.spent.span)) {
-      times_.include(part);
-      if (timeline_ && !part.empty())
-        timeline_->add({part.begin, stack, row.cpu, part.size(), part.size()});
-    }
-    return;
-  }
-  if (perfdata::is_made_up(row.time) && !timeline_) return;
-  // A timeline must have it somewhere, so there it is at the end.
-  const Range recorded = recording_.scan().times;
-  const u64 time = perfdata::is_made_up(row.time) ? recorded.end - !recorded.empty() : row.time;
-  times_.include(Range::sized(time, 1));
-  if (timeline_) timeline_->add({time, stack, row.cpu, weight});
 }
 
 }  // namespace jitinject::stacks

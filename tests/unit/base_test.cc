@@ -36,6 +36,10 @@ TEST_CASE("LEB128 has the values of the DWARF standard's examples, and round-tri
 
 TEST_CASE("text from users stays text") {
   REQUIRE(printable("größe \"a\\b\"\n\x1b") == "größe \"a\\b\"\\n\\x1b");
+  for (int byte = 0; byte < 256; ++byte) {  // Plain ASCII takes a short cut.
+    const std::string text(1, static_cast<char>(byte));
+    REQUIRE(printable(text) + "\\n" == printable(text + '\n'));
+  }
   REQUIRE(shell_word("it's; $x") == R"('it'\''s; $x')");
   REQUIRE(counted(1234567, "sample") == "1,234,567 samples");
 }

@@ -220,7 +220,7 @@ Comparison compare(const RandomRun& run) {
   Passes passes;
   session::Session session = run.open(passes);
   const model::CodeIndex& index = session.code().index();
-  session::SiteTable sites;
+  session::SiteTable sites(session.recording());
   std::vector<WalkedFrame> walked;
   const auto make_collector = [&] { return std::make_unique<FrameCollector>(walked); };
   const session::Coverage coverage =
@@ -232,11 +232,12 @@ Comparison compare(const RandomRun& run) {
                       {&placement, Range::sized(kWindow, placement.window_size())});
   const std::vector<u64> rewritten = rewritten_frames(session, resolvers, passes);
 
+  const std::vector<session::Site> all_sites = sites.all();
   Comparison result{.counts_agree = std::move(resolvers).finish().tallies == coverage.tallies};
   for (size_t i = 0; i < walked.size(); ++i) {
     const auto [address, time, process, number] = walked[i];
     const model::Resolution truth = index.resolve(process, address, time);
-    const session::Site& site = sites.all()[number];
+    const session::Site& site = all_sites[number];
     u64 expected =
         perfdata::is_context_marker(address) && session.code().has_code(process) ? 0 : address;
     if (truth.span)

@@ -1,0 +1,129 @@
+#include "profile/stack_tally.h"
+
+#include "base/parallel.h"
+
+namespace jitinject::profile {
+
+void StackTally::Batch::end_stack(size_t words, const Totals& totals, u64 position) {
+  rows_.emplace_back(totals, position, used_, words);
+  used_ += words;
+}
+
+void StackTally::Batch::clear() {
+  used_ = 0;
+  rows_.clear();
+  for (std::vector<u32>& rows : rows_by_shard_) rows.clear();
+}
+
+void StackTally::add_to_shard(size_t number, Batch& batch) {
+  Shard& shard = shards_[number];
+  const std::vector<u32>& rows = batch.rows_by_shard_[number];
+  // The misses of the cache overlap if each step is taken for all rows at once.
+  for (const u32 row : rows) shard.index.prefetch(batch.rows_[row].fingerprint.low);
+  for (const u32 row : rows)
+    __builtin_prefetch(shard.entries.data() + shard.index.guess(batch.rows_[row].fingerprint.low),
+                       1);
+  for (const u32 row_number : rows) {
+    Batch::Row& row = batch.rows_[row_number];
+    const u32 index = shard.index.find_or_add(row.fingerprint.low, [&](u32 known) {
+      return shard.entries[known].fingerprint == row.fingerprint;
+    });
+    if (index == shard.entries.size()) {
+      const Words key = shard.keys.keep(batch.key_of(row));
+      shard.entries.push_back({row.fingerprint, key.data(), row.key_size});
+    }
+    Entry& entry = shard.entries[index];
+    entry.totals.samples += row.totals.samples;
+    entry.totals.weight += row.totals.weight;
+    entry.period_carries +=
+        __builtin_add_overflow(entry.totals.period, row.totals.period, &entry.totals.period);
+    entry.position = std::min(entry.position, row.position);
+    row.id = id_of(number, index);
+  }
+}
+
+void StackTally::add(Batch& batch) {
+  // Not in end_stack(), where reading a key would have to wait for its writing.
+  for (u32 number = 0; number < batch.size(); ++number) {
+    Batch::Row& row = batch.rows_[number];
+    row.fingerprint = Fingerprint::of(batch.key_of(row));
+    batch.rows_by_shard_[row.fingerprint.high % kShards].push_back(number);
+  }
+  std::vector<size_t> busy;
+  for (size_t shard = 0; shard < kShards; ++shard) {
+    if (batch.rows_by_shard_[shard].empty()) continue;
+    if (const std::unique_lock lock(shards_[shard].mutex, std::try_to_lock); lock) {
+      add_to_shard(shard, batch);
+    } else {
+      busy.push_back(shard);
+    }
+  }
+  for (const size_t shard : busy) {
+    const std::scoped_lock lock(shards_[shard].mutex);
+    add_to_shard(shard, batch);
+  }
+}
+
+void StackTally::withdraw(Id id, const Totals& totals) {
+  Shard& shard = shards_[id % kShards];
+  const std::scoped_lock lock(shard.mutex);
+  Entry& entry = shard.entries[id / kShards];
+  entry.totals.samples -= totals.samples;
+  entry.totals.weight -= totals.weight;
+  entry.period_carries -=
+      __builtin_sub_overflow(entry.totals.period, totals.period, &entry.totals.period);
+}
+
+size_t StackTally::id_limit() const {
+  size_t most = 0;
+  for (const Shard& shard : shards_) most = std::max(most, shard.entries.size());
+  return most * kShards;
+}
+
+void StackTally::clear(size_t shard) {
+  shards_[shard].index = {};
+  shards_[shard].entries = std::vector<Entry>();
+  shards_[shard].keys = {};
+}
+
+StackTally::Ordered StackTally::in_order() && {
+  std::vector<size_t> firsts{0};
+  firsts.reserve(kShards + 1);
+  for (const Shard& shard : shards_) firsts.push_back(firsts.back() + shard.entries.size());
+  struct Placed {
+    u64 position;
+    Id id;
+  };
+  BigArray<Placed> order(firsts.back());
+  parallel_for(kShards, [&](size_t shard) {
+    shards_[shard].index = {};
+    for (u32 index = 0; index < shards_[shard].entries.size(); ++index) {
+      const Stack stack = at(id_of(shard, index));
+      order[firsts[shard] + index] = {stack.totals.samples ? stack.position : UINT64_MAX, stack.id};
+    }
+  });
+  parallel_sort(std::span(order),
+                [](const Placed& a, const Placed& b) { return a.position < b.position; });
+  const size_t count =
+      std::ranges::lower_bound(order, UINT64_MAX, {}, &Placed::position) - order.begin();
+
+  std::vector<u32> numbers(id_limit());
+  parallel_blocks(count, [&](size_t begin, size_t end) {
+    for (size_t number = begin; number < end; ++number) numbers[order[number].id] = number;
+  });
+  order = {};
+  std::vector<Words> keys(count);
+  std::vector<Totals> totals(count);
+  parallel_for(kShards, [&](size_t shard) {
+    for_each_in(shard, [&](const Stack& stack) {
+      keys[numbers[stack.id]] = stack.key;
+      totals[numbers[stack.id]] = stack.totals;
+    });
+    shards_[shard].entries = std::vector<Entry>();
+  });
+  WordStore store;
+  for (Shard& shard : shards_) store.adopt(std::move(shard.keys));
+  return {{{std::move(keys), std::move(store)}, std::move(totals)}, std::move(numbers)};
+}
+
+}  // namespace jitinject::profile

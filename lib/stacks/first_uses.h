@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "base/parallel.h"
+
+namespace jitinject::stacks {
+
+// When each of some things is first used, which all workers note at once.
+class FirstUses {
+ public:
+  explicit FirstUses(size_t count) : firsts_(count, kNever) {}
+
+  // It is nearly always used earlier, and then the line that all cores share is only read.
+  void note(u32 thing, u64 when) {
+    const std::atomic_ref first(firsts_[thing]);
+    u64 seen = first.load(std::memory_order_relaxed);
+    while (when < seen && !first.compare_exchange_weak(seen, when, std::memory_order_relaxed)) {
+    }
+  }
+
+  // Those that are used.
+  BigArray<u32> in_order() const {
+    BigArray<u32> used = parallel_select(
+        firsts_.size(), [&](size_t thing) { return firsts_[thing] != kNever; },
+        [](size_t thing) { return static_cast<u32>(thing); });
+    parallel_sort(std::span(used), [&](u32 a, u32 b) { return firsts_[a] < firsts_[b]; });
+    return used;
+  }
+
+ private:
+  static constexpr u64 kNever = UINT64_MAX;
+
+  std::vector<u64> firsts_;
+};
+
+}  // namespace jitinject::stacks
