@@ -131,8 +131,9 @@ u32 SpotCounter::own_location(u32 stack) const {
 }
 
 std::vector<HotSpot> SpotCounter::count(Words stacks) {
-  std::deque<HotSpot> rows;
-  std::vector<u32> entered;
+  std::vector<HotSpot> rows;
+  rows.reserve(places_.spots.size());
+  std::vector<u32> entered;  // the spot of each row
   const auto spot_of = [&](u32 spot) -> HotSpot& {
     if (rows_[spot] == kNoRow) {
       rows_[spot] = rows.size();
@@ -155,12 +156,17 @@ std::vector<HotSpot> SpotCounter::count(Words stacks) {
       },
       [&](size_t /*part*/, size_t slot) { parts_[slot]->move_to(spot_of); });
 
-  std::ranges::sort(entered);
-  std::vector<HotSpot> spots;
-  spots.reserve(entered.size());
-  for (const u32 spot : entered)
-    spots.push_back(std::move(rows[std::exchange(rows_[spot], kNoRow)]));
-  return spots;
+  // In place, because with a row for each line a copy would be most of the run's memory.
+  std::vector<u32> sorted = entered;
+  std::ranges::sort(sorted);
+  for (u32 row = 0; row < rows.size(); ++row) {
+    const u32 from = std::exchange(rows_[sorted[row]], kNoRow);
+    if (from == row) continue;
+    std::swap(rows[row], rows[from]);
+    entered[from] = entered[row];
+    rows_[entered[from]] = from;
+  }
+  return rows;
 }
 
 }  // namespace jitinject::analysis

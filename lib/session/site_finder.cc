@@ -93,12 +93,14 @@ ChainCounts SiteFinder::find_chain(model::ProcessId process, Bytes chain, u64 ti
   const u64 leaf = load<u64>(chain.data());
 
   sites.resize(sites.size() + depth + 1);
-  u32* site = sites.data() + sites.size();
+  auto site = sites.end();
 
   std::vector<Memo::Frame>& frames = memo_.frames;
   if (memo_.process != process || memo_.role != callers || !memo_.times.contains(time)) {
     frames.clear();
-    memo_ = {process, callers, Range::everything(), std::move(frames)};
+    memo_.process = process;
+    memo_.role = callers;
+    memo_.times = Range::everything();
   }
   size_t known = 0;
   for (const size_t most = std::min(depth, frames.size());

@@ -89,7 +89,8 @@ TEST_CASE("what is withdrawn from a tally leaves no trace, even in a period that
   add_one(tally, 9, huge, 3);
   add_one(tally, 9, huge, 4);
   const decltype(rows_of({})) expected{{{8}, 1, 10, 1}, {{9}, 2, UINT64_MAX, 6}};
-  CHECK((rows_of(std::move(tally).in_order().stacks) == expected));
+  const StackTable left = std::move(tally).in_order().stacks;
+  CHECK((rows_of(left) == expected));
 }
 
 TEST_CASE("threads that bring the same values at once get the same numbers") {
