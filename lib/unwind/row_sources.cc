@@ -1,32 +1,12 @@
 #include "unwind/row_sources.h"
 
-#include "base/append.h"
-#include "dwarf/eh_frame_writer.h"
-#include "elf/writer.h"
+#include "unwind/quick_rule.h"
 
 namespace jitinject::unwind {
 namespace {
 
 Bytes from_offset(Bytes bytes, u64 offset) {
   return bytes.subspan(std::min<u64>(offset, bytes.size()));
-}
-
-// libdw reads rows only from ELF files, so a function gets one, with its code at address 0.
-std::optional<elf::Reader> as_elf(const model::Function& function, dwarf::EhFrameReader& frames,
-                                  const Machine& machine) {
-  dwarf::EhFrameWriter table;
-  const Range code = Range::sized(function.original_address, function.code.size());
-  for (const dwarf::Fde& fde : frames.read(function.eh_frame, code)) table.add(fde, 0);
-  Buffer entries = table.entries_at(elf::kFrontSize);
-  append<u32>(entries, 0);
-
-  const std::array sections{elf::Section{".eh_frame", SHT_PROGBITS, SHF_ALLOC,
-                                         Range::sized(elf::kFrontSize, entries.size()), 8}};
-  auto [file, back] = elf::make_headers({machine.id, 8}, sections, {});
-  file.resize(elf::kFrontSize);
-  append_bytes(file, entries);
-  append_bytes(file, back);
-  return elf::Reader::from_bytes(std::move(file));
 }
 
 std::optional<dwarf::Row> stub_row(const elf::Reader& binary, const Machine& machine, u64 address,
@@ -95,18 +75,35 @@ RowSources::RowSources(const Machine& machine, const model::CodeIndex& index,
   }
 }
 
-std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
+const dwarf::Fde* JitRows::Table::fde_at(u64 offset) const {
+  const auto later = std::ranges::upper_bound(fdes, offset, {},
+                                              [](const dwarf::Fde& fde) { return fde.code.begin; });
+  return later != fdes.begin() && later[-1].code.contains(offset) ? &later[-1] : nullptr;
+}
+
+JitRows::Table& JitRows::table_of(model::FunctionId id) {
   constexpr size_t kMostTables = 8192;
   if (tables_.size() == kMostTables) tables_.clear();
   const auto [entry, is_new] = tables_.try_emplace(reader_->origin_of(id));
-  Table& table = entry->second;
   if (is_new) {
     const model::Function function = reader_->read(id);
-    table.code = function.code;
-    if (!function.eh_frame.bytes.empty()) table.elf = as_elf(function, frames_, machine_);
-    if (table.elf) table.rows = dwarf::RowTable::of_eh_frame(table.elf->handle());
+    const Range code = Range::sized(function.original_address, function.code.size());
+    entry->second = {function.code, frames_.read(function.eh_frame, code)};
   }
-  if (auto row = table.rows.row_at(offset.instruction(), machine_.ip)) return row;
+  return entry->second;
+}
+
+std::optional<Rule> JitRows::find_quickly(model::FunctionId id, CodeAddress offset) {
+  const dwarf::Fde* fde = table_of(id).fde_at(offset.instruction());
+  return fde ? quick_rule(*fde, offset.instruction(), machine_) : std::nullopt;
+}
+
+std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {
+  Table& table = table_of(id);
+  if (table.fde_at(offset.instruction())) {
+    if (!table.rows) table.rows = std::make_unique<FdeRows>(table.fdes, machine_);
+    if (auto row = table.rows->row_at(offset.instruction())) return row;
+  }
   if (offset.is_return) return std::nullopt;
   return frameless_row(machine_, from_offset(table.code, offset.ip));
 }

@@ -6,6 +6,7 @@
 #include "dso/dsos.h"
 #include "dwarf/eh_frame_reader.h"
 #include "model/code_index.h"
+#include "unwind/fde_rows.h"
 #include "unwind/rule.h"
 
 namespace jitinject::unwind {
@@ -70,13 +71,19 @@ class JitRows {
 
   // `offset.ip` is an offset into the function.
   std::optional<dwarf::Row> find(model::FunctionId id, CodeAddress offset);
+  // The rule for that row, if it is a plain one.
+  std::optional<Rule> find_quickly(model::FunctionId id, CodeAddress offset);
 
  private:
   struct Table {
     Bytes code;
-    std::optional<elf::Reader> elf;
-    dwarf::RowTable rows;
+    std::vector<dwarf::Fde> fdes;
+    std::unique_ptr<FdeRows> rows;  // made when first needed
+
+    const dwarf::Fde* fde_at(u64 offset) const;
   };
+
+  Table& table_of(model::FunctionId id);
 
   std::unique_ptr<model::FunctionReader> reader_;
   dwarf::EhFrameReader& frames_;

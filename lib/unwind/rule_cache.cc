@@ -1,13 +1,43 @@
 #include "unwind/rule_cache.h"
 
 namespace jitinject::unwind {
+namespace {
+
+// Running addresses seldom repeat, and would push out the return addresses, which do.
+constexpr unsigned kReturnBits = 15;
+constexpr unsigned kRunningBits = 12;
+
+size_t slot_of(model::ProcessId process, CodeAddress address) {
+  const u64 key = address.ip + process;
+  return address.is_return ? hash_bits(key, kReturnBits)
+                           : (size_t{1} << kReturnBits) + hash_bits(key, kRunningBits);
+}
+
+CodeAddress offset_in(const model::Span& load, CodeAddress address) {
+  return {address.ip - load.range.begin, address.is_return};
+}
+
+}  // namespace
+
+RuleCache::RuleCache(RowSources& sources)
+    : sources_(sources),
+      jit_rows_(sources),
+      entries_((size_t{1} << kReturnBits) + (size_t{1} << kRunningBits)) {}
+
+const RuleCache::Entry& RuleCache::look_up(model::ProcessId process, CodeAddress address,
+                                           u64 time) {
+  Entry& entry = entries_[slot_of(process, address)];
+  if (entry.address != address || entry.process != process || !entry.times.contains(time))
+      [[unlikely]]
+    entry = find(process, address, time, false);
+  return entry;
+}
 
 FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress address) {
   if (resolution.verdict == model::Verdict::kUnmapped) return {{}, Rule::kNoCode};
   const model::Span* load = resolution.span;
   if (load) {
-    auto row = jit_rows_.find(load->item, {address.ip - load->range.begin, address.is_return});
-    if (row) return {std::move(row)};
+    if (auto row = jit_rows_.find(load->item, offset_in(*load, address))) return {std::move(row)};
   }
 
   const model::Mapping* mapping = resolution.memory.of_code();
@@ -25,10 +55,14 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
                                  bool in_full) {
   const model::Resolution resolution =
       sources_.index().resolve(process, address.instruction(), time);
+  if (const model::Span* load = resolution.span; load && !in_full) {
+    if (const auto rule = jit_rows_.find_quickly(load->item, offset_in(*load, address)))
+      return {address, false, process, resolution.times, *rule};
+  }
   FoundRow found = find_row(resolution, address);
   const bool is_undescribed = resolution.verdict != model::Verdict::kFromJitdump && !found.row &&
                               (found.otherwise == Rule::kNoRow || found.otherwise == Rule::kNoCode);
-  Entry entry{address, process, is_undescribed, resolution.times, {found.otherwise}};
+  Entry entry{address, is_undescribed, process, resolution.times, {found.otherwise}};
   if (resolution.verdict == model::Verdict::kNative || found.otherwise == Rule::kNoFile)
     entry.file = resolution.memory.of_code();
   if (!found.row) return entry;

@@ -7,25 +7,21 @@ namespace jitinject::unwind {
 // Finds the rule for an address of a process at a time, and remembers it. For one thread.
 class RuleCache {
  public:
-  struct Entry {
-    CodeAddress address;
-    model::ProcessId process = 0;
+  // One cache line.
+  struct alignas(64) Entry {
+    [[no_unique_address]] CodeAddress address;
     bool is_undescribed = false;  // It has no row, and no dump tells of its code.
+    model::ProcessId process = 0;
     Range times;
     Rule rule;
     const model::Mapping* file = nullptr;  // null for JIT code
     std::unique_ptr<dwarf::Row> row;       // if the rule needs it
   };
 
-  explicit RuleCache(RowSources& sources) : sources_(sources), jit_rows_(sources) {}
+  explicit RuleCache(RowSources& sources);
 
   // The entry lasts until the next call.
-  const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time) {
-    Entry& entry = entries_[hash_bits(address.ip + process, kSlotBits)];
-    if (entry.address != address || entry.process != process || !entry.times.contains(time))
-      entry = find(process, address, time, false);
-    return entry;
-  }
+  const Entry& look_up(model::ProcessId process, CodeAddress address, u64 time);
 
   // Likewise, but slowly, and with the whole of any row.
   const Entry& look_up_in_full(model::ProcessId process, CodeAddress address, u64 time) {
@@ -33,14 +29,12 @@ class RuleCache {
   }
 
  private:
-  static constexpr unsigned kSlotBits = 14;
-
   Entry find(model::ProcessId process, CodeAddress address, u64 time, bool in_full);
   FoundRow find_row(const model::Resolution& resolution, CodeAddress address);
 
   RowSources& sources_;
   JitRows jit_rows_;
-  std::vector<Entry> entries_{size_t{1} << kSlotBits};
+  std::vector<Entry> entries_;
   Entry full_;
 };
 

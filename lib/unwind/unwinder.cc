@@ -1,12 +1,21 @@
 #include "unwind/unwinder.h"
 
+#include <array>
+#include <bit>
+
 namespace jitinject::unwind {
 namespace {
 
 dwarf::Registers by_dwarf_number(const perfdata::Registers& sampled, const Machine& machine) {
+  // One pass over the mask, since counting its bits for each register is a call on x86-64.
+  std::array<const u8*, 64> by_perf_number{};
+  u64 rest = sampled.mask;
+  for (size_t at = 0; at < sampled.values.size(); at += sizeof(u64), rest &= rest - 1)
+    by_perf_number[std::countr_zero(rest)] = &sampled.values[at];
+
   dwarf::Registers registers;
   for (unsigned number = 0; number < machine.perf_numbers.size(); ++number) {
-    if (const u8* value = sampled.find(machine.perf_numbers[number]))
+    if (const u8* value = by_perf_number[machine.perf_numbers[number]])
       registers.set(number, load<u64>(value));
   }
   return registers;
