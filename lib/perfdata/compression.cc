@@ -4,6 +4,13 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <array>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "base/append.h"
 #include "base/error.h"
@@ -19,12 +26,77 @@ namespace {
 // perf decodes each record into a buffer of the size that the feature names, and loses the rest.
 constexpr size_t kMaxExpandedSize = 256 * kKiB;
 
-Segment unpack(const Segment& segment, Damage& damage, ZstdStream& stream, Passes& passes) {
+// Passes stretches from the worker that decodes them to one that stores them. Neither waits for the
+// other to start, so one worker can be both.
+class Relay {
+ public:
+  explicit Relay(WatchStretch store) : store_(std::move(store)) {}
+
+  // For the decoder. If few bytes expand to many, it has to store them itself.
+  void add(Stretch& stretch) {
+    std::swap(latest_.stretches[latest_.count++], stretch);
+    if (latest_.count == latest_.stretches.size()) hand_over();
+  }
+
+  void hand_over() {
+    const std::scoped_lock lock(mutex_);
+    store_earlier();
+    std::swap(earlier_, latest_);
+  }
+
+  // What has been handed over.
+  void store() {
+    const std::scoped_lock lock(mutex_);
+    store_earlier();
+  }
+
+ private:
+  struct Batch {
+    std::array<Stretch, 8> stretches;
+    size_t count = 0;
+  };
+
+  void store_earlier() {
+    const size_t count = std::exchange(earlier_.count, 0);
+    // Nothing may be stored after a gap, or a second error could hide the first.
+    if (std::exchange(has_failed_, true)) return;
+    std::ranges::for_each(std::span(earlier_.stretches).first(count), std::cref(store_));
+    has_failed_ = false;
+  }
+
+  WatchStretch store_;
+  Batch latest_;
+  std::mutex mutex_;
+  Batch earlier_;
+  bool has_failed_ = false;
+};
+
+Segment unpack(const Segment& segment, Damage& damage, ZstdStream& stream, Passes& passes,
+               const WatchStretch& watch) {
   io::Spool spool(Unpacker::name_of_unpacked(segment));
-  Unpacker unpacker(segment, &stream,
-                    [&](const Stretch& stretch) { spool.append(stretch.records); });
-  unpacker.feed_from_file(segment.range.end, passes);
-  unpacker.finish(damage);
+  Relay relay([&](const Stretch& stretch) {
+    if (watch) watch(stretch);
+    spool.append(stretch.records);
+  });
+  Unpacker unpacker(segment, &stream, [&](Stretch& stretch) { relay.add(stretch); });
+  std::exception_ptr failure;
+  for (bool has_more = true; has_more && !failure; relay.hand_over()) {
+    parallel_for(2, [&](size_t task) {
+      if (task == 1) {
+        relay.store();
+        return;
+      }
+      // Damage in the records before comes first, however the two are timed.
+      try {
+        has_more = unpacker.feed_block_from_file(segment.range.end, passes);
+        if (!has_more) unpacker.finish(damage);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    });
+  }
+  relay.store();
+  if (failure) std::rethrow_exception(failure);
   const u64 size = spool.size();
   return {std::make_shared<io::InputFile>(std::move(spool).finish()),
           {0, size},
@@ -33,7 +105,8 @@ Segment unpack(const Segment& segment, Damage& damage, ZstdStream& stream, Passe
 
 }  // namespace
 
-void decompress_records(Input& input, ZstdStream& stream, Passes& passes) {
+void decompress_records(Input& input, ZstdStream& stream, Passes& passes,
+                        const WatchStretch& watch) {
   u64 total = 0;
   for (const Segment& segment : input.segments) total += segment.range.size();
   passes.begin("decompress", total);
@@ -41,7 +114,7 @@ void decompress_records(Input& input, ZstdStream& stream, Passes& passes) {
   parallel_for(input.segments.size(), [&](size_t index) {
     ZstdStream own;  // With --threads, each file has a stream of its own.
     input.segments[index] = unpack(input.segments[index], damages[index],
-                                   input.segments.size() == 1 ? stream : own, passes);
+                                   input.segments.size() == 1 ? stream : own, passes, watch);
   });
   input.damage.cut_short |= std::ranges::any_of(damages, &Damage::cut_short);
 }

@@ -26,13 +26,18 @@ Unpacker::Unpacker(const Segment& segment, ZstdStream* stream, TakeStretch take)
              stream ? 0 : segment.range.begin} {}
 
 void Unpacker::feed_from_file(u64 end, Passes& passes) {
-  Buffer block;
-  for (u64 next = segment_.range.begin; next < end && !has_met_junk_; next += block.size()) {
-    block.resize(std::min(256 * kKiB, end - next));
-    segment_.file->read_at(next, block);
-    feed(block);
-    passes.advance(block.size());
+  while (feed_block_from_file(end, passes)) {
   }
+}
+
+bool Unpacker::feed_block_from_file(u64 end, Passes& passes) {
+  const u64 next = packed_offset_ + packed_.size();
+  if (next >= end || has_met_junk_) return false;
+  block_.resize(std::min(256 * kKiB, end - next));
+  segment_.file->read_at(next, block_);
+  feed(block_);
+  passes.advance(block_.size());
+  return true;
 }
 
 void Unpacker::feed(Bytes bytes) {
@@ -42,7 +47,7 @@ void Unpacker::feed(Bytes bytes) {
     if (stream_ && record.is_compressed()) {
       decode(record, packed_offset_ + at);
     } else {
-      emit(record);
+      emit({record.bytes.data(), record.extent()});
     }
   });
   drop_front(packed_, used);
@@ -76,23 +81,44 @@ void Unpacker::decode(const Record& record, u64 offset) {
 }
 
 void Unpacker::take_decoded(Bytes decoded, u64 offset) {
-  append_bytes(partial_, decoded);
-  drop_front(partial_,
-             for_each_record(partial_, [&](const Record& record, size_t) { emit(record); }));
+  // Only a record that began earlier has to be put together. The others go straight on.
+  constexpr size_t kStep = 4 * kKiB;
+  while (!partial_.empty() && !decoded.empty()) {
+    const size_t had = partial_.size();
+    append_bytes(partial_, decoded.first(std::min(decoded.size(), kStep)));
+    const size_t used = emit(partial_);
+    decoded = decoded.subspan((used > 0 ? used : partial_.size()) - had);
+    if (used > 0) partial_.clear();
+  }
+  append_bytes(partial_, decoded.subspan(emit(decoded)));
   // Trace data is never compressed, so nothing larger than a record can be pending.
   if (is_damaged_start(partial_) || partial_.size() > kMaxRecordSize)
     fail(offset, "a compressed record holds something other than records");
 }
 
-void Unpacker::emit(const Record& record) {
-  ready_.records.reserve(kStretchSize + kMaxRecordSize);
-  append_bytes(ready_.records, {record.bytes.data(), record.extent()});
-  if (ready_.records.size() >= kStretchSize) end_stretch();
+size_t Unpacker::emit(Bytes bytes) {
+  size_t copied = 0;
+  const auto copy_up_to = [&](size_t end) {
+    ready_.records.reserve(kStretchSize + kMaxRecordSize);
+    append_bytes(ready_.records, bytes.subspan(copied, end - copied));
+    copied = end;
+  };
+  copy_up_to(for_each_record(bytes, [&](const Record& record, size_t at) {
+    const size_t end = at + record.extent();
+    if (ready_.records.size() + (end - copied) < kStretchSize) return;
+    copy_up_to(end);
+    end_stretch();
+  }));
+  return copied;
 }
 
 void Unpacker::end_stretch() {
-  Stretch next{{}, ready_.file, ready_.offset + ready_.records.size()};
-  take_(std::exchange(ready_, std::move(next)));
+  std::string file = ready_.file;
+  const u64 end = ready_.offset + ready_.records.size();
+  take_(ready_);
+  ready_.records.clear();
+  ready_.file = std::move(file);
+  ready_.offset = end;
 }
 
 void Unpacker::fail(u64 offset, std::string_view cause) const {

@@ -15,7 +15,8 @@ struct Stretch {
   std::string file;
   u64 offset = 0;
 };
-using TakeStretch = std::function<void(Stretch)>;
+// It may leave another stretch in its place, whose memory is then used again.
+using TakeStretch = std::function<void(Stretch&)>;
 
 // Turns the bytes of a segment, which may come in parts of any size, into stretches.
 //
@@ -36,13 +37,16 @@ class Unpacker {
 
   // The segment's bytes up to this offset of its file.
   void feed_from_file(u64 end, Passes& passes);
+  // Only the next few of them. False if there were none.
+  bool feed_block_from_file(u64 end, Passes& passes);
   void feed(Bytes bytes);
   void finish(Damage& damage);
 
  private:
   void decode(const Record& record, u64 offset);
   void take_decoded(Bytes decoded, u64 offset);
-  void emit(const Record& record);
+  // The whole records at the front of `bytes`. Returns their size.
+  size_t emit(Bytes bytes);
   void end_stretch();
   [[noreturn]] void fail(u64 offset, std::string_view cause) const;
   [[noreturn]] void refuse_continuation(std::string_view cause) const;
@@ -50,6 +54,7 @@ class Unpacker {
   const Segment& segment_;
   ZstdStream* stream_;
   TakeStretch take_;
+  Buffer block_;
   Buffer packed_;
   u64 packed_offset_;
   bool has_met_junk_ = false;

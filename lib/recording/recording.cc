@@ -36,7 +36,8 @@ void apply(const TaskEvent& event, model::Threads& threads) {
 Recording::Recording(perfdata::Input input, Passes& passes)
     : input_(std::move(input)),
       decoder_(input_.header, input_.name),
-      scan_(recording::scan(input_, decoder_, texts_, passes)),
+      texts_(std::make_unique<StringPool>()),
+      scan_(recording::scan(input_, decoder_, *texts_, passes)),
       processes_(std::move(scan_.mappings), scan_.births),
       is_timed_(recording::is_timed(decoder_)) {
   if (scan_.cut_short && !input_.damage.any()) input_.damage.file = scan_.cut_short->name();
@@ -44,9 +45,10 @@ Recording::Recording(perfdata::Input input, Passes& passes)
   build_model();
 }
 
-Recording::Recording(perfdata::Input input, Scan scan)
+Recording::Recording(perfdata::Input input, Scan scan, std::unique_ptr<StringPool> texts)
     : input_(std::move(input)),
       decoder_(input_.header, input_.name),
+      texts_(std::move(texts)),
       scan_(std::move(scan)),
       processes_(std::move(scan_.mappings), scan_.births),
       is_timed_(recording::is_timed(decoder_)) {
@@ -93,7 +95,20 @@ void Recording::reject(const Chunk& chunk, size_t offset_in_chunk) {
   throw Error(chunk.file->name(), chunk.offset + offset_in_chunk, "a sample is damaged");
 }
 
+std::shared_ptr<const Recording> finish_and_scan(perfdata::Input input, Passes& passes) {
+  if (input.header.compression_level() && input.segments.size() == 1) {
+    auto texts = std::make_unique<StringPool>();
+    Scan scan = decompress_and_scan(input, *texts, passes);
+    return std::make_shared<Recording>(std::move(input), std::move(scan), std::move(texts));
+  }
+  perfdata::ZstdStream stream;
+  finish_opening(input, stream, passes);
+  return std::make_shared<Recording>(std::move(input), passes);
+}
+
 Recordings open_recordings(std::span<const std::string> paths, Passes& passes) {
+  if (paths.size() == 1)
+    return {finish_and_scan(perfdata::begin_opening(paths.front(), passes), passes)};
   Recordings recordings;
   for (perfdata::Pieces& pieces : perfdata::open_pieces(paths, passes)) {
     perfdata::Input whole = pieces.front();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/parallel.h"
 #include "model/processes.h"
 #include "model/threads.h"
@@ -11,8 +13,8 @@ namespace jitinject::recording {
 class Recording {
  public:
   Recording(perfdata::Input input, Passes& passes);
-  // For one that was scanned as it arrived. The texts of `scan` must outlive it.
-  Recording(perfdata::Input input, Scan scan);
+  // For one that was scanned as it arrived. The texts of `scan` must outlive it, or be given.
+  Recording(perfdata::Input input, Scan scan, std::unique_ptr<StringPool> texts = nullptr);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -70,7 +72,7 @@ class Recording {
 
   perfdata::Input input_;
   perfdata::Decoder decoder_;
-  StringPool texts_;
+  std::unique_ptr<StringPool> texts_;
   Scan scan_;
   model::Processes processes_;
   model::Threads threads_;
@@ -79,6 +81,9 @@ class Recording {
 };
 
 using Recordings = std::vector<std::shared_ptr<const Recording>>;
+
+// For what perfdata::begin_opening() gave, if that is the only file.
+std::shared_ptr<const Recording> finish_and_scan(perfdata::Input input, Passes& passes);
 
 // One for each run that the files are from.
 Recordings open_recordings(std::span<const std::string> paths, Passes& passes);

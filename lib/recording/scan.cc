@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/zone_walk.h"
 #include "io/mapped_bytes.h"
+#include "perfdata/compression.h"
 
 namespace jitinject::recording {
 namespace {
@@ -63,11 +64,16 @@ class ZoneScanner {
 
   // `bytes` are the segment's from `start` on.
   Zone run(Bytes bytes, u64 start, u64 zone_end) && {
+    return std::move(*this).finish(walk(bytes, start, zone_end));
+  }
+
+  // Goes on from where the last call ended. Returns where the next record starts.
+  u64 walk(Bytes bytes, u64 start, u64 until) {
     const u64 end = segment_.range.end;
     ReadAhead read_ahead(bytes);
     u64 offset = start;
-    u64 chunk_start = start;
-    while (offset < zone_end) {
+    chunk_start_ = std::min(chunk_start_, start);
+    while (offset < until) {
       const Bytes rest = bytes.subspan(offset - start);
       const std::optional<Record> record = perfdata::parse_record(rest);
       if (!record || record->extent() > end - offset) [[unlikely]] {
@@ -81,12 +87,15 @@ class ZoneScanner {
       read_ahead.passed(offset - start, record->bytes.size());
       visit(*record, offset);
       offset += record->extent();
-      if (offset - chunk_start >= kChunkSize)
-        close_chunk(std::exchange(chunk_start, offset), offset);
+      if (offset - chunk_start_ >= kChunkSize) close_chunk(offset);
     }
-    close_chunk(chunk_start, offset);
+    return offset;
+  }
+
+  Zone finish(u64 offset) && {
+    close_chunk(offset);
     flush_samples();
-    return {scan_.cut_short ? end : offset, std::move(scan_)};
+    return {scan_.cut_short ? segment_.range.end : offset, std::move(scan_)};
   }
 
  private:
@@ -94,8 +103,9 @@ class ZoneScanner {
     throw Error(name_, offset, cause);
   }
 
-  void close_chunk(u64 begin, u64 end) {
-    if (begin == end) return;
+  void close_chunk(u64 end) {
+    const u64 begin = std::exchange(chunk_start_, end);
+    if (begin >= end) return;
     scan_.times.include({earliest_time_, latest_time_ + 1});
     scan_.chunks.push_back({segment_.file.get(),
                             begin,
@@ -274,6 +284,7 @@ class ZoneScanner {
   u64 time_of_synthesized_;
   bool is_timed_;
   Scan scan_;
+  u64 chunk_start_ = UINT64_MAX;
   u64 earliest_time_ = UINT64_MAX;
   u64 latest_time_ = 0;           // in this chunk
   bool has_synthesized_ = false;  // likewise
@@ -307,6 +318,18 @@ std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
   return offset && *offset < zone.size() ? std::optional(zone.begin + *offset) : std::nullopt;
 }
 
+void require_few_births(u64 births, const perfdata::Input& input) {
+  if (births <= limits::kBirths) return;
+  throw Error(input.name,
+              fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
+}
+
+void complete(Scan& whole, const perfdata::Input& input) {
+  whole.preamble_end = std::min(whole.preamble_end, whole.size());
+  require_few_births(whole.births, input);
+  sort_events(whole);
+}
+
 }  // namespace
 
 bool is_timed(const perfdata::Decoder& decoder) {
@@ -322,12 +345,6 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
   passes.begin("scan", total);
 
   std::atomic<u64> births = 0;
-  const auto require_few_births = [&] {
-    if (births <= limits::kBirths) return;
-    throw Error(input.name,
-                fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
-  };
-
   Scan whole;
   whole.samples_by_event.resize(decoder.layouts().size());
   for (const perfdata::Segment& segment : input.segments) {
@@ -341,7 +358,7 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
         segment.range, kZoneSize, [&](Range zone) { return guess_start(segment, zone); },
         [&](u64 start, u64 zone_end) {
           passes.advance(zone_end - start);
-          require_few_births();
+          require_few_births(births, input);
           const io::MappedBytes mapped = segment.file->map(
               {start, std::min(segment.range.end, zone_end + perfdata::kMaxRecordSize)});
           Zone zone = ZoneScanner(decoder, segment, segment.file->name(), first_position,
@@ -355,9 +372,44 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
     }
     merge_all(zones, whole);
   }
-  whole.preamble_end = std::min(whole.preamble_end, whole.size());
-  require_few_births();
-  sort_events(whole);
+  complete(whole, input);
+  return whole;
+}
+
+Scan decompress_and_scan(perfdata::Input& input, StringPool& texts, Passes& passes) {
+  perfdata::Input described = input;
+  drop_damaged_features(described);
+  const perfdata::Decoder decoder(described.header, input.name);
+  const perfdata::Segment unpacked{nullptr, Range::everything()};
+  const std::string name = perfdata::Unpacker::name_of_unpacked(input.segments.front());
+
+  // Zone by zone, for the chunks to be the same as in a file.
+  std::vector<Zone> zones;
+  std::optional<ZoneScanner> scanner(std::in_place, decoder, unpacked, name, 0, 0, texts);
+  u64 offset = 0;
+  u64 births = 0;
+  const auto scan_stretch = [&](const perfdata::Stretch& stretch) {
+    for (const u64 end = offset + stretch.records.size(); offset < end;) {
+      const u64 zone_end = align_down(offset, kZoneSize) + kZoneSize;
+      offset =
+          scanner->walk(Bytes(stretch.records).last(end - offset), offset, std::min(end, zone_end));
+      if (offset < zone_end) continue;
+      zones.push_back(std::move(*scanner).finish(offset));
+      require_few_births(births += zones.back().scan.births, input);
+      scanner.emplace(decoder, unpacked, name, 0, 0, texts);
+    }
+  };
+  perfdata::ZstdStream stream;
+  decompress_records(input, stream, passes, scan_stretch);
+  drop_damaged_features(input);
+
+  passes.begin("scan");
+  zones.push_back(std::move(*scanner).finish(offset));
+  Scan whole;
+  whole.samples_by_event.resize(decoder.layouts().size());
+  merge_all(zones, whole);
+  for (Chunk& chunk : whole.chunks) chunk.file = input.segments.front().file.get();
+  complete(whole, input);
   return whole;
 }
 

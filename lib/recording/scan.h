@@ -95,6 +95,9 @@ bool is_timed(const perfdata::Decoder& decoder);
 // Names, paths and build ids go into `texts`.
 Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
           Passes& passes);
+// Does perfdata::finish_opening() too, for a compressed recording of one segment. The result is the
+// same as of one after the other.
+Scan decompress_and_scan(perfdata::Input& input, StringPool& texts, Passes& passes);
 // Of records at this position that are in no file. Its events are not sorted.
 Scan scan(const perfdata::Stretch& stretch, u64 position, const perfdata::Decoder& decoder,
           StringPool& texts);

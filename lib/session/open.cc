@@ -30,7 +30,7 @@ unwind::Statistics unwind_on_arrival(perfdata::Input& input, const Options& opti
   passes.begin("unwind", input.segments.back().range.end == UINT64_MAX ? 0 : total);
   StreamUnwinder unwinder(input, options, form);
   read_in_order(
-      input, [&](perfdata::Stretch stretch) { unwinder.add(std::move(stretch)); }, passes);
+      input, [&](perfdata::Stretch& stretch) { unwinder.add(std::move(stretch)); }, passes);
   passes.begin("catch up");
   return std::move(unwinder).finish(input.segments);
 }
@@ -43,11 +43,8 @@ Opened open_to_unwind(const std::string& path, const Options& options, StackForm
     return can_unwind_on_arrival(header, options);
   };
   perfdata::Input input = perfdata::begin_opening(path, passes, in_order);
-  if (!is_to_be_read_in_order(input, in_order)) {
-    perfdata::ZstdStream stream;
-    finish_opening(input, stream, passes);
-    return Opened(std::make_shared<recording::Recording>(std::move(input), passes));
-  }
+  if (!is_to_be_read_in_order(input, in_order))
+    return Opened(recording::finish_and_scan(std::move(input), passes));
 
   drop_damaged_features(input);
   const perfdata::Decoder recorded(input.header, input.name);

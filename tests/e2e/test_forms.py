@@ -83,6 +83,57 @@ def test_records_may_straddle_compressed_records(lab, kind):
     assert lab.given(recording, DUMP).names() == ["f", "g"]
 
 
+def compressed(lab, records, damage=lambda stream: stream):
+    """As `perf record -z` writes them: one stream, cut into records anywhere."""
+    recording = jit_process(events=[Event(r.USUAL | r.RAW)])
+    stream = damage(lab.run("zstd", input=b"".join(records)).stdout)
+    recording.records = [
+        r.record(r.COMPRESSED, stream[at : at + 60000]) for at in range(0, len(stream), 60000)
+    ]
+    recording.features[COMPRESSED_FEATURE] = struct.pack("<5I", 0, 1, 1, 1, 1 << 20)
+    return recording
+
+
+def many_stretches():
+    """Over 30 MB. The first half hardly compresses, and the second comes from a few bytes."""
+    noise = random.Random(1)
+    recording = jit_process(events=[Event(r.USUAL | r.RAW)])
+    for time in range(20, 1620):
+        size = 4 + 8 * noise.randrange(5000)
+        raw = noise.randbytes(size) if time < 820 else bytes(size)
+        recording.sample(time, CODE + time % 2 * 64, raw=raw)
+    return recording
+
+
+@pytest.mark.concurrent
+def test_records_scanned_while_decompressed_give_the_output_of_plain_ones(lab):
+    recording = many_stretches()
+    lab.given(recording, DUMP).jitinject("--compress")
+    expected = lab.output()
+    lab.given(compressed(lab, recording.records), DUMP)
+    for threads in ("1", "2", "5"):
+        lab.jitinject("--threads", threads)
+        assert lab.output() == expected
+
+
+@pytest.mark.concurrent
+@pytest.mark.parametrize("threads", ["1", "4"])
+def test_the_first_damage_among_compressed_records_is_the_one_reported(lab, threads):
+    records = many_stretches().records
+    short = r.record(9, b"")
+    for place in (100, 1000):
+        damaged = [*records[:place], short, *records[place : place + 100], bytes(8), *records]
+        lab.given(compressed(lab, damaged), DUMP)
+        (line,) = lab.jitinject("--threads", threads, code=1).said.splitlines()
+        offset = sum(map(len, records[:place]))
+        assert f"(decompressed): at offset {offset}: a record is too short" in line
+
+    lab.given(compressed(lab, [*records[:1000], bytes(8), *records]), DUMP)
+    assert "other than records" in lab.jitinject("--threads", threads, code=1).said
+    lab.given(compressed(lab, records, lambda stream: stream[: len(stream) // 2]), DUMP)
+    assert "cut short" in lab.jitinject("--threads", threads).said
+
+
 def test_a_kcore_folder_keeps_its_kcore_dir(lab):
     lab.write("in/data", simple().as_file())
     lab.write("in/kcore_dir/kallsyms", "ffffffff81000000 T _text\n")
