@@ -40,7 +40,8 @@ jitinject_library(io        USES base PRIVATE dependency::zstd dependency::zlib 
                             DEFINE ZLIB_CONST)
 jitinject_library(perfdata  USES base io PRIVATE dependency::zstd)
 jitinject_library(jitdump   USES base PRIVATE dependency::libdw)
-jitinject_library(elf       USES base PRIVATE dependency::libelf dependency::libdw dependency::zstd)
+jitinject_library(elf       USES base PRIVATE dependency::libelf dependency::libdw dependency::zstd
+                            dependency::deflate)
 jitinject_library(dwarf     USES base PRIVATE dependency::libdw)
 jitinject_library(model     USES base)
 jitinject_library(recording USES perfdata model)

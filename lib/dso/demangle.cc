@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "base/confined.h"
@@ -79,10 +81,22 @@ std::optional<std::string> from_jvm_signature(std::string_view rest) {
 
 bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
 
-// libiberty's stack grows with a name's length. Its work can double with each back-reference, which
-// in C++ ends in an underscore, and Rust's newer names have loops of any count.
+// At least as many as a C++ name has. Each is an S or T, a number in base 36, and an underscore.
+size_t count_back_references(std::string_view name) {
+  size_t count = 0;
+  bool may_be_in_one = false;
+  for (const char c : name) {
+    count += c == '_' && may_be_in_one ? 1 : 0;
+    const bool is_digit = (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z');
+    may_be_in_one = c == 'S' || c == 'T' || (may_be_in_one && is_digit);
+  }
+  return count;
+}
+
+// libiberty's stack grows with a name's length. Its work can double with each back-reference, and
+// Rust's newer names have loops of any count.
 bool is_safe_to_demangle(std::string_view name) {
-  return name.starts_with("_Z") && name.size() <= 1024 && std::ranges::count(name, '_') <= 8;
+  return name.starts_with("_Z") && name.size() <= 1024 && count_back_references(name) <= 7;
 }
 
 std::string from_mangled(const std::string& name) {
@@ -96,8 +110,13 @@ std::string from_mangled(const std::string& name) {
 
 Demangler::Demangler(std::span<const std::string_view> names) {
   std::vector<std::string_view> unsafe;
+  // By address, since a name can be long.
+  std::unordered_map<const char*, size_t> seen;
   for (const std::string_view name : names) {
-    if (is_mangled(name) && !is_safe_to_demangle(name) && confined_.try_emplace(name, name).second)
+    if (!is_mangled(name) ||
+        std::exchange(seen[std::to_address(name.begin())], name.size()) == name.size())
+      continue;
+    if (!is_safe_to_demangle(name) && confined_.try_emplace(name, name).second)
       unsafe.push_back(name);
   }
   std::ranges::sort(unsafe);  // Which are given up on must not depend on the order of the sites.

@@ -8,7 +8,8 @@ namespace jitinject::dso {
 
 class Demangler {
  public:
-  // It can be asked for these names, which outlive it. Make it outside of parallel work.
+  // It can be asked for these names, which outlive it and may repeat. Make it outside of parallel
+  // work. Then any thread may ask.
   explicit Demangler(std::span<const std::string_view> names);
 
   // A name of C++, Rust or the JVM as its source has it, and any other as it is. As in perf, C++

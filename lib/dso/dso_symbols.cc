@@ -4,6 +4,8 @@
 
 #include "base/append.h"
 #include "base/error.h"
+#include "dso/neighbourhood.h"
+#include "dso/plt.h"
 #include "dwarf/open.h"
 #include "elf/writer.h"
 #include "io/decompressor.h"
@@ -39,41 +41,81 @@ Bytes line_section(const elf::Reader& elf) {
   return lines.empty() ? elf.section(".zdebug_line") : lines;
 }
 
-std::vector<elf::Symbol> with_exported(std::vector<elf::Symbol> symbols,
-                                       const elf::Reader& binary) {
-  std::ranges::copy(binary.code_symbols(SHT_DYNSYM), std::back_inserter(symbols));
-
-  // Arm's $x and $d mark kinds of bytes, and .L labels are the assembler's.
-  std::erase_if(symbols, [](const elf::Symbol& symbol) {
-    const std::string_view name = symbol.name;
-    return name.empty() ||
-           (symbol.type == STT_NOTYPE && (name.starts_with('$') || name.starts_with(".L")));
-  });
-  const bool has_thumb_bits = binary.target().machine == EM_ARM;
-  const bool has_versions = !binary.section_addresses(".gnu.version").empty();
-  for (elf::Symbol& symbol : symbols) {
-    if (has_thumb_bits) symbol.address &= ~u64{1};
-    if (has_versions) symbol.name = symbol.name.substr(0, symbol.name.find('@', 1));
-  }
-  return symbols;
+// Arm's $x and $d mark kinds of bytes, and .L labels are the assembler's.
+bool names_code(const elf::Symbol& symbol, const char* name) {
+  if (name[0] == '\0') return false;
+  return symbol.type != STT_NOTYPE || (name[0] != '$' && (name[0] != '.' || name[1] != 'L'));
 }
 
 }  // namespace
 
-DsoSymbols::DsoSymbols(Dso& file) : file_(file) {
-  if (const elf::Reader* binary = file.binary()) {
-    symbols_ = SymbolTable(with_exported(full_symbols(*binary), *binary));
-    stubs_ = plt_stubs(*binary, symbols_);
-  }
+template <class VisitFull, class VisitExported>
+void DsoSymbols::for_each_symbol(const VisitFull& visit_full, const VisitExported& visit_exported) {
+  const elf::Reader& binary = *file_.binary();
+  const u64 thumb_bit = binary.target().machine == EM_ARM ? 1 : 0;
+  const auto has_any = [&](const elf::Reader* elf, u32 table_type, const auto& visit) {
+    bool found = false;
+    if (!elf) return found;
+    elf->for_each_code_symbol(table_type, [&](const elf::Symbol& symbol, const char* name) {
+      found = true;
+      visit({{},
+             symbol.address & ~thumb_bit,
+             symbol.size,
+             symbol.type,
+             symbol.binding,
+             symbol.section_end},
+            name);
+    });
+    return found;
+  };
+  const auto mini_debug_info = [&] {
+    if (!mini_debug_info_) mini_debug_info_ = open_mini_debug_info(binary);
+    return mini_debug_info_ ? &*mini_debug_info_ : nullptr;
+  };
+  is_stripped_ = !has_any(&binary, SHT_SYMTAB, visit_full) &&
+                 !has_any(file_.debug_file(), SHT_SYMTAB, visit_full) &&
+                 !has_any(mini_debug_info(), SHT_SYMTAB, visit_full);
+  has_any(&binary, SHT_DYNSYM, visit_exported);
 }
 
-std::vector<elf::Symbol> DsoSymbols::full_symbols(const elf::Reader& binary) {
-  std::vector<elf::Symbol> symbols = binary.code_symbols(SHT_SYMTAB);
-  if (symbols.empty() && file_.debug_file()) symbols = file_.debug_file()->code_symbols(SHT_SYMTAB);
-  if (symbols.empty()) mini_debug_info_ = open_mini_debug_info(binary);
-  if (mini_debug_info_) symbols = mini_debug_info_->code_symbols(SHT_SYMTAB);
-  is_stripped_ = symbols.empty();
-  return symbols;
+void DsoSymbols::read_symbols(const Neighbourhood* wanted, const Plt& plt) {
+  const bool has_versions = !file_.binary()->section_addresses(".gnu.version").empty();
+  std::vector<elf::Symbol> symbols;
+  const auto add = [&](const elf::Symbol& symbol, const char* text) {
+    if ((wanted && !wanted->contains(symbol)) || !names_code(symbol, text)) return;
+    const std::string_view name = text;
+    symbols.emplace_back(symbol).name = has_versions ? name.substr(0, name.find('@', 1)) : name;
+  };
+  for_each_symbol(add, add);
+  symbols_ = SymbolTable(std::move(symbols));
+  stubs_ = plt.named(symbols_);
+}
+
+void DsoSymbols::prepare_for_all() {
+  if (std::exchange(prepared_, Prepared::kAll) != Prepared::kAll && file_.binary())
+    read_symbols(nullptr, Plt(*file_.binary()));
+}
+
+void DsoSymbols::prepare_for(std::span<const u64> offsets) {
+  if (prepared_ != Prepared::kNothing || !file_.binary()) {
+    prepare_for_all();
+    return;
+  }
+  prepared_ = Prepared::kSome;
+  const Plt plt(*file_.binary());
+  std::vector<u64> addresses = plt.resolvers();
+  for (const u64 offset : offsets) {
+    if (const std::optional<u64> address = file_.address_at(offset)) addresses.push_back(*address);
+  }
+  Neighbourhood wanted(addresses, file_.binary()->first_code_address());
+  // The names of exported symbols lie at random, and each look at one would miss the cache.
+  for_each_symbol(
+      [&](const elf::Symbol& symbol, const char* name) {
+        wanted.note(symbol, names_code(symbol, name));
+      },
+      [&](const elf::Symbol& symbol, const char* /*name*/) { wanted.note(symbol, false); });
+  wanted.settle();
+  read_symbols(&wanted, plt);
 }
 
 // Left to itself, libdw would open whatever path the link has, unchecked.

@@ -1,15 +1,25 @@
 #pragma once
 
+#include <span>
+
 #include "dso/dso.h"
 #include "dso/symbol_table.h"
 #include "dwarf/line_reader.h"
 
 namespace jitinject::dso {
 
+class Neighbourhood;
+class Plt;
+
 // The names in one native file and its debug file. Hold the file's mutex to use it.
 class DsoSymbols {
  public:
-  explicit DsoSymbols(Dso& file);
+  explicit DsoSymbols(Dso& file) : file_(file) {}
+
+  // Reads what symbol_at() needs for these offsets. The first call reads little else, and a second
+  // reads all, so that many recordings do not each read the file.
+  void prepare_for(std::span<const u64> offsets);
+  void prepare_for_all();
 
   struct Symbol {
     std::string_view name;  // mangled; empty if there is none
@@ -19,17 +29,24 @@ class DsoSymbols {
   Symbol symbol_at(u64 offset) const;
   std::vector<dwarf::SourcePlace> places_at(u64 offset);
 
-  // Only the functions that it exports have names.
+  // Only the functions that it exports have names. Ask after preparing.
   bool is_stripped() const { return is_stripped_; }
   bool lacks_dwz_file() const { return empty_dwz_file_.has_value(); }
 
  private:
-  std::vector<elf::Symbol> full_symbols(const elf::Reader& binary);
+  enum class Prepared : u8 { kNothing, kSome, kAll };
+
+  // Those of the fullest table there is, and then the exported ones.
+  template <class VisitFull, class VisitExported>
+  void for_each_symbol(const VisitFull& visit_full, const VisitExported& visit_exported);
+  // All of them, if `wanted` is null.
+  void read_symbols(const Neighbourhood* wanted, const Plt& plt);
   void open_lines();
   void set_dwz_file(Dwarf* dwarf, const elf::Reader& owner);
 
   Dso& file_;
   std::optional<elf::Reader> mini_debug_info_;
+  Prepared prepared_ = Prepared::kNothing;
   bool is_stripped_ = false;
   SymbolTable symbols_;
   SymbolTable stubs_;

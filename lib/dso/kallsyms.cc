@@ -1,5 +1,8 @@
 #include "dso/kallsyms.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/text.h"
 
 namespace jitinject::dso {
@@ -13,13 +16,36 @@ void end_with_page(elf::Symbol& symbol) {
 // Data symbols have no name here: they only end the function before them.
 SymbolTable table_of(std::vector<elf::Symbol> symbols) {
   // perf shows the last of several names for one address.
-  std::ranges::reverse(symbols);
-  std::ranges::stable_sort(symbols, {}, [](const elf::Symbol& symbol) {
-    return std::pair(symbol.address, symbol.name.empty());
+  keep_one_at_each_address(symbols, [](const elf::Symbol& later, const elf::Symbol& kept) {
+    return !later.name.empty() || kept.name.empty();
   });
-  const auto aliases = std::ranges::unique(symbols, {}, &elf::Symbol::address);
-  symbols.erase(aliases.begin(), aliases.end());
   return SymbolTable(std::move(symbols));
+}
+
+struct Line {
+  std::string_view address;
+  std::string_view type;
+  std::string_view name;
+  std::string_view module;
+};
+
+// Takes a line off the front of `text`. Words that it does not have are empty.
+Line take_line(std::string_view& text) {
+  const auto take_while = [&](const auto& belongs) {
+    const std::string_view taken(text.begin(), std::ranges::find_if_not(text, belongs));
+    text.remove_prefix(taken.size());
+    return taken;
+  };
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+  const auto take_word = [&] {
+    take_while(is_blank);
+    return take_while([&](char c) { return c > ' ' || (!is_blank(c) && !ends_line(c)); });
+  };
+  const Line line{take_word(), take_word(), take_word(), take_word()};
+  take_while(std::not_fn(ends_line));
+  take_while(ends_line);
+  return line;
 }
 
 }  // namespace
@@ -27,27 +53,26 @@ SymbolTable table_of(std::vector<elf::Symbol> symbols) {
 Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
   // No sizes are given, and far behind a symbol there may be code that the file does not list.
   constexpr u64 kLargestFunction = 64 * kKiB;
+  constexpr size_t kShortLine = 32;
   std::vector<elf::Symbol> core;
+  core.reserve(text_.size() / kShortLine);
   std::vector<elf::Symbol> modules;
   std::map<std::string_view, size_t> last_of_module;
-  for (const std::string_view line : split(text_, "\r\n")) {
-    const std::vector<std::string_view> words = split(line, " \t");
-    if (words.size() < 3) continue;
-    const u64 address = parse_hex(words[0]).value_or(0);
-    const std::string type = lower_case(words[1]);
-    const std::string_view name = words[2];
-    if (address == 0 || type.size() != 1 || name.starts_with('$')) continue;
+  for (std::string_view rest = text_; !rest.empty();) {
+    const auto [digits, type, name, module] = take_line(rest);
+    const u64 address = parse_hex(digits).value_or(0);
+    if (address == 0 || type.size() != 1 || name.empty() || name.starts_with('$')) continue;
     if (name == "_text" || name == "_stext") anchors_.emplace(name, address);
-    const bool is_code = (type == "t" || type == "w") && name != "_etext";
+    const bool is_code = type.find_first_of("tTwW") == 0 && name != "_etext";
     is_empty_ &= !is_code;
-    (words.size() > 3 ? modules : core)
+    (module.empty() ? core : modules)
         .push_back({.name = is_code ? name : "",
                     .address = address,
                     .section_end = saturating_add(address, kLargestFunction)});
-    if (words.size() == 3) continue;
+    if (module.empty()) continue;
     // Each BPF program is by itself, and others that the file does not list lie between them.
-    if (words[3] == "[bpf]") end_with_page(modules.back());
-    size_t& last = last_of_module.try_emplace(words[3], modules.size() - 1).first->second;
+    if (module == "[bpf]") end_with_page(modules.back());
+    size_t& last = last_of_module.try_emplace(module, modules.size() - 1).first->second;
     if (address > modules[last].address) last = modules.size() - 1;
   }
   for (const auto& [module, last] : last_of_module) end_with_page(modules[last]);

@@ -1,15 +1,12 @@
-#include <unordered_map>
+#include "dso/plt.h"
 
-#include "dso/symbol_table.h"
+#include <unordered_map>
 
 namespace jitinject::dso {
 namespace {
 
 // The order of stubs need not be that of the relocations, so each is read to see where it jumps.
-struct Stub {
-  Range addresses;
-  u64 slot;
-};
+using Stub = Plt::Stub;
 
 void add_x86_stubs(Bytes code, u64 address, std::vector<Stub>& stubs) {
   constexpr std::string_view kJump = "\xff\x25";  // jmp *offset(%rip)
@@ -42,23 +39,32 @@ void add_arm_stubs(Bytes code, u64 address, std::vector<Stub>& stubs) {
 
 }  // namespace
 
-SymbolTable plt_stubs(const elf::Reader& binary, const SymbolTable& own) {
-  std::vector<Stub> stubs;
+Plt::Plt(const elf::Reader& binary) {
   const u16 machine = binary.target().machine;
   for (const std::string_view name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
     const Bytes code = binary.section(name);
     const u64 address = binary.section_addresses(name).begin;
-    if (machine == EM_X86_64) add_x86_stubs(code, address, stubs);
-    if (machine == EM_AARCH64) add_arm_stubs(code, address, stubs);
+    if (machine == EM_X86_64) add_x86_stubs(code, address, stubs_);
+    if (machine == EM_AARCH64) add_arm_stubs(code, address, stubs_);
   }
-  if (stubs.empty()) return {};
+  if (!stubs_.empty()) imports_ = binary.imports();
+}
 
+std::vector<u64> Plt::resolvers() const {
+  std::vector<u64> addresses;
+  for (const elf::Import& import : imports_) {
+    if (import.name.empty()) addresses.push_back(import.resolver);
+  }
+  return addresses;
+}
+
+SymbolTable Plt::named(const SymbolTable& own) const {
   std::unordered_map<u64, std::string_view> names;
-  for (const elf::Import& import : binary.imports())
+  for (const elf::Import& import : imports_)
     names[import.slot] = import.name.empty() ? own.name_at(import.resolver) : import.name;
   std::vector<elf::Symbol> symbols;
-  symbols.reserve(stubs.size());
-  for (const auto& [addresses, slot] : stubs)
+  symbols.reserve(stubs_.size());
+  for (const auto& [addresses, slot] : stubs_)
     symbols.push_back({names[slot], addresses.begin, addresses.size()});
   return SymbolTable(std::move(symbols));
 }

@@ -17,12 +17,11 @@ auto standing(const elf::Symbol& symbol) {
 }  // namespace
 
 SymbolTable::SymbolTable(std::vector<elf::Symbol> symbols) {
-  std::ranges::stable_sort(symbols, [](const elf::Symbol& a, const elf::Symbol& b) {
-    return a.address != b.address ? a.address < b.address : standing(a) > standing(b);
+  keep_one_at_each_address(symbols, [](const elf::Symbol& later, const elf::Symbol& kept) {
+    return standing(later) > standing(kept);
   });
-  const auto aliases = std::ranges::unique(symbols, {}, &elf::Symbol::address);
-  symbols.erase(aliases.begin(), aliases.end());
 
+  entries_.reserve(symbols.size());
   size_t outer = 0;
   for (size_t i = 0; i < symbols.size(); ++i) {
     const elf::Symbol& symbol = symbols[i];

@@ -1,11 +1,28 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
 #include "elf/reader.h"
 
 namespace jitinject::dso {
+
+// Sorts them by address. Of several at one, the first stays unless is_better(later, kept).
+template <class IsBetter>
+void keep_one_at_each_address(std::vector<elf::Symbol>& symbols, const IsBetter& is_better) {
+  if (!std::ranges::is_sorted(symbols, {}, &elf::Symbol::address))
+    std::ranges::stable_sort(symbols, {}, &elf::Symbol::address);
+  size_t kept = 0;
+  for (const elf::Symbol& symbol : symbols) {
+    if (kept == 0 || symbols[kept - 1].address != symbol.address) {
+      symbols[kept++] = symbol;
+    } else if (is_better(symbol, symbols[kept - 1])) {
+      symbols[kept - 1] = symbol;
+    }
+  }
+  symbols.resize(kept);
+}
 
 // Which symbol covers an address. One without a size runs up to the next, within its section.
 class SymbolTable {
@@ -27,9 +44,5 @@ class SymbolTable {
  private:
   std::vector<Entry> entries_;
 };
-
-// The stubs through which a file calls others' functions, each under the name of that function.
-// `own` names those that the file chooses for itself when it is loaded.
-SymbolTable plt_stubs(const elf::Reader& binary, const SymbolTable& own);
 
 }  // namespace jitinject::dso

@@ -3,12 +3,11 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <sys/stat.h>
-#include <zstd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/exhaustion.h"
-#include "base/limits.h"
 
 namespace jitinject::elf {
 namespace {
@@ -42,6 +41,49 @@ GElf_Ehdr header_of(Elf* elf) {
   return header;
 }
 
+// All that elf_strptr() would give from a string table, so up to its last NUL.
+std::string_view strings_of(Elf* elf, size_t section) {
+  u64 size = 0;
+  for (u64 step = u64{1} << 31; step > 0; step /= 2) {
+    if (elf_strptr(elf, section, size + step - 1)) size += step;
+  }
+  return {elf_strptr(elf, section, 0), size};
+}
+
+// By section number. Nothing for a section that is not code.
+std::vector<std::optional<u64>> ends_of_code(Elf* elf) {
+  std::vector<std::optional<u64>> ends;
+  for (GElf_Shdr header{}; gelf_getshdr(elf_getscn(elf, ends.size()), &header);) {
+    ends.emplace_back();
+    if (header.sh_flags & SHF_EXECINSTR)
+      ends.back() = saturating_add(header.sh_addr, header.sh_size);
+  }
+  return ends;
+}
+
+// libelf takes a lock for each symbol, name and section that it is asked for. So this goes through
+// the whole table, which libelf has put into our byte order.
+template <class Entry>
+void visit_entries(Elf* elf, const Elf_Data& table, std::string_view strings,
+                   const Reader::VisitSymbol& visit) {
+  const std::vector<std::optional<u64>> ends = ends_of_code(elf);
+  for (size_t at = 0; at + sizeof(Entry) <= table.d_size; at += sizeof(Entry)) {
+    const auto entry = load<Entry>(static_cast<const u8*>(table.d_buf) + at);
+    const u8 type = GELF_ST_TYPE(entry.st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) continue;
+    if (entry.st_name >= strings.size() || entry.st_shndx >= ends.size()) continue;
+    if (const std::optional<u64>& end = ends[entry.st_shndx]) {
+      visit({{},
+             entry.st_value,
+             entry.st_size,
+             type,
+             static_cast<u8>(GELF_ST_BIND(entry.st_info)),
+             *end},
+            &strings[entry.st_name]);
+    }
+  }
+}
+
 }  // namespace
 
 Reader::Reader(Buffer memory, Elf* elf) : memory_(std::move(memory)), elf_(elf, elf_end) {}
@@ -67,32 +109,6 @@ std::optional<Reader> Reader::from_bytes(Buffer bytes) {
   Reader reader(std::move(bytes), elf);
   if (elf_kind(elf) != ELF_K_ELF) return std::nullopt;
   return reader;
-}
-
-Elf* Reader::handle_for_libdw() const {
-  constexpr u32 kZstd = 2;  // ELFCOMPRESS_ZSTD
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(handle(), section));) {
-    GElf_Shdr header{};
-    GElf_Chdr compression{};
-    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &compression) ||
-        compression.ch_type != kZstd)
-      continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    if (compression.ch_size >
-        limits::kExpansionAllowance + (data->d_size * limits::kExpansionRatio))
-      continue;
-    const Bytes packed = Bytes(static_cast<const u8*>(data->d_buf), data->d_size)
-                             .subspan(gelf_fsize(handle(), ELF_T_CHDR, 1, EV_CURRENT));
-    Buffer bytes(compression.ch_size);
-    if (ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size()) != bytes.size())
-      continue;
-    data->d_size = bytes.size();
-    data->d_buf = inflated_.emplace_back(std::move(bytes)).data();
-    data->d_type = ELF_T_BYTE;
-    header.sh_flags &= ~u64{SHF_COMPRESSED};
-    gelf_update_shdr(section, &header);
-  }
-  return handle();
 }
 
 Bytes Reader::bytes() const {
@@ -154,25 +170,13 @@ Range Reader::section_addresses(std::string_view name) const {
   return Range::sized(header.sh_addr, header.sh_size);
 }
 
-std::vector<Symbol> Reader::code_symbols(u32 table_type) const {
-  GElf_Shdr table{};
+void Reader::for_each_code_symbol(u32 table_type, const VisitSymbol& visit) const {
+  GElf_Shdr header{};
   const auto is_table = [&](const GElf_Shdr& candidate) { return candidate.sh_type == table_type; };
-  Elf_Data* data = elf_getdata(find_section(handle(), table, is_table), nullptr);
-
-  std::vector<Symbol> symbols;
-  GElf_Sym symbol{};
-  GElf_Shdr home{};
-  for (int index = 0; data && gelf_getsym(data, index, &symbol); ++index) {
-    const u8 type = GELF_ST_TYPE(symbol.st_info);
-    const char* name = elf_strptr(handle(), table.sh_link, symbol.st_name);
-    if (!name || (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)) continue;
-    if (!gelf_getshdr(elf_getscn(handle(), symbol.st_shndx), &home)) continue;
-    if (!(home.sh_flags & SHF_EXECINSTR)) continue;
-    symbols.push_back({name, symbol.st_value, symbol.st_size, type,
-                       static_cast<u8>(GELF_ST_BIND(symbol.st_info)),
-                       saturating_add(home.sh_addr, home.sh_size)});
-  }
-  return symbols;
+  const Elf_Data* table = elf_getdata(find_section(handle(), header, is_table), nullptr);
+  if (!table || !table->d_buf || table->d_type != ELF_T_SYM) return;
+  const auto go = target().word_size == 4 ? visit_entries<Elf32_Sym> : visit_entries<Elf64_Sym>;
+  go(handle(), *table, strings_of(handle(), header.sh_link), visit);
 }
 
 std::vector<Import> Reader::imports() const {

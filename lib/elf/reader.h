@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "base/big_array.h"
 #include "base/range.h"
 #include "base/target.h"
 
@@ -48,7 +50,7 @@ class Reader {
   static std::optional<Reader> from_bytes(Buffer bytes);
 
   Elf* handle() const { return elf_.get(); }
-  // The handle for libdw, which before release 0.189 cannot inflate sections compressed with zstd.
+  // The handle, with the sections inflated that describe lines, calls and frames.
   Elf* handle_for_libdw() const;
   Bytes bytes() const;
   Target target() const;
@@ -63,15 +65,17 @@ class Reader {
   Bytes section(std::string_view name) const;
   Range section_addresses(std::string_view name) const;
 
-  // The functions and labels in code that SHT_SYMTAB or SHT_DYNSYM has, in the table's order.
-  std::vector<Symbol> code_symbols(u32 table_type) const;
+  // The functions and labels in code that SHT_SYMTAB or SHT_DYNSYM has, in the table's order. Each
+  // name comes apart from its symbol, since finding where it ends takes longer than all the rest.
+  using VisitSymbol = std::function<void(const Symbol& symbol, const char* name)>;
+  void for_each_code_symbol(u32 table_type, const VisitSymbol& visit) const;
   std::vector<Import> imports() const;
 
  private:
   Reader(Buffer memory, Elf* elf);
 
   Buffer memory_;
-  mutable std::vector<Buffer> inflated_;
+  mutable std::vector<BigArray<u8>> inflated_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };
 

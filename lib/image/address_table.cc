@@ -22,12 +22,12 @@ AddressTable read_address_table(const io::File& file) {
   }
 
   AddressTable table{header.window, {}, {}, elf};
-  for (const elf::Symbol& symbol : elf->code_symbols(SHT_SYMTAB)) {
+  elf->for_each_code_symbol(SHT_SYMTAB, [&](const elf::Symbol& symbol, const char* name) {
     const auto row = Cursor(cursor.take(header.row_size)).read<AddressRow>();
     if (row.image_address != symbol.address) cursor.fail();
     table.rows.push_back(row);
-    table.names.emplace_back(symbol.name);
-  }
+    table.names.emplace_back(name);
+  });
   if (!cursor.ok() || cursor.remaining() > 0) {
     throw Error(file.name(), "its address table does not match its symbols");
   }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+#include <unordered_map>
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "jit/runtimes.h"
@@ -119,10 +122,25 @@ void Namer::name_kernel_sites(Words ids) {
 void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   const std::scoped_lock lock(file.mutex());
   if (!known.names) known.names = std::make_unique<dso::DsoSymbols>(file);
+  std::vector<u64> offsets;
+  for (const u32 id : ids) {
+    offsets.push_back(sites_[id].offset);
+    if (sites_[id].is_return) offsets.push_back(sites_[id].instruction());
+  }
+  known.names->prepare_for(offsets);
   const bool is_jit = session_->recording().processes().mappings()[sites_[ids[0]].within].kind ==
                       model::Mapping::Kind::kJitImage;
   if (!known.module)
     known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(file);
+
+  // Of JIT functions, by where they start.
+  std::unordered_map<u64, std::string_view> first_files;
+  const auto first_file_at = [&](u64 start) {
+    const auto [entry, is_new] = first_files.try_emplace(start);
+    if (!is_new) return entry->second;
+    const std::vector<dwarf::SourcePlace> places = known.names->places_at(start);
+    return entry->second = places.empty() ? std::string_view() : places.back().file;
+  };
 
   for (const u32 id : ids) {
     const Site& site = sites_[id];
@@ -135,11 +153,11 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     named.kind = is_jit ? CodeKind::kJit : CodeKind::kNative;
     named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
-    if (!is_jit) {
+    if (is_jit) {
+      named.first_file = first_file_at(symbol.start);
+    } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;
-    } else if (const auto first = known.names->places_at(symbol.start); !first.empty()) {
-      named.first_file = first.back().file;
     }
     if (is_jit || native_lines_)
       named.places = known.names->places_at(is_jit ? site.instruction() : offset);
@@ -182,7 +200,9 @@ std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Si
     while (end < jit.size() && sites[jit[end]].within == sites[jit[end - 1]].within) ++end;
     tasks.emplace_back([&, first, end] { name_jit_sites(Words(jit).subspan(first, end - first)); });
   }
-  parallel_for(tasks.size(), [&](size_t task) { tasks[task](); });
+  // In this order, so that the long tasks do not wait for one another on one thread.
+  std::atomic<size_t> next = 0;
+  parallel_for(tasks.size(), [&](size_t /*task*/) { tasks[next++](); });
   return std::move(named_);
 }
 

@@ -10,6 +10,8 @@ void jitinject::fuzz::try_native_file(Bytes input) {
       std::make_shared<dso::SearchPaths>(dso::SearchPaths{.trust = {.force = true}});
   dso::Dso file({path_to(input), {}, machine.id, Range::everything()}, places);
   dso::DsoSymbols names(file);
+  names.prepare_for(std::array<u64, 3>{0, 500, 1000});
+  names.prepare_for_all();
   unwind::NativeRows rows(file, machine);
 
   const Bytes stack = input.first(std::min<size_t>(input.size(), 512));
