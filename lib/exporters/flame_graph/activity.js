@@ -1,5 +1,5 @@
 // What each thread did over time, by kind of code.
-/* global profile, ROLES, sites, stacks, cells, binCount, fullTree, remembered */
+/* global inChunks, profile, ROLES, sites, stacks, cells, binCount, fullTree, remembered */
 /* exported KINDS, activityOf, peakActivity, laneWeights */
 "use strict";
 
@@ -9,7 +9,7 @@ const KINDS = ROLES.filter(({ isGroup, isMark, isWait }) => isWait || !(isGroup 
 function kindOf(stack) {
   const end = fullTree.ends[stack];
   const roleAt = (node) => sites[fullTree.sites[node]].role;
-  const role = roleAt(end).isWait ? roleAt(end) : roleAt(fullTree.codeAt(end));
+  const role = roleAt(end).isWait ? roleAt(end) : roleAt(fullTree.codes[stack]);
   return KINDS.indexOf(role.isGroup ? ROLES.find(({ id }) => id === "unknown") : role);
 }
 
@@ -20,12 +20,16 @@ for (let stack = 0; stack < stacks.count; stack++) {
   stacksOfLane[stacks.lanes[stack]].push(stack);
 }
 
-const weightsByLane = remembered((weights) => {
-  const sums = new Float64Array(profile.lanes.length * KINDS.length);
-  const { count, lanes } = stacks;
-  for (let stack = 0; stack < count; stack++) {
+function addToLanes(first, limit, weights, sums) {
+  const { lanes } = stacks;
+  for (let stack = first; stack < limit; stack++) {
     sums[lanes[stack] * KINDS.length + stackKinds[stack]] += weights[stack];
   }
+}
+
+const weightsByLane = remembered((weights) => {
+  const sums = new Float64Array(profile.lanes.length * KINDS.length);
+  inChunks(0, stacks.count, addToLanes, weights, sums);
   return sums;
 });
 
@@ -33,14 +37,19 @@ const weightsByLane = remembered((weights) => {
 const laneWeights = (lane, weights) =>
   [...weightsByLane(weights).subarray(lane * KINDS.length, (lane + 1) * KINDS.length)];
 
+const columnsOfBins = remembered((binsEach) =>
+  new Uint16Array(binCount + 1).map((_, bin) => bin / binsEach)
+);
+
 // Adds all of a lane to the columns of its kinds, which have `binsEach` bins.
 function spreadOverColumns(lane, binsEach, columnsOfKind) {
   const { starts, firsts, counts, weights } = cells;
+  const columnOf = columnsOfBins(binsEach);
   for (const stack of stacksOfLane[lane]) {
     const columns = columnsOfKind[stackKinds[stack]];
     for (let cell = starts[stack]; cell < starts[stack + 1]; cell++) {
       for (let bin = firsts[cell], end = bin + counts[cell]; bin < end; bin++) {
-        columns[(bin / binsEach) | 0] += weights[cell];
+        columns[columnOf[bin]] += weights[cell];
       }
     }
   }
@@ -48,20 +57,9 @@ function spreadOverColumns(lane, binsEach, columnsOfKind) {
 
 const newColumns = (binsEach) => new Float64Array(Math.ceil(binCount / binsEach));
 
-// The most that any lane has in one column, so that all can have one scale.
-const peakActivity = remembered((binsEach) => {
-  const columns = newColumns(binsEach);
-  const forAllKinds = KINDS.map(() => columns);
-  return profile.lanes.reduce((peak, _, lane) => {
-    columns.fill(0);
-    spreadOverColumns(lane, binsEach, forAllKinds);
-    return Math.max(peak, ...columns);
-  }, 0);
-});
-
 const knownActivity = remembered(() => new Map());
 
-// For each kind, its weight in each column. Only lanes that come into sight are worked out.
+// For each kind, its weight in each column. Only lanes that come into sight are kept.
 function activityOf(lane, binsEach) {
   const known = knownActivity(binsEach);
   if (!known.has(lane)) {
@@ -70,3 +68,17 @@ function activityOf(lane, binsEach) {
   }
   return known.get(lane);
 }
+
+// The most that any lane has in one column, so that all can have one scale.
+const peakActivity = remembered((binsEach) => {
+  const FIRST_IN_SIGHT = 16; // These have most cells, which are then read only once.
+  const columns = newColumns(binsEach);
+  const forAllKinds = KINDS.map(() => columns);
+  const add = (weights) => weights.forEach((weight, column) => (columns[column] += weight));
+  return profile.lanes.reduce((peak, _, lane) => {
+    columns.fill(0);
+    if (lane < FIRST_IN_SIGHT) activityOf(lane, binsEach).forEach(add);
+    else spreadOverColumns(lane, binsEach, forAllKinds);
+    return Math.max(peak, ...columns);
+  }, 0);
+});

@@ -1,19 +1,24 @@
 // The callers, callees, lines and tiers of the chosen function.
-/* global element, make, NONE, isComparison, tierNaming, sourceLines, amount, remembered, shown,
-   tierColour, swatch, fileName, quantityCell, shareCell, nameCell, functionRow */
-/* exported showDetails */
+/* global element, make, NONE, isComparison, tierNaming, sourceLines, amount, largestFirst,
+   remembered, shown, tierColour, swatch, fileName, quantityCell, shareCell, nameCell,
+   functionRow */
+/* exported showDetails, keysByWeight, splitsOf */
 "use strict";
 
 const SHORT_LIST = 5;
 const MORE_AT_ONCE = 200;
 
-// Lists a field of the tallies, of which there is one for each weighing. `rowOf` makes a key's row.
-function detailList({ id, title, field, rowOf }, tallies, whole) {
-  const [next, base = next] = tallies.map((tally) => tally[field]);
-  const weightOf = (key) => Math.max(next[key], base[key]);
+// Those that have any weight on either side.
+function keysByWeight(next, base) {
+  const weights = next === base ? next : next.map((weight, key) => Math.max(weight, base[key]));
   const keys = [];
-  for (let key = 0; key < next.length; key++) if (next[key] + base[key] > 0) keys.push(key);
-  keys.sort((a, b) => weightOf(b) - weightOf(a));
+  for (let key = 0; key < weights.length; key++) if (weights[key] > 0) keys.push(key);
+  return largestFirst(keys, weights);
+}
+
+// Lists the weights of keys, in each weighing. `rowOf` makes a key's row.
+function detailList({ id, title, rowOf }, [next, base = next], whole) {
+  const keys = keysByWeight(next, base);
   if (keys.length === 0) return [];
   const cellsOf = (key) =>
     isComparison
@@ -47,32 +52,31 @@ function lineRow(key, cells) {
   return make("tr", "", ...cells, Object.assign(make("td", "", fileName(title)), { title }));
 }
 
+// Each splits the `whole`, which is the function's self time or its total.
 const LISTS = [
-  { id: "tiers", title: "Tiers, by self time", split: "tiers", field: "self", rowOf: tierRow },
-  { id: "callers", title: "Callers", split: "callers", field: "total", rowOf: callRow },
-  { id: "callees", title: "Callees", split: "callees", field: "total", rowOf: callRow },
-  { id: "lines", title: "Lines, by self time", split: "lines", field: "self", rowOf: lineRow },
-  { id: "total-lines", title: "Lines, by total", split: "lines", field: "total", rowOf: lineRow },
+  { id: "tiers", title: "Tiers, by self time", whole: "self", rowOf: tierRow },
+  { id: "callers", title: "Callers", whole: "total", rowOf: callRow },
+  { id: "callees", title: "Callees", whole: "total", rowOf: callRow },
+  { id: "lines", title: "Lines, by self time", whole: "self", rowOf: lineRow },
+  { id: "total-lines", title: "Lines, by total", whole: "total", rowOf: lineRow },
 ];
 
-const nodesAround = remembered((tree, naming, number) => tree.nodesAround(naming, number));
+const nodesAround = remembered((named, number) => named.nodesAround(number));
 
-// The ways to split an entry's time, each with a tally for each weighing.
-function splitsOf(weighings, naming, number) {
-  const [{ tree }] = weighings;
-  const { own, called } = nodesAround(tree, naming, number);
-  const split = (nodes, { entries, of }, keyNodes) =>
-    weighings.map((weighing) => weighing.tally(entries.length, of, nodes, keyNodes));
+// The weights for each list.
+function splitsOf(named, weighing, number) {
+  const { own, calling, called } = nodesAround(named, number);
   return {
-    tiers: split(own, tierNaming),
-    lines: split(own, sourceLines),
-    callers: split(own, naming, own.map((node) => tree.parents[node])),
-    callees: split(called, naming),
+    tiers: named.splitSelf(weighing, tierNaming, own),
+    callers: named.splitTotal(weighing, named.naming, own, calling),
+    callees: named.splitTotal(weighing, named.naming, called),
+    lines: named.splitSelf(weighing, sourceLines, own),
+    "total-lines": named.splitTotal(weighing, sourceLines, own),
   };
 }
 
-const fillDetails = remembered((weighings, naming, number) => {
-  const { name, detail, place } = naming.entries[number];
+const fillDetails = remembered((named, weighings, number) => {
+  const { name, detail, place } = named.naming.entries[number];
   const [{ self, total }] = shown.tallies;
   const wholes = { self: self[number], total: total[number] };
   element("chosen").textContent = name + detail;
@@ -80,11 +84,13 @@ const fillDetails = remembered((weighings, naming, number) => {
     make("div", "", place),
     make("div", "", `Self ${amount(wholes.self)}, total ${amount(wholes.total)}`)
   );
-  const splits = splitsOf(weighings, naming, number);
-  const lists = LISTS.flatMap((list) => detailList(list, splits[list.split], wholes[list.field]));
+  const splits = weighings.map((weighing) => splitsOf(named, weighing, number));
+  const lists = LISTS.flatMap((list) =>
+    detailList(list, splits.map((split) => split[list.id]), wholes[list.whole])
+  );
   element("lists").replaceChildren(...lists);
 });
 
 function showDetails() {
-  if (shown.chosenEntry !== NONE) fillDetails(shown.weighings, shown.naming, shown.chosenEntry);
+  if (shown.chosenEntry !== NONE) fillDetails(shown.named, shown.weighings, shown.chosenEntry);
 }

@@ -27,8 +27,8 @@ class TallCanvas {
     this.extent.style.height = `${pixels}px`;
   }
 
-  // Calls `paintRow(context, row, y)` for those in sight.
-  paint(rowCount, rowHeight, font, paintRow) {
+  // Calls `paintRow(context, row, y)` for those in sight, on top of a snapshot if one is given.
+  paint(rowCount, rowHeight, font, paintRow, backdrop) {
     const { canvas, scroller, width } = this;
     const [top, height] = [scroller.scrollTop, scroller.clientHeight];
     const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
@@ -37,13 +37,24 @@ class TallCanvas {
     }
     Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
     const context = canvas.getContext("2d");
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    context.clearRect(0, 0, width, height);
+    context.resetTransform();
+    context.clearRect(0, 0, across, down);
+    if (backdrop) context.drawImage(backdrop, 0, 0);
+    context.scale(devicePixelRatio, devicePixelRatio);
     context.font = font;
     const end = Math.min(rowCount, (top + height) / rowHeight);
     for (let row = Math.floor(top / rowHeight); row < end; row++) {
       paintRow(context, row, row * rowHeight - top);
     }
+  }
+
+  // A copy of what has been painted, or null if that has no area.
+  snapshot() {
+    const { width, height } = this.canvas;
+    if (width * height === 0) return null;
+    const copy = Object.assign(make("canvas"), { width, height });
+    copy.getContext("2d").drawImage(this.canvas, 0, 0);
+    return copy;
   }
 
   rowAt(event, rowHeight) {

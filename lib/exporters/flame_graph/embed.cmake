@@ -14,9 +14,9 @@ read_page_files(page page.html)
 read_page_files(style style.css)
 # Each script uses only those before it.
 read_page_files(scripts
-  elements.js profile.js format.js call_tree.js view.js boxes.js selection.js palette.js labels.js
-  tooltip.js graph_painter.js graph.js activity.js lanes.js table.js details.js heading.js
-  warm_up.js main.js)
+  elements.js chunks.js profile.js format.js sorting.js time_slices.js call_tree.js weighing.js
+  named_tree.js view.js branching.js boxes.js selection.js palette.js labels.js tooltip.js
+  graph_painter.js graph.js activity.js lanes.js table.js details.js heading.js warm_up.js main.js)
 set(profile [=[)page"; const std::string_view jitinject::exporters::kPageBack = R"page(]=])
 string(CONFIGURE "${page}" page @ONLY)
 

@@ -1,36 +1,40 @@
 // The flame graph: placing its boxes, pointing at them, and zooming.
 /* global element, make, TallCanvas, NONE, isComparison, amount, percent, signed, view, change,
    remembered, shown, tierColour, swatch, showTooltip, hideTooltip, ROW, paintBoxes, shadesOf */
-/* exported graph */
+/* exported graph, placeRows */
 "use strict";
 
 const NARROWEST = 1;
 
 // Boxes too narrow to draw share a place, because a gap would read as time in their caller.
-function placeChildren(parent, zoomed, scale) {
-  const placed = [];
-  for (const box of parent.children) {
-    const width = box.weight * scale;
-    const isCrowd = width < NARROWEST;
-    const last = placed[placed.length - 1];
-    if (isCrowd && last && last.width < NARROWEST) {
-      last.width += width;
-      if (box.weight > last.box.weight) last.box = box;
-    } else {
-      placed.push({ box, x: (box.start - zoomed.start) * scale, width, isCrowd });
-    }
+// It is a crowd, and shows the heaviest of them.
+function placeChildren({ box: parent, x: left }, scale, row) {
+  const { weights } = parent.branches;
+  for (let index = 0, before = 0; index < weights.length; ) {
+    const isCrowd = weights[index] * scale < NARROWEST;
+    const start = before;
+    let heaviest = index;
+    do {
+      if (weights[index] > weights[heaviest]) heaviest = index;
+      before += weights[index++];
+    } while (
+      index < weights.length && Math.max(before - start, weights[index]) * scale < NARROWEST
+    );
+    const box = parent.child(heaviest);
+    row.push({ box, x: left + start * scale, width: (before - start) * scale, isCrowd });
   }
-  return placed;
 }
 
 const placeRows = remembered((zoomed, width) => {
   const scale = width / (zoomed.weight || 1);
   const rows = [];
-  for (let box = zoomed; box; box = box.parent) rows.push([{ box, x: 0, width }]);
+  for (let box = zoomed; box; box = box.parent) rows.push([{ box, x: 0, width, isCrowd: false }]);
   rows.reverse();
   for (;;) {
-    const parents = rows[rows.length - 1].filter(({ isCrowd }) => !isCrowd);
-    const row = parents.flatMap(({ box }) => placeChildren(box, zoomed, scale));
+    const row = [];
+    for (const placed of rows[rows.length - 1]) {
+      if (!placed.isCrowd) placeChildren(placed, scale, row);
+    }
     if (row.length === 0) return rows;
     rows.push(row);
   }

@@ -6,8 +6,7 @@
 const ROW = 18;
 const LOOK_OF_MATCH = { parts: [["match", 1]] };
 
-const shadesOf = (box) =>
-  box.tiers.filter(([, weight]) => weight > 0).sort(([a], [b]) => byTier(a, b));
+const shadesOf = (box) => box.tiers.sort(([a], [b]) => byTier(a, b));
 
 // A box's look is its parts from left to right, each a colour and a share of the width; a tint over
 // them; and a sign before its name.

@@ -35,7 +35,9 @@ class Lanes {
   constructor() {
     this.surface = new TallCanvas("lanes");
     this.press = null;
-    this.paintIfChanged = remembered(() => this.paint());
+    // The tracks take thousands of strokes, and no selection changes them.
+    this.tracksFor = remembered(() => this.paintTracks());
+    this.paintIfChanged = remembered((tracks) => this.paintOver(tracks));
     const { canvas, scroller } = this.surface;
     canvas.addEventListener("pointerdown", (event) => this.onPress(event));
     canvas.addEventListener("pointermove", (event) => this.onMove(event));
@@ -51,19 +53,29 @@ class Lanes {
     this.trackWidth = Math.max(this.surface.width - LABEL_WIDTH, 1);
     showAxis(this.trackWidth);
     const { scrollTop, clientHeight } = this.surface.scroller;
-    const sight = [this.trackWidth, scrollTop, clientHeight, devicePixelRatio];
-    this.paintIfChanged(view.range, view.threads, isDark(), ...sight);
+    const sight = [this.surface.width, scrollTop, clientHeight, devicePixelRatio];
+    this.paintIfChanged(this.tracksFor(isDark(), ...sight), view.range, view.threads);
   }
 
-  paint() {
-    this.surface.paint(profile.lanes.length, LANE, "12px system-ui", (context, lane, y) => {
+  paintLanes(paintLane, backdrop) {
+    this.surface.paint(profile.lanes.length, LANE, "12px system-ui", paintLane, backdrop);
+  }
+
+  paintTracks() {
+    this.paintLanes((context, lane, y) => {
       context.fillStyle = palette.panel;
       context.fillRect(LABEL_WIDTH, y, this.trackWidth, LANE - 2);
       if (profile.time) this.paintActivity(context, lane, y);
       else this.paintShares(context, lane, y);
+    });
+    return this.surface.snapshot();
+  }
+
+  paintOver(tracks) {
+    this.paintLanes((context, lane, y) => {
       this.paintLabel(context, lane, y);
       this.paintSelection(context, lane, y);
-    });
+    }, tracks);
   }
 
   xOf(bin) {

@@ -82,6 +82,6 @@ element("threads").hidden = isComparison;
 showHeading();
 showLegend();
 connectControls();
+warmUp();
 watchView(renderPage);
 new ResizeObserver(renderPage).observe(graph.surface.scroller);
-warmUp();

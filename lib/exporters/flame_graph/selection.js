@@ -1,46 +1,40 @@
 // The numbers that follow from the view. Each is worked out again only when it must be.
-/* global NONE, profile, isComparison, stacks, cells, binCount, functionNaming, symbolNaming,
-   fullTree, treeWithoutRuntime, Weighing, rootBox, view, remembered */
-/* exported shown, weightsInRange */
+/* global inChunks, NONE, profile, isComparison, stacks, weightsBetween, Weighing, namedTree,
+   rootBox, view, remembered */
+/* exported shown, weightsInRange, weightsInLanes */
 "use strict";
 
-// For each stack. A wait counts with the part of it that is in the range.
-const weightsInRange = remembered((range) => {
-  if (range.length === 0) return stacks.weights;
-  return sumsOfCells(cells, ...range);
-});
+const weightsInRange = remembered((range) =>
+  range.length === 0 ? stacks.weights : weightsBetween(...range)
+);
 
-function sumsOfCells({ starts, firsts, counts, weights }, from, to) {
-  // A table in place of comparisons, which the processor could not predict.
-  const clamped = new Int32Array(binCount + 2).map((_, bin) => Math.min(Math.max(bin, from), to));
-  const sums = new Float64Array(starts.length - 1);
-  for (let stack = 0, cell = 0; stack < sums.length; stack++) {
-    let sum = 0;
-    for (const end = starts[stack + 1]; cell < end; cell++) {
-      sum += (clamped[firsts[cell] + counts[cell]] - clamped[firsts[cell]]) * weights[cell];
-    }
-    sums[stack] = sum;
+function scaleByLane(first, limit, weights, factors, scaled) {
+  const { lanes } = stacks;
+  for (let stack = first; stack < limit; stack++) {
+    scaled[stack] = weights[stack] * factors[lanes[stack]];
   }
-  return sums;
 }
 
-// For each side, what each lane counts for. A comparison's sides are the means of the new runs and
-// of the base's.
-function laneFactors(threads) {
+function weightsInLanes(weights, isIncluded) {
+  const factors = Uint8Array.from(profile.lanes, (_, lane) => isIncluded(lane));
+  const kept = new Float64Array(stacks.count);
+  inChunks(0, stacks.count, scaleByLane, weights, factors, kept);
+  return kept;
+}
+
+// A comparison's lanes are its runs, and the base's come first.
+const weighingsOf = remembered((weights, threads) => {
   const { lanes, baseRuns } = profile;
   if (isComparison) {
     return [
-      lanes.map((_, run) => (run < baseRuns ? 0 : 1 / (lanes.length - baseRuns))),
-      lanes.map((_, run) => (run < baseRuns ? 1 / baseRuns : 0)),
+      new Weighing(weightsInLanes(weights, (run) => run >= baseRuns), lanes.length - baseRuns),
+      new Weighing(weightsInLanes(weights, (run) => run < baseRuns), baseRuns),
     ];
   }
+  if (threads.length === 0) return [new Weighing(weights, 1)];
   const selected = new Set(threads);
-  return [lanes.map((_, lane) => Number(selected.size === 0 || selected.has(lane)))];
-}
-
-const weighingsOf = remembered((tree, weights, threads) =>
-  laneFactors(threads).map((factors) => new Weighing(tree, weights, Float64Array.from(factors)))
-);
+  return [new Weighing(weightsInLanes(weights, (lane) => selected.has(lane)), 1)];
+});
 
 function asPattern(text) {
   try {
@@ -55,44 +49,45 @@ const matchesOf = remembered((naming, text) => {
   const [pattern, lowerCase] = [asPattern(text), text.toLowerCase()];
   const isMatch = (name) => name.toLowerCase().includes(lowerCase) || pattern.test(name);
   const isInSource = ({ role, place }) => role.id === "jit" && place !== "" && isMatch(place);
-  return naming.entries.map((entry) => isMatch(entry.name) || isInSource(entry));
+  const { entries } = naming;
+  const matches = new Uint8Array(entries.length);
+  entries.forEach((entry, number) => (matches[number] = isMatch(entry.name) || isInSource(entry)));
+  return matches;
 });
 
-const matchedWeightOf = remembered((weighing, naming, matches) => {
-  return weighing.tally(1, naming.of.map((entry) => (matches[entry] ? 0 : NONE))).total[0];
-});
-
-const talliesOf = remembered((weighings, naming) =>
-  weighings.map((weighing) => weighing.tally(naming.entries.length, naming.of))
+const matchedWeightOf = remembered(
+  (named, weighing, matches) => named.sumThroughAny(weighing, matches) / weighing.runs
 );
-const prunedTree = remembered(treeWithoutRuntime);
+const talliesOf = remembered((named, weighings) => weighings.map((each) => named.tally(each)));
 const rootOf = remembered(rootBox);
 
 const shown = {
+  get named() {
+    return namedTree(view);
+  },
   get naming() {
-    return view.symbols ? symbolNaming : functionNaming;
+    return this.named.naming;
   },
   // One, or in a comparison the new side's and then the base's.
   get weighings() {
-    const tree = view.hideRuntime ? prunedTree() : fullTree;
-    return weighingsOf(tree, weightsInRange(view.range), view.threads);
+    return weighingsOf(weightsInRange(view.range), view.threads);
   },
   get widths() {
     return this.weighings[Number(view.baseWidths)];
   },
   // For each weighing, the times of the naming's entries.
   get tallies() {
-    return talliesOf(this.weighings, this.naming);
+    return talliesOf(this.named, this.weighings);
   },
   get root() {
-    return rootOf(this.weighings, this.widths, this.naming, view.invert);
+    return rootOf(this.named, this.weighings, this.widths, view.invert);
   },
   // For each entry whether the search finds it, or null without a search.
   get matches() {
     return matchesOf(this.naming, view.search);
   },
   get matchedWeight() {
-    return matchedWeightOf(this.widths, this.naming, this.matches);
+    return matchedWeightOf(this.named, this.widths, this.matches);
   },
   get chosenEntry() {
     return view.chosen === NONE ? NONE : this.naming.of[view.chosen];

@@ -1,6 +1,6 @@
 // The table of functions.
-/* global element, make, NONE, isComparison, quantity, percent, signed, byName, view, change,
-   remembered, shown, verdictColour, swatch, shortName, fileName */
+/* global element, make, NONE, isComparison, quantity, percent, signed, largestFirst, earlinessOf,
+   view, change, remembered, shown, verdictColour, swatch, shortName, fileName */
 /* exported functionTable, quantityCell, shareCell, nameCell, functionRow */
 "use strict";
 
@@ -37,9 +37,10 @@ function functionRow(number, cells) {
   return row;
 }
 
-// A column gives a value to sort by and a cell, from an entry's number and the tallies.
-const selfOf = (number, [tally]) => tally.self[number];
-const totalOf = (number, [tally]) => tally.total[number];
+// A column gives a value from an entry's number and the tallies, a cell for that, and its size.
+// The largest come first.
+const selfOf = (number, tallies) => tallies[0].self[number];
+const totalOf = (number, tallies) => tallies[0].total[number];
 const growthOf = (field) => (number, [next, base]) => next[field][number] - base[field][number];
 const entryOf = (number) => shown.naming.entries[number];
 const asShare = (value) => shareCell(value, shown.widths.whole);
@@ -48,10 +49,15 @@ const asGrowth = (value) => make("td", "number", signed(value, quantity));
 const VERDICTS = ["", "noise", "went", "shrank", "grew", "came", "regressed"];
 const verdictOf = (number) => shown.verdictOn(entryOf(number));
 const asVerdict = (verdict) => make("td", verdict === "noise" ? "number quiet" : "number", verdict);
-const byVerdict = (a, b) => VERDICTS.indexOf(b) - VERDICTS.indexOf(a);
-const bySize = (a, b) => Math.abs(b) - Math.abs(a);
+const gravityOf = (verdict) => VERDICTS.indexOf(verdict);
 
-const NAME_COLUMN = { id: "name", title: "Function", value: entryOf, cell: nameCell, by: byName };
+const NAME_COLUMN = {
+  id: "name",
+  title: "Function",
+  value: (number) => number,
+  cell: (number) => nameCell(entryOf(number)),
+  size: (number) => earlinessOf.get(shown.naming)[number],
+};
 const PROFILE_COLUMNS = [
   { id: "self", title: "Self", value: selfOf, cell: quantityCell },
   { id: "share", title: "Self %", value: selfOf, cell: asShare },
@@ -62,25 +68,33 @@ const COMPARISON_COLUMNS = [
   { id: "change", title: "Self \u0394", value: growthOf("self"), cell: asGrowth },
   { id: "self", title: "New self", value: selfOf, cell: quantityCell },
   { id: "total", title: "Total \u0394", value: growthOf("total"), cell: asGrowth },
-  { id: "verdict", title: "Verdict", value: verdictOf, cell: asVerdict, by: byVerdict },
+  { id: "verdict", title: "Verdict", value: verdictOf, cell: asVerdict, size: gravityOf },
   NAME_COLUMN,
 ];
 const COLUMNS = isComparison ? COMPARISON_COLUMNS : PROFILE_COLUMNS;
 const sortColumn = () => COLUMNS.find(({ id }) => id === view.sort) || COLUMNS[0];
 
 // The numbers of the entries to list. Threads and labels are no functions.
+function entriesToList([next, base = next], matches) {
+  const { entries } = shown.naming;
+  const numbers = [];
+  for (let number = 0; number < entries.length; number++) {
+    if (matches && !matches[number]) continue;
+    if (next.total[number] + base.total[number] === 0) continue;
+    const { isGroup, isMark } = entries[number].role;
+    if (!(isGroup || isMark) || next.self[number] + base.self[number] > 0) numbers.push(number);
+  }
+  return numbers;
+}
+
 const listedEntries = remembered((tallies, matches, column, isReversed) => {
-  const rows = [];
-  shown.naming.entries.forEach(({ role }, number) => {
-    const has = (field) => tallies.some((tally) => tally[field][number] > 0);
-    if (matches && !matches[number]) return;
-    if (!has(role.isGroup || role.isMark ? "self" : "total")) return;
-    rows.push({ number, value: column.value(number, tallies), total: totalOf(number, tallies) });
-  });
-  const { by = bySize } = column;
+  const numbers = entriesToList(tallies, matches);
+  const { value, size = Math.abs } = column;
+  const [{ total }] = tallies;
+  const sizes = new Float64Array(total.length);
   const direction = isReversed ? -1 : 1;
-  rows.sort((a, b) => direction * by(a.value, b.value) || b.total - a.total);
-  return rows.map(({ number }) => number);
+  for (const number of numbers) sizes[number] = direction * size(value(number, tallies));
+  return largestFirst(numbers, sizes, total);
 });
 
 class FunctionTable {

@@ -1,33 +1,22 @@
-// A browser runs code slowly until it has seen it work. So while the user takes in the first
-// picture, the costly actions are done once, and their results thrown away.
-/* global profile, binCount, cells, sumsOfCells, Weighing, rootBox, shown, placeChildren, shadesOf,
-   graph */
+// A browser runs code slowly until it has seen it work. So as the page loads, the sums behind the
+// costly actions are done once.
+/* global binCount, weightsBetween, Weighing, namedTree, rootBox, weightsInLanes, placeRows, graph,
+   keysByWeight, splitsOf */
 /* exported warmUp */
 "use strict";
 
-function weighRange() {
-  const { tree } = shown.widths;
-  const everyLane = new Float64Array(profile.lanes.length).fill(1);
-  const weighing = new Weighing(tree, sumsOfCells(cells, 1, binCount - 1), everyLane);
-  weighing.tally(shown.naming.entries.length, shown.naming.of);
-}
-
-function layOutInverted() {
-  const root = rootBox(shown.weighings, shown.widths, shown.naming, true);
-  const scale = graph.surface.width / (root.weight || 1);
-  let parents = [root];
-  for (let row = 0; row < 3; row++) {
-    const placed = parents.flatMap((box) => placeChildren(box, root, scale));
-    placed.forEach(({ box }) => shadesOf(box));
-    parents = placed.filter(({ isCrowd }) => !isCrowd).map(({ box }) => box);
-  }
-}
+// Nothing reads these, but the browser drops the code that it made for objects once all are gone.
+const rehearsed = [];
 
 function warmUp() {
-  const steps = [weighRange, weighRange, layOutInverted];
-  const next = () => {
-    steps.shift()();
-    if (steps.length > 0) setTimeout(next, 20);
-  };
-  requestAnimationFrame(() => setTimeout(next, 20));
+  const named = namedTree({ hideRuntime: false, symbols: false });
+  const weights = weightsInLanes(weightsBetween(binCount >> 2, binCount), () => true);
+  const weighing = new Weighing(weights, 1);
+  const { self } = named.tally(weighing);
+  const [busiest = 0] = keysByWeight(self, self);
+  splitsOf(named, weighing, busiest);
+  for (const isInverted of [true, false]) {
+    const root = rootBox(named, [weighing], weighing, isInverted);
+    rehearsed.push(placeRows(root, graph.surface.width));
+  }
 }
