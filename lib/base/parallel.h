@@ -1,5 +1,5 @@
 // All of the project's parallelism goes through here, and only parallel_tbb.cc includes TBB.
-// An exception in a body stops the other work and comes out of the call.
+// An exception in a body stops a loop's other work, and comes out of the call.
 #pragma once
 
 #include <algorithm>
@@ -20,6 +20,9 @@ size_t worker_count();
 size_t worker_index();
 
 void parallel_for(size_t count, const std::function<void(size_t index)>& body);
+
+// Runs `body`, which may itself be parallel, while one worker does `errand`, which may not.
+void run_beside(const std::function<void()>& errand, const std::function<void()>& body);
 
 // Prepares items in parallel, and finishes them one at a time, in order. An item holds its slot,
 // a number below pipeline_slots(), from the start of `prepare` to the end of `finish`.

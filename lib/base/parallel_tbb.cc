@@ -74,6 +74,13 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   }
 }
 
+void run_beside(const std::function<void()>& errand, const std::function<void()>& body) {
+  tbb::task_group group;  // If `body` throws, its destructor waits.
+  group.run(errand);
+  body();
+  group.wait();
+}
+
 void pipeline(size_t count, const Stage& prepare, const Stage& finish) {
   // At most `slots` consecutive items are under way, so no two share a slot.
   const size_t slots = pipeline_slots();

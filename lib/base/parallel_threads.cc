@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <thread>
 
@@ -49,6 +50,12 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+void run_beside(const std::function<void()>& errand, const std::function<void()>& body) {
+  std::future<void> done = std::async(std::launch::async, errand);
+  body();
+  done.get();
 }
 
 void pipeline(size_t count, const Stage& prepare, const Stage& finish) {

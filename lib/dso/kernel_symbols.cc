@@ -8,10 +8,11 @@ namespace {
 
 constexpr std::string_view kKernel = "[kernel.kallsyms]";
 
-// Dsos under /proc and /sys do not know their size.
+// Files under /proc and /sys do not know their size.
 std::string read_to_end(const io::File& file) {
   std::string text;
-  Buffer block(kMiB);
+  text.reserve(8 * kMiB);  // Room for most kernels' symbols. Pages that stay unused cost nothing.
+  Buffer block(64 * kKiB);
   while (const size_t size = file.read(block)) text += as_text(Bytes(block).first(size));
   return text;
 }

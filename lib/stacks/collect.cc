@@ -85,16 +85,13 @@ Counted count_and_name(session::Session& session, std::string_view pass,
                        const std::vector<size_t>& events, StackCounter& counter, Namer& namer,
                        Passes& passes) {
   Counted counted;
-  std::vector<Site> sites;
-  {
+  counted.sites = namer.name(session, [&] {
     session::SiteTable table(session.recording());
     counted.coverage = session::walk_samples(
         session, {pass, [&] { return counter.make_consumer(); }, events, &table}, passes);
-    sites = table.all();
-  }
-
-  passes.begin("name");
-  counted.sites = namer.name(session, sites);
+    passes.begin("name");
+    return table.all();
+  });
   return counted;
 }
 

@@ -92,9 +92,13 @@ void Namer::name_anonymous_sites(Words ids) {
   }
 }
 
+void Namer::read_kernel_symbols() {
+  kernel_.emplace(session_->recording(), session_->search_paths(), kallsyms_);
+}
+
 void Namer::name_kernel_sites(Words ids) {
-  const dso::KernelSymbols& kernel =
-      kernel_.emplace(session_->recording(), session_->search_paths(), kallsyms_);
+  if (!kernel_) read_kernel_symbols();
+  const dso::KernelSymbols& kernel = *kernel_;
   const model::Mapping elsewhere{.path = "[kernel]"};
   std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
   for (const u32 id : ids) {
@@ -167,8 +171,8 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   }
 }
 
-std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Site> sites) {
-  const dso::DsosByMapping& dsos = session.dsos();
+std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
+  const std::span<const Site> sites = sites_;
   std::vector<u32> jit;
   std::vector<u32> kernel;
   std::vector<u32> anonymous;
@@ -185,11 +189,8 @@ std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Si
   }
   std::ranges::sort(jit, {}, [&](u32 id) { return sites[id].within; });
 
-  session_ = &session;
-  sites_ = sites;
   named_.assign(sites.size(), {});
   std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(anonymous); }};
-  if (!kernel.empty()) tasks.emplace_back([&] { name_kernel_sites(kernel); });
   for (const auto& entry : by_file) {
     tasks.emplace_back(
         [&, known = &files_[entry.first]] { name_file_sites(entry.second, *entry.first, *known); });
@@ -203,6 +204,25 @@ std::vector<NamedSite> Namer::name(session::Session& session, std::span<const Si
   // In this order, so that the long tasks do not wait for one another on one thread.
   std::atomic<size_t> next = 0;
   parallel_for(tasks.size(), [&](size_t /*task*/) { tasks[next++](); });
+  return kernel;
+}
+
+std::vector<NamedSite> Namer::name(session::Session& session,
+                                   const std::function<std::vector<Site>()>& find_sites) {
+  session_ = &session;
+  kernel_.reset();
+  std::vector<u32> in_kernel;
+  run_beside(
+      [&] {
+        // perf leaves these out if it samples only user code.
+        if (!session.recording().scan().kernel_mappings.empty()) read_kernel_symbols();
+      },
+      [&] {
+        sites_ = find_sites();
+        in_kernel = name_all_but_kernel(session.dsos());
+      });
+  if (!in_kernel.empty()) name_kernel_sites(in_kernel);
+  sites_ = std::vector<Site>();
   return std::move(named_);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "dso/dso_symbols.h"
 #include "dso/dsos.h"
 #include "dso/kernel_symbols.h"
@@ -45,14 +47,20 @@ class Namer {
  public:
   Namer(const std::string& kallsyms, bool native_lines);
 
-  // The views in the result last until the next call, or as long as the session.
-  std::vector<NamedSite> name(session::Session& session, std::span<const Site> sites);
+  // Reads the kernel's symbols while `find_sites` runs, since /proc is slow to give them. The views
+  // in the result last until the next call, or as long as the session.
+  std::vector<NamedSite> name(session::Session& session,
+                              const std::function<std::vector<Site>()>& find_sites);
 
  private:
   struct KnownFile {
     std::unique_ptr<dso::DsoSymbols> names;
     std::shared_ptr<const profile::Module> module;
   };
+
+  void read_kernel_symbols();
+  // Returns the numbers of the kernel's sites.
+  std::vector<u32> name_all_but_kernel(const dso::DsosByMapping& dsos);
   // Each names some of `sites_`, by their numbers.
   void name_jit_sites(Words ids);
   void name_anonymous_sites(Words ids);
@@ -66,7 +74,7 @@ class Namer {
 
   // During name()
   const session::Session* session_ = nullptr;
-  std::span<const Site> sites_;
+  std::vector<Site> sites_;
   std::vector<NamedSite> named_;
 };
 
