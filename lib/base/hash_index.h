@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 
 namespace jitinject {
 
@@ -24,7 +25,7 @@ class HashIndex {
     return size_++;
   }
 
-  void prefetch(u32 hash) const { __builtin_prefetch(&slots_[home_of(hash)]); }
+  void prefetch(u32 hash) const { fetch_soon(&slots_[home_of(hash)]); }
   // What find_or_add() will probably return.
   u32 guess(u32 hash) const {
     size_t at = home_of(hash);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 
 namespace jitinject {
 
@@ -18,12 +19,12 @@ class ReadAhead {
     constexpr size_t kDistance = 2 * kKiB;
     if (size > 2 * kKiB) {
       // Fetching all of large records would be waste, and they tend to be alike in size.
-      __builtin_prefetch(bytes_.data() + std::min(offset + (4 * size), bytes_.size()));
+      fetch_soon(bytes_.data() + std::min(offset + (4 * size), bytes_.size()));
       return;
     }
     const size_t end = std::min(offset + kDistance, bytes_.size());
     for (fetched_ = std::max(fetched_, offset); fetched_ < end; fetched_ += kLine) {
-      __builtin_prefetch(bytes_.data() + fetched_);
+      fetch_soon(bytes_.data() + fetched_);
     }
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 
 namespace jitinject {
 
@@ -43,8 +44,8 @@ class WordStore {
 // For a loop over sequences that lie all over memory. Call it a few sequences ahead.
 inline void prefetch(Words words) {
   constexpr size_t kWordsInLine = 16;
-  for (size_t at = 0; at < words.size(); at += kWordsInLine) __builtin_prefetch(&words[at]);
-  __builtin_prefetch(words.data() + words.size());
+  for (size_t at = 0; at < words.size(); at += kWordsInLine) fetch_soon(&words[at]);
+  fetch_soon(words.data() + words.size());
 }
 
 }  // namespace jitinject

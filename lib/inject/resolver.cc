@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "base/prefetch.h"
+
 namespace jitinject::inject {
 namespace {
 
@@ -186,14 +188,12 @@ inline Answer Resolver::look_up_caller(u64 address) {
 void Resolver::prefetch(const Sample& sample) {
   const Bytes frames = sample.user_frames;
   if (!state_ || sample.id.pid != state_pid_ || frames.empty()) return;
-  const void* leaf = &leaves_.slot(process_, load<u64>(frames.data()));
-  prefetched_ = leaf;
-  __builtin_prefetch(leaf);
+  fetch_soon(&leaves_.slot(process_, load<u64>(frames.data())));
   // The outer frames are the same in most samples, and come from the memo.
   constexpr size_t kInnerFrames = 6 * sizeof(u64);
   const CallerCache::View callers = state_->callers.view();
   for (size_t at = sizeof(u64); at < std::min(frames.size(), kInnerFrames); at += sizeof(u64)) {
-    __builtin_prefetch(callers.home(load<u64>(&frames[at])));
+    fetch_soon(callers.home(load<u64>(&frames[at])));
   }
 }
 

@@ -68,8 +68,6 @@ class Resolver {
   LeafCache leaves_;
   ChainMemo memo_;
   size_t cached_bytes_ = 0;
-  // Keeps GCC from finding that prefetch() has no effect, and dropping it.
-  const void* volatile prefetched_ = nullptr;
   AddressSpace space_;
   SampledRanges sampled_ranges_;
 

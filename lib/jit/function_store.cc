@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/prefetch.h"
 
 namespace jitinject::jit {
 
@@ -21,7 +22,7 @@ class FunctionStore::Reader final : public model::FunctionReader {
     const jitdump::CodeLoad& load = entry.file->dump()->loads()[id - entry.first];
     const Bytes record = entry.file->mapped().bytes().subspan(load.record);
     for (size_t line = 0; line < std::min<size_t>(record.size(), 256); line += 64)
-      __builtin_prefetch(&record[line]);
+      fetch_soon(&record[line]);
   }
 
   model::Function read(model::FunctionId id) override {

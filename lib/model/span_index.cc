@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/prefetch.h"
 
 namespace jitinject::model {
 namespace {
@@ -91,8 +92,8 @@ size_t SpanIndex::count_starting_by(u64 address) const {
   // Not std::upper_bound: its branches are mispredicted half of the time, and this has none.
   size_t fence = 0;
   for (size_t size = fences_.size(); size > 1; size -= size / 2) {
-    __builtin_prefetch(&fences_[fence + (size / 4)]);
-    __builtin_prefetch(&fences_[fence + (size / 2) + (size / 4)]);
+    fetch_soon(&fences_[fence + (size / 4)]);
+    fetch_soon(&fences_[fence + (size / 2) + (size / 4)]);
     fence += (size / 2) & -size_t{fences_[fence + (size / 2)] <= address};
   }
   const size_t first = fence * kFenceStride;

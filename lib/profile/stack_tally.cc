@@ -1,6 +1,7 @@
 #include "profile/stack_tally.h"
 
 #include "base/parallel.h"
+#include "base/prefetch.h"
 
 namespace jitinject::profile {
 
@@ -21,8 +22,7 @@ void StackTally::add_to_shard(size_t number, Batch& batch) {
   // The misses of the cache overlap if each step is taken for all rows at once.
   for (const u32 row : rows) shard.index.prefetch(batch.rows_[row].fingerprint.low);
   for (const u32 row : rows)
-    __builtin_prefetch(shard.entries.data() + shard.index.guess(batch.rows_[row].fingerprint.low),
-                       1);
+    fetch_soon(shard.entries.data() + shard.index.guess(batch.rows_[row].fingerprint.low));
   for (const u32 row_number : rows) {
     Batch::Row& row = batch.rows_[row_number];
     const u32 index = shard.index.find_or_add(row.fingerprint.low, [&](u32 known) {

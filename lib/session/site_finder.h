@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/prefetch.h"
 #include "session/sites.h"
 
 namespace jitinject::session {
@@ -47,9 +48,9 @@ class SiteFinder {
     // The outer frames are in the memo.
     constexpr size_t kInnerFrames = 8;
     if (chain.size() < kInnerFrames * sizeof(u64)) return;
-    __builtin_prefetch(&slot(process, load<u64>(chain.data()), kRunning));
+    fetch_soon(&slot(process, load<u64>(chain.data()), kRunning));
     for (size_t i = 1; i < kInnerFrames; ++i)
-      __builtin_prefetch(&slot(process, load<u64>(&chain[i * sizeof(u64)]), kReturn));
+      fetch_soon(&slot(process, load<u64>(&chain[i * sizeof(u64)]), kReturn));
   }
 
   // Appends the sites of a chain in user space, which is not empty. `callers` says what the

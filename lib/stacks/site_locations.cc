@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.h"
+#include "base/prefetch.h"
 #include "base/text.h"
 #include "dso/demangle.h"
 
@@ -78,9 +79,9 @@ void SiteLocations::add(Words order, profile::Profile& profile, std::span<u32> l
   constexpr size_t kAhead = 8;
   for (size_t i = 0; i < order.size(); ++i) {
     if (i + (2 * kAhead) < order.size()) {
-      __builtin_prefetch(&sites_[order[i + (2 * kAhead)]].module);
-      __builtin_prefetch(&sites_[order[i + (2 * kAhead)]].places);
-      __builtin_prefetch(sites_[order[i + kAhead]].places.data());
+      fetch_soon(&sites_[order[i + (2 * kAhead)]].module);
+      fetch_soon(&sites_[order[i + (2 * kAhead)]].places);
+      fetch_soon(sites_[order[i + kAhead]].places.data());
     }
     locations[order[i]] = add(order[i], profile);
   }
