@@ -202,7 +202,7 @@ def earlier_outputs(lab):
     [
         (ALL_OUTPUTS, 3),
         (["export", "--format", "folded", "-o", "out"], 1),
-        (["export", "--format", "pprof", "-o", "out"], 2),  # zlib closes a descriptor of its own
+        (["export", "--format", "pprof", "-o", "out"], 1),
         (["image", "perf.data", "-o", "out"], 1),
         (["check", "--report", "report"], 1),
     ],
