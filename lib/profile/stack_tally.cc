@@ -21,8 +21,10 @@ void StackTally::add_to_shard(size_t number, Batch& batch) {
   const std::vector<u32>& rows = batch.rows_by_shard_[number];
   // The misses of the cache overlap if each step is taken for all rows at once.
   for (const u32 row : rows) shard.index.prefetch(batch.rows_[row].fingerprint.low);
-  for (const u32 row : rows)
-    fetch_soon(shard.entries.data() + shard.index.guess(batch.rows_[row].fingerprint.low));
+  for (const u32 row : rows) {
+    const u32 guess = shard.index.guess(batch.rows_[row].fingerprint.low);
+    if (guess < shard.entries.size()) fetch_soon(&shard.entries[guess]);
+  }
   for (const u32 row_number : rows) {
     Batch::Row& row = batch.rows_[row_number];
     const u32 index = shard.index.find_or_add(row.fingerprint.low, [&](u32 known) {
@@ -82,7 +84,7 @@ size_t StackTally::id_limit() const {
 
 void StackTally::clear(size_t shard) {
   shards_[shard].index = {};
-  shards_[shard].entries = std::vector<Entry>();
+  shards_[shard].entries = {};
   shards_[shard].keys = {};
 }
 
@@ -119,7 +121,7 @@ StackTally::Ordered StackTally::in_order() && {
       keys[numbers[stack.id]] = stack.key;
       totals[numbers[stack.id]] = stack.totals;
     });
-    shards_[shard].entries = std::vector<Entry>();
+    shards_[shard].entries = {};
   });
   WordStore store;
   for (Shard& shard : shards_) store.adopt(std::move(shard.keys));

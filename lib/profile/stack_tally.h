@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/paged_vector.h"
 #include "profile/profile.h"
 
 namespace jitinject::profile {
@@ -101,7 +102,7 @@ class StackTally {
   struct alignas(64) Shard {
     std::mutex mutex;
     HashIndex index;
-    std::vector<Entry> entries;
+    PagedVector<Entry> entries;
     WordStore keys;
   };
 

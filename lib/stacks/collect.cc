@@ -98,23 +98,28 @@ Counted count_and_name(session::Session& session, std::string_view pass,
 // Adds one recording after another to a profile.
 class Collector {
  public:
-  Collector(const recording::Recordings& recordings, const Options& options, Passes& passes)
-      : options_(options), passes_(passes), result_(prepare(recordings, options)) {}
+  Collector(const recording::Recordings& recordings, const Options& options,
+            std::unique_ptr<Namer> namer, Passes& passes)
+      : options_(options),
+        passes_(passes),
+        namer_(std::move(namer)),
+        result_(prepare(recordings, options)) {}
 
   // The sessions come in the order of the recordings.
-  Examined add(session::Session& session, Namer& namer);
+  Examined add(session::Session& session);
   Collected finish() &&;
 
  private:
   const Options& options_;
   Passes& passes_;
+  std::unique_ptr<Namer> namer_;
   Collected result_;
   profile::StackTally stacks_;
   size_t recording_count_ = 0;
   u64 next_position_ = 0;
 };
 
-Examined Collector::add(session::Session& session, Namer& namer) {
+Examined Collector::add(session::Session& session) {
   const Recording& recording = session.recording();
   std::vector<size_t> events = result_.event.indexes[recording_count_++];
   std::optional<TimeSpent> time_spent;
@@ -136,12 +141,14 @@ Examined Collector::add(session::Session& session, Namer& namer) {
                        time ? time->ranges(result_.times) : std::vector<Range>{},
                        profile.total.weight, result_.omissions, timeline,
                        time_spent ? &*time_spent : nullptr);
-  Counted counted = count_and_name(session, "count", events, counter, namer, passes_);
+  Counted counted = count_and_name(session, "count", events, counter, *namer_, passes_);
 
   passes_.begin("merge");
   Merger merger(recording, options_, counter, counted.coverage.deepest_chain());
   NameGaps gaps = merger.add_names(std::move(counted.sites), profile, result_.omissions);
   session.require_unchanged();
+  // Memory is at its peak from here on, and the last recording's symbols have served.
+  if (recording_count_ == result_.event.indexes.size()) namer_.reset();
   std::vector<u32> ids = merger.move_stacks(stacks_, next_position_);
   next_position_ += recording.scan().size();
   if (timeline) timeline->end_recording(std::move(ids));
@@ -158,22 +165,23 @@ Collected Collector::finish() && {
 }  // namespace
 
 Collected collect(const Options& options, const OnExamined& on_examined, Passes& passes) {
-  Namer namer(options.kallsyms, options.native_lines);
+  auto namer = std::make_unique<Namer>(options.kallsyms, options.native_lines);
   recording::Recordings recordings = open_inputs(options, passes);
-  Collector collector(recordings, options, passes);
-  const auto dsos = std::make_shared<dso::Dsos>();
+  Collector collector(recordings, options, std::move(namer), passes);
+  auto dsos = std::make_shared<dso::Dsos>();
   for (std::shared_ptr<const Recording>& recording : recordings) {
     session::Session session(std::move(recording), options.session, passes, dsos);
-    on_examined(session, collector.add(session, namer));
+    on_examined(session, collector.add(session));
   }
+  dsos.reset();  // to make room for ordering the stacks
   return std::move(collector).finish();
 }
 
 Collected collect_from(session::Session& session, const Options& options,
                        const OnExamined& on_examined, Passes& passes) {
-  Namer namer(options.kallsyms, options.native_lines);
-  Collector collector({session.shared_recording()}, options, passes);
-  on_examined(session, collector.add(session, namer));
+  Collector collector({session.shared_recording()}, options,
+                      std::make_unique<Namer>(options.kallsyms, options.native_lines), passes);
+  on_examined(session, collector.add(session));
   return std::move(collector).finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -56,19 +57,28 @@ Namer::Namer(const std::string& kallsyms, bool native_lines)
 void Namer::name_jit_sites(Words ids) {
   const auto module = make_module("[jit]");
   const std::unique_ptr<model::FunctionReader> reader = session_->functions().reader();
+  std::deque<std::string>& texts = jit_texts_.local();
+  std::unordered_set<std::string_view> files;
+  const auto kept_file = [&](const SourceLine& line) {
+    const auto known = files.find(line.file);
+    return known != files.end() ? *known : *files.insert(texts.emplace_back(line.file)).first;
+  };
+
   std::optional<model::FunctionId> current;
   std::string_view name;
+  std::string_view first_file;
   std::vector<SourceLine> lines;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
-      name = reader->read(site.within).name;
+      name = texts.emplace_back(reader->read(site.within).name);
       reader->read_lines(site.within, lines);
+      first_file = lines.empty() ? "" : kept_file(lines.front());
     }
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
+    named.first_file = first_file;
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
-    if (later != lines.begin()) named.places.push_back({{}, later[-1].file, later[-1].line});
-    if (!lines.empty()) named.first_file = lines.front().file;
+    if (later != lines.begin()) named.places.push_back({{}, kept_file(later[-1]), later[-1].line});
     set_name(named, name, module->path, site.offset);
     if (jit::find_interpreter(name)) named.missing = NamedSite::kInterpretedName;
   }
@@ -211,6 +221,7 @@ std::vector<NamedSite> Namer::name(session::Session& session,
                                    const std::function<std::vector<Site>()>& find_sites) {
   session_ = &session;
   kernel_.reset();
+  jit_texts_ = {};
   std::vector<u32> in_kernel;
   run_beside(
       [&] {

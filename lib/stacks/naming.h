@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 
+#include "base/parallel.h"
 #include "dso/dso_symbols.h"
 #include "dso/dsos.h"
 #include "dso/kernel_symbols.h"
@@ -71,6 +73,8 @@ class Namer {
   std::optional<dso::KernelSymbols> kernel_;
   bool native_lines_;
   std::map<dso::Dso*, KnownFile> files_;
+  // Copies of names and paths. Reading them in a dump would make all of it resident again.
+  PerWorker<std::deque<std::string>> jit_texts_;
 
   // During name()
   const session::Session* session_ = nullptr;
