@@ -5,7 +5,11 @@ from pathlib import Path
 
 from measure import JITINJECT, Run, fastest, print_heading, print_row, remove_outputs, shell, timed
 
-ARGUMENTS = {"export": "export --format pprof"}
+ARGUMENTS = {
+    "export": "export --format pprof",
+    "top": "top --format text",
+    "top --lines": "top --lines --format text",
+}
 INJECT_AND_REPORT = (
     f"{JITINJECT} perf.data -o out && "
     "{time} perf report -i out --stdio --no-children -g none -s sym >/dev/null"
