@@ -18,7 +18,7 @@ ROWS = [
     ("dwarf", "--unwind", "samply"),
     ("samples", "export", "samply"),
     ("samples", "top", "perf report"),
-    ("compressed", "export", "samply"),
+    ("compressed", "top", "perf report"),  # samply finds no samples in it
     ("tsc", "export", "samply"),
     ("tsc", "top --lines", "perf report"),
 ]

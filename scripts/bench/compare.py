@@ -8,11 +8,11 @@ from measure import JITINJECT, fastest, print_heading, print_row, remove_outputs
 COPY = "cat jit-*.dump >/dev/null && cp --reflink=never perf.data out"
 OURS = f"{{time}} {JITINJECT} perf.data -o out"
 # The release that injects each workload fastest: "perf" is the installed one.
+# None injects the compressed workload.
 STOCK = {
     "functions": "perf-sid",
     "wasmtime": "perf-sid",
     "samples": "perf",
-    "compressed": "perf",
     "dwarf": "perf-trixie",
 }
 
