@@ -35,6 +35,20 @@ std::shared_ptr<const Module> module_of(dso::Dso& file) {
                      Range::sized(file.load_base() + offsets.begin, offsets.size()), offsets.begin);
 }
 
+std::vector<u64> offsets_to_look_up(std::span<const Site> sites, Words ids) {
+  std::vector<u64> offsets;
+  for (const u32 id : ids) {
+    offsets.push_back(sites[id].offset);
+    if (sites[id].is_return) offsets.push_back(sites[id].instruction());
+  }
+  return offsets;
+}
+
+std::string_view file_at(dso::DsoSymbols& names, u64 offset) {
+  const std::vector<dwarf::SourcePlace> places = names.places_at(offset);
+  return places.empty() ? std::string_view() : places.back().file;
+}
+
 NamedSite::Missing missing_for(const NamedSite& site, dso::Dso& file,
                                const dso::DsoSymbols& names) {
   const bool is_on_disk = file.recorded_path().starts_with('/');
@@ -102,13 +116,12 @@ void Namer::name_anonymous_sites(Words ids) {
   }
 }
 
-void Namer::read_kernel_symbols() {
-  kernel_.emplace(session_->recording(), session_->search_paths(), kallsyms_);
+const dso::KernelSymbols& Namer::read_kernel_symbols() {
+  return kernel_.emplace(session_->recording(), session_->search_paths(), kallsyms_);
 }
 
 void Namer::name_kernel_sites(Words ids) {
-  if (!kernel_) read_kernel_symbols();
-  const dso::KernelSymbols& kernel = *kernel_;
+  const dso::KernelSymbols& kernel = kernel_ ? *kernel_ : read_kernel_symbols();
   const model::Mapping elsewhere{.path = "[kernel]"};
   std::map<const model::Mapping*, std::shared_ptr<const Module>> modules;
   for (const u32 id : ids) {
@@ -136,26 +149,13 @@ void Namer::name_kernel_sites(Words ids) {
 void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   const std::scoped_lock lock(file.mutex());
   if (!known.names) known.names = std::make_unique<dso::DsoSymbols>(file);
-  std::vector<u64> offsets;
-  for (const u32 id : ids) {
-    offsets.push_back(sites_[id].offset);
-    if (sites_[id].is_return) offsets.push_back(sites_[id].instruction());
-  }
-  known.names->prepare_for(offsets);
+  known.names->prepare_for(offsets_to_look_up(sites_, ids));
   const bool is_jit = session_->recording().processes().mappings()[sites_[ids[0]].within].kind ==
                       model::Mapping::Kind::kJitImage;
   if (!known.module)
     known.module = is_jit && file.binary() ? make_module("[jit]") : module_of(file);
 
-  // Of JIT functions, by where they start.
-  std::unordered_map<u64, std::string_view> first_files;
-  const auto first_file_at = [&](u64 start) {
-    const auto [entry, is_new] = first_files.try_emplace(start);
-    if (!is_new) return entry->second;
-    const std::vector<dwarf::SourcePlace> places = known.names->places_at(start);
-    return entry->second = places.empty() ? std::string_view() : places.back().file;
-  };
-
+  std::unordered_map<u64, std::string_view> first_files;  // of JIT functions, by where they start
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     // JIT code is looked up exactly, as it is before injection.
@@ -168,13 +168,15 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
     if (is_jit) {
-      named.first_file = first_file_at(symbol.start);
+      const auto [first, is_new] = first_files.try_emplace(symbol.start);
+      if (is_new) first->second = file_at(*known.names, symbol.start);
+      named.first_file = first->second;
+      named.places = known.names->places_at(site.instruction());
     } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;
+      if (native_lines_) named.places = known.names->places_at(offset);
     }
-    if (is_jit || native_lines_)
-      named.places = known.names->places_at(is_jit ? site.instruction() : offset);
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
     named.missing = missing_for(named, file, *known.names);

@@ -60,7 +60,7 @@ class Namer {
     std::shared_ptr<const profile::Module> module;
   };
 
-  void read_kernel_symbols();
+  const dso::KernelSymbols& read_kernel_symbols();
   // Returns the numbers of the kernel's sites.
   std::vector<u32> name_all_but_kernel(const dso::DsosByMapping& dsos);
   // Each names some of `sites_`, by their numbers.

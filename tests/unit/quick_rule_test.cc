@@ -4,8 +4,6 @@
 #include <dwarf.h>
 #include <elf.h>
 
-#include <random>
-
 #include "base/append.h"
 #include "catch.h"
 #include "unwind/fde_rows.h"
@@ -14,8 +12,8 @@ namespace jitinject::unwind {
 namespace {
 
 // Mostly what JITs write, with now and then an instruction that only libdw knows.
-Buffer random_instructions(std::mt19937& random, const Machine& machine, size_t count) {
-  const auto below = [&](unsigned end) { return static_cast<u8>(random() % end); };
+Buffer random_instructions(Dice& dice, const Machine& machine, size_t count) {
+  const auto below = [&](unsigned end) { return static_cast<u8>(dice.below(end)); };
   const auto base = [&] { return static_cast<u8>(below(2) ? machine.sp : machine.fp); };
   const auto any_register = [&] {
     const std::array numbers{machine.fp, machine.return_register, machine.sp, 3U, 12U};
@@ -49,16 +47,16 @@ Buffer random_instructions(std::mt19937& random, const Machine& machine, size_t 
 
 TEST_CASE("A quick rule is the one that libdw's row comes down to") {
   const Machine& machine = *find_machine(GENERATE(EM_X86_64, EM_AARCH64));
-  std::mt19937 random(1);
+  Dice dice(1);
   size_t compared = 0;
   for (int round = 0; round < 3000; ++round) {
-    dwarf::Fde fde{{1U << (random() % 3), random() % 2 ? -8 : -4, machine.return_register},
-                   Range::sized(random() % 16, 32),
-                   random_instructions(random, machine, random() % 10)};
+    dwarf::Fde fde{{1U << (dice.below(3)), dice.below(2) ? -8 : -4, machine.return_register},
+                   Range::sized(dice.below(16), 32),
+                   random_instructions(dice, machine, dice.below(10))};
     fde.cie.is_signal_frame = round % 50 == 0;
     if (round % 10) fde.cie.instructions = {DW_CFA_def_cfa, static_cast<u8>(machine.sp), 8};
     if (round % 3) append_bytes(fde.cie.instructions, Buffer{DW_CFA_offset | 16, 1});
-    append_bytes(fde.cie.instructions, random_instructions(random, machine, random() % 2));
+    append_bytes(fde.cie.instructions, random_instructions(dice, machine, dice.below(2)));
 
     const FdeRows rows({&fde, 1}, machine);
     for (u64 offset = fde.code.begin; offset < fde.code.end; ++offset) {
