@@ -1,5 +1,7 @@
 #include "profile/renaming.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "profile/function_table.h"
 
