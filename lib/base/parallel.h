@@ -71,23 +71,6 @@ auto parallel_select(size_t count, const Keep& keep, const Make& make) {
   return selected;
 }
 
-// A merge sort, because JITs emit code in long ascending runs, which it leaves where they are.
-template <class T, class Less>
-void parallel_sort(std::span<T> items, const Less& less) {
-  const auto at = [&](size_t index) { return items.data() + std::min(index, items.size()); };
-  parallel_blocks(items.size(), [&](size_t begin, size_t end) {
-    if (!std::is_sorted(at(begin), at(end), less)) std::stable_sort(at(begin), at(end), less);
-  });
-  for (size_t width = kBlockSize; width < items.size(); width *= 2) {
-    parallel_for(divide_up(items.size() - width, 2 * width), [&](size_t pair) {
-      T* middle = at(((2 * pair) + 1) * width);
-      T* first = std::upper_bound(at(2 * pair * width), middle, *middle, less);
-      T* last = std::lower_bound(middle, at(2 * (pair + 1) * width), middle[-1], less);
-      std::inplace_merge(first, middle, last, less);
-    });
-  }
-}
-
 // One T for each worker, made when that worker first asks. A body that holds its T must not start
 // parallel work: while it waits, its thread may run another body.
 template <class T>

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <set>
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "profile/threads.h"
 
 namespace jitinject::exporters {

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "exporters/buffered_file.h"
 #include "exporters/flame_graph/page.h"
 #include "exporters/page_data.h"

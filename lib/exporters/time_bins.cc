@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 
 namespace jitinject::exporters {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "image/digest.h"
 
 namespace jitinject::image {

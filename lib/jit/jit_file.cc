@@ -1,6 +1,6 @@
 #include "jit/jit_file.h"
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "io/spool.h"
 
 namespace jitinject::jit {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 
 namespace jitinject::model {
 namespace {

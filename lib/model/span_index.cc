@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "base/prefetch.h"
 
 namespace jitinject::model {

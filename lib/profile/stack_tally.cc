@@ -1,6 +1,7 @@
 #include "profile/stack_tally.h"
 
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "base/prefetch.h"
 
 namespace jitinject::profile {

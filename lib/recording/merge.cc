@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "recording/scan.h"
 
 namespace jitinject::recording {

@@ -1,6 +1,6 @@
 #include "session/counters.h"
 
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 
 namespace jitinject::session {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 
 namespace jitinject::stacks {
 

@@ -3,6 +3,7 @@
 #include "base/append.h"
 #include "base/cursor.h"
 #include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "base/text.h"
 #include "catch.h"
 #include "io/mapped_bytes.h"
@@ -42,6 +43,27 @@ TEST_CASE("text from users stays text") {
   }
   REQUIRE(shell_word("it's; $x") == R"('it'\''s; $x')");
   REQUIRE(counted(1234567, "sample") == "1,234,567 samples");
+}
+
+TEST_CASE("a parallel sort gives what a stable sort does, however its merges are split") {
+  using Item = std::pair<u64, size_t>;
+  const auto by_key = [](const Item& a, const Item& b) { return a.first < b.first; };
+  Dice dice(1);
+  constexpr size_t kCount = (7 * kBlockSize) + 17;
+  const std::vector<std::function<u64(size_t)>> keys{
+      [&](size_t) { return dice.below(3); }, [&](size_t) { return dice.below(kCount); },
+      [](size_t i) { return kCount - i; }, [](size_t i) { return i % (4 * kBlockSize); }};
+  for (const auto& key : keys) {
+    std::vector<Item> items(kCount);
+    for (size_t i = 0; i < kCount; ++i) items[i] = {key(i), i};
+    std::vector<Item> expected = items;
+    std::ranges::stable_sort(expected, by_key);
+    for (const unsigned threads : {2, 7}) {
+      std::vector<Item> sorted = items;
+      with_threads(threads, [&] { parallel_sort(std::span(sorted), by_key); });
+      REQUIRE(sorted == expected);
+    }
+  }
 }
 
 TEST_CASE("parallel sorting, selecting and piping keep their order") {
