@@ -61,7 +61,6 @@ def time_one_visit(browser: Browser, page: Path) -> list[float]:
     """Milliseconds for the load, and for each action."""
     start = time.perf_counter()
     browser.open(page)
-    browser.wait_for_paint()
     loading = 1000 * (time.perf_counter() - start)
     browser.screenshot()  # Waits for the first picture, which is no part of the first action.
     return [loading, *(until_painted(browser, action) for action in ACTIONS.values())]

@@ -66,6 +66,7 @@ class Browser:
             self.call("Page.navigate", url=url)
             while not self.seen("Page.loadEventFired"):
                 self.receive()
+        self.wait_for_paint()  # The first frame may come after the load, and draws the page again.
 
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}

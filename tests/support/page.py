@@ -68,6 +68,7 @@ def choose(browser, name, table="rows"):
 
 def painted_texts(browser, canvas):
     """All that is written on the canvas when a change of theme paints it again."""
+    browser.wait_for_paint()  # A change of size that is still to come would paint it too.
     browser.evaluate(
         f"""window.painted = [];
         document.getElementById('{canvas}').getContext('2d').fillText = (text) => painted.push(text)"""
