@@ -337,4 +337,4 @@ def test_addresses_translate_both_ways(lab):
 def test_an_image_of_format_1_still_opens(case):
     lab = case("format-1")
     row = lab.jitinject("address", "image.so", "1005").text
-    assert row == f"0x1005\t{CODE + 5:#x}\t{PID}\t5000.000000010\tf+0x5\n"
+    assert row == f"0x1005\t{CODE + 5:#x}\t4242\t5000.000000010\tf+0x5\n"

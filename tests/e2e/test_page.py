@@ -333,7 +333,7 @@ def test_samples_without_times_still_have_threads(lab, page):
 
 def test_thousands_of_threads_and_very_deep_stacks(lab, page):
     recording = jit_process().sample(MS, *[CODE + 8] * 8000).sample(MS, CODE)
-    for pid in range(10_000, 13_000):
+    for pid in range(5_010_000, 5_013_000):
         recording.fork(20, pid).sample(MS + pid, CODE, pid=pid)
     browser = page(lab.given(recording, Dump().load(10, CODE, "deep")))
     assert browser.text("thread-count") == "3,001 threads"
@@ -343,7 +343,7 @@ def test_thousands_of_threads_and_very_deep_stacks(lab, page):
         "document.querySelectorAll('.scroller').forEach((each) => each.scrollTop = 1e6)"
     )
     browser.wait_for_paint()
-    assert painted_texts(browser, "lanes")[-1] == "12999"
+    assert painted_texts(browser, "lanes")[-1] == "5012999"
     browser.click("graph", 0.1, browser.box("graph")["height"] - 9)
     assert selected(browser) == "deep: 1 sample, 50.00%, 50.00% in itself"
 
@@ -433,4 +433,4 @@ def test_the_heading_has_the_command_the_date_and_the_warnings(lab, page):
     browser = page(lab.given(recording))
     assert browser.text("command") == "node '<b>'"
     assert browser.text("date").startswith("1970-01-02")
-    assert "jit-4242.dump was not found" in browser.evaluate("element('warnings').textContent")
+    assert f"jit-{PID}.dump was not found" in browser.evaluate("element('warnings').textContent")

@@ -115,7 +115,7 @@ def busy_recording(made):
     recording = process_with(made, DUMPED | r.DATA_SRC)
     recording.map(4, BASE + 0x100000, 4096, "/gone/missing.so")
     for number in range(130):
-        now, pid = (number + 1) * MS, 10_000 + number
+        now, pid = (number + 1) * MS, PID + 1 + number
         for sampled in (PID, pid, pid):
             dump_sample(recording, made["in_leaf"], whole_stack(made), time=now + 9, pid=sampled)
         in_jit_code(made, recording, time=now + 10)
