@@ -306,6 +306,11 @@ std::vector<Edit> EditList::finish() && {
   }
   std::ranges::stable_sort(
       edits_, {}, [](const Edit& edit) { return std::pair(edit.removed.begin, edit.removed.end); });
+  // A record may go for two reasons, as does a marker in anonymous memory.
+  const auto remove_the_same = [](const Edit& a, const Edit& b) {
+    return !a.removed.empty() && a.removed == b.removed;
+  };
+  edits_.erase(std::ranges::unique(edits_, remove_the_same).begin(), edits_.end());
   return std::move(edits_);
 }
 

@@ -8,7 +8,7 @@ import struct
 import pytest
 from support import recordings as r
 from support.dumps import Dump
-from support.lab import OUTPUT, PERF_MAJOR
+from support.lab import OUTPUT, PERF_MAJOR, UNKNOWN
 from support.recordings import CODE, PID, Event, Recording, jit_process
 
 DUMP = Dump().load(10, CODE, "f").load(11, CODE + 64, "g")
@@ -329,6 +329,13 @@ def test_with_an_aux_trace_every_function_is_mapped_from_its_load(lab):
         data = data.replace(r.words(r.CONTEXT_USER, 1), r.words(r.CONTEXT_USER, address), 1)
     lab.write(OUTPUT, data)
     assert lab.leaves() == ["g", "h", "i"]
+
+
+def test_a_marker_that_also_hides_code_is_taken_out_once(lab):
+    recording = Recording([Event(r.USUAL | r.AUX)]).comm("jit").sample(1, 0x400000)
+    recording.map(2, CODE, 0x1000, f"/memfd:dumps/jit-{PID}.dump").sample(20, CODE)
+    lab.given(recording, DUMP).jitinject("--dump", f"jit-{PID}.dump")
+    assert lab.leaves() == [UNKNOWN, "f"] and b"/memfd:" not in lab.output()
 
 
 def test_an_intel_pt_trace_and_its_index_survive(lab, public):

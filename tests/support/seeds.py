@@ -82,11 +82,13 @@ def past_findings():
     probe = traced().sample(MS, CODE, raw=r.words(0, 7, 0x0002_0018_0000_0003, 65)).as_file()
     long_id = r.jit_process().sample(MS, CODE)
     long_id.features[2] = r.record(0, b"\xff" * 25 + bytes(3) + b"/x\0\0", 0x8002)
+    marker_over_code = r.Recording([r.Event(r.USUAL | r.AUX)]).comm("jit").sample(1, 0x400000)
+    marker_over_code.map(2, CODE, 0x1000, f"/SYSV/jit-{r.PID}.dump").sample(MS, CODE)
     # The export target asks for fields only if the size is a multiple of 3.
     probe += bytes(-len(probe) % 3)
     return {
         "export": [probe.replace(b"u64 big;", text) for text in (b"u64 b[g;", b"u64\0big;")],
-        "perfdata": [long_id.as_file()],
+        "perfdata": [long_id.as_file(), marker_over_code.as_file()],
         "unwind_data": [size.to_bytes(4, "little") + FRAME[4 : 4 + size] for size in range(4, 20)],
     }
 
