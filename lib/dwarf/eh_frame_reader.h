@@ -7,26 +7,9 @@
 #include <vector>
 
 #include "base/debug_data.h"
-#include "base/range.h"
+#include "dwarf/cfi_parser.h"
 
 namespace jitinject::dwarf {
-
-// Personality routines and exception tables are left out: they point outside the code.
-struct Cie {
-  u64 code_alignment = 0;
-  i64 data_alignment = 0;
-  u64 return_register = 0;
-  bool is_signal_frame = false;
-  Buffer instructions;
-
-  bool operator==(const Cie&) const = default;
-};
-
-struct Fde {
-  Cie cie;
-  Range code;  // offsets into the function
-  Buffer instructions;
-};
 
 // Any thread may use it. The sections' bytes must outlive it.
 class EhFrameReader {

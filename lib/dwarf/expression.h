@@ -14,6 +14,8 @@ struct Operation {
   u64 operand = 0;
   u64 second_operand = 0;
   u64 offset = 0;  // in the encoded expression, for branches
+
+  bool operator==(const Operation&) const = default;
 };
 using Expression = std::vector<Operation>;
 

@@ -5,8 +5,6 @@
 #include <cstdlib>
 #include <span>
 
-#include "dwarf/open.h"
-
 namespace jitinject::dwarf {
 namespace {
 
@@ -44,13 +42,6 @@ std::optional<Row> read_row(Dwarf_Frame* frame, unsigned register_count) {
 RowTable RowTable::of_eh_frame(Elf* elf) {
   RowTable rows;
   rows.table_ = {dwarf_getcfi_elf(elf), dwarf_cfi_end};
-  return rows;
-}
-
-RowTable RowTable::of_debug_frame(Elf* elf) {
-  RowTable rows;
-  const std::shared_ptr<Dwarf> owner = open_debug_sections(elf);
-  rows.table_ = {owner, dwarf_getcfi(owner.get())};
   return rows;
 }
 

@@ -6,7 +6,6 @@
 #include "dwarf/expression.h"
 
 struct Elf;
-struct Dwarf;
 struct Dwarf_CFI_s;
 
 namespace jitinject::dwarf {
@@ -14,6 +13,8 @@ namespace jitinject::dwarf {
 struct SavedRegister {
   unsigned number = 0;
   Expression place;
+
+  bool operator==(const SavedRegister&) const = default;
 };
 
 // How to get from the frame at one instruction to its caller's.
@@ -23,13 +24,14 @@ struct Row {
   unsigned return_register = 0;
   bool is_root = false;
   bool is_signal_frame = false;
+
+  bool operator==(const Row&) const = default;
 };
 
-// One section of an ELF file, which must outlive this.
+// The .eh_frame of an ELF file, which must outlive this.
 class RowTable {
  public:
   static RowTable of_eh_frame(Elf* elf);
-  static RowTable of_debug_frame(Elf* elf);
 
   // Tells of the registers numbered below `register_count`.
   std::optional<Row> row_at(u64 address, unsigned register_count) const;

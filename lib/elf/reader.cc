@@ -145,6 +145,24 @@ std::vector<Segment> Reader::segments() const {
   return segments;
 }
 
+Bytes Reader::loaded_from(u64 address) const {
+  for (const Segment& segment : segments()) {
+    if (!Range::sized(segment.address, segment.offsets.size()).contains(address)) continue;
+    Range offsets{segment.offsets.begin + (address - segment.address), segment.offsets.end};
+    offsets.intersect({0, bytes().size()});
+    if (!offsets.empty()) return bytes().subspan(offsets.begin, offsets.size());
+  }
+  return {};
+}
+
+std::optional<u64> Reader::eh_frame_hdr_address() const {
+  GElf_Phdr header{};
+  for (int index = 0; gelf_getphdr(handle(), index, &header); ++index) {
+    if (header.p_type == PT_GNU_EH_FRAME) return header.p_vaddr;
+  }
+  return std::nullopt;
+}
+
 Bytes Reader::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(handle(), &id);

@@ -57,6 +57,9 @@ class Reader {
   u64 entry_point() const;
   u64 first_code_address() const;
   std::vector<Segment> segments() const;
+  // The bytes from this address to its segment's end. Empty if the file has none there.
+  Bytes loaded_from(u64 address) const;
+  std::optional<u64> eh_frame_hdr_address() const;
 
   // Empty if there is none.
   Bytes build_id() const;

@@ -30,13 +30,9 @@ std::optional<dwarf::Row> NativeRows::from_tables(u64 address) {
     if (index == tables_.size()) {
       const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
       if (!elf) break;
-      dwarf::RowTable& table = tables_.emplace_back();
-      if (index == 0) table = dwarf::RowTable::of_eh_frame(elf->handle());
-      // libdw would decompress all the other debug sections before it found this one absent.
-      if (index > 0 && !elf->section(".debug_frame").empty())
-        table = dwarf::RowTable::of_debug_frame(elf->handle_for_libdw());
+      tables_.push_back(index == 0 ? FileRows::of_eh_frame(*elf) : FileRows::of_debug_frame(*elf));
     }
-    if (auto row = tables_[index].row_at(address, machine_.ip)) return row;
+    if (auto row = tables_[index].row_at(address, machine_)) return row;
   }
   return std::nullopt;
 }

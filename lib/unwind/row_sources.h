@@ -7,6 +7,7 @@
 #include "dwarf/eh_frame_reader.h"
 #include "model/code_index.h"
 #include "unwind/fde_rows.h"
+#include "unwind/file_rows.h"
 #include "unwind/rule.h"
 
 namespace jitinject::unwind {
@@ -31,7 +32,7 @@ class NativeRows {
 
   dso::Dso& file_;
   const Machine& machine_;
-  std::vector<dwarf::RowTable> tables_;  // Each is opened when those before it have failed.
+  std::vector<FileRows> tables_;  // Each is opened when those before it have failed.
 };
 
 // All that one recording's rows come from. Any thread may use it.

@@ -143,6 +143,51 @@ def test_debug_frame_and_debug_files(lab, where):
         assert stops(lab) == {"no_unwind_data": 1}
 
 
+@pytest.mark.parametrize(
+    "form", ["no search table", "no section headers", "compressed", "debug_frame"]
+)
+def test_rows_are_found_in_each_form_of_table(lab, form):
+    prefix = ".cfi_sections .debug_frame\n" if form in ("compressed", "debug_frame") else ""
+    link = {
+        "no search table": "--no-eh-frame-hdr",
+        "compressed": "--compress-debug-sections=zlib",
+    }.get(form, "--eh-frame-hdr")
+    # A signal frame's caller has its exact address.
+    signal = ".globl odd\nodd:\n.cfi_startproc\n.cfi_signal_frame\nnop\nnop\n.cfi_endproc\n"
+    made = Library(lab, prefix=prefix + signal, link=["--build-id", link])
+    if form == "no section headers":
+        data = bytearray(made.path.read_bytes())
+        data[40:48], data[60:64] = bytes(8), bytes(4)
+        made.path.write_bytes(data)
+    recording = dump_sample(usual(made), made["odd"] + 1, below_middle(made), time=2 * MS)
+    lab.given(recording).jitinject("--unwind")
+    assert [chain[2:] for chain in chains(lab)] == [
+        [made["in_middle"] - 1, made["in_root"] - 1],
+        [made["in_middle"], made["in_root"] - 1],
+    ]
+
+
+@pytest.mark.parametrize("place", ["dump", "library"])
+@pytest.mark.parametrize(
+    ("instructions", "ending"),
+    [
+        pytest.param(b"\x07\xff\x0f", "root", id="register 2047"),
+        pytest.param(b"\x07\x80\x10", "no_unwind_data", id="register 2048"),
+        pytest.param(b"\x07\xfe\xff\xff\x3f", "no_unwind_data", id="2 GB of registers"),
+        pytest.param(b"\x0a" * 256 + b"\x0b\x0a" * 9, "root", id="256 rows"),
+        pytest.param(b"\x0a" * 257, "no_unwind_data", id="257 rows"),
+    ],
+)
+def test_unwind_data_cannot_ask_for_any_amount_of_memory(lab, place, instructions, ending):
+    escape = ",".join(map(str, instructions))
+    odd = f".globl odd\nodd:\n.cfi_startproc\n.cfi_escape {escape}\nnop\nnop\n.cfi_endproc\n"
+    made = Library(lab, prefix=odd)
+    dump = Dump().unwind(eh_frame(64, instructions)).load(10, CODE, "odd")
+    ip = CODE + 1 if place == "dump" else made["odd"] + 1
+    lab.given(dump_sample(process_with(made), ip, below_middle(made)), dump)
+    assert stops(lab) == {ending: 1}
+
+
 @pytest.mark.parametrize("where", ["beside", "symfs", "cache"])
 def test_a_moved_file_is_found_and_another_build_is_not_used(lab, where):
     made = Library(lab)
