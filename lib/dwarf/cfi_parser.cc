@@ -144,6 +144,7 @@ u64 CfiParser::read_code_offset(Cursor& cursor, u8 encoding) const {
 // Copies instructions without their padding, and makes each DW_CFA_set_loc relative.
 Buffer CfiParser::copy_instructions(Cursor& cursor, const ParsedCie& cie, u64 location) const {
   Buffer out;
+  out.reserve(cursor.remaining());
   u64 remembered = 0;
   while (cursor.remaining() > 0) {
     const Bytes start = cursor.rest();

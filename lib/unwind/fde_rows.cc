@@ -30,4 +30,10 @@ FdeRows::FdeRows(std::span<const dwarf::Fde> fdes, const Machine& machine)
   if (elf_) rows_ = dwarf::RowTable::of_eh_frame(elf_->handle());
 }
 
+std::optional<dwarf::Row> row_in(dwarf::Fde fde, u64 address, const Machine& machine) {
+  const u64 offset = address - fde.code.begin;
+  fde.code = {0, fde.code.size()};
+  return FdeRows({&fde, 1}, machine).row_at(offset);
+}
+
 }  // namespace jitinject::unwind

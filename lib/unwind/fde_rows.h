@@ -21,4 +21,7 @@ class FdeRows {
   unsigned register_count_;
 };
 
+// The row for an address that the FDE covers.
+std::optional<dwarf::Row> row_in(dwarf::Fde fde, u64 address, const Machine& machine);
+
 }  // namespace jitinject::unwind

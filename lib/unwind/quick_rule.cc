@@ -77,6 +77,11 @@ class Interpreter {
       case DW_CFA_restore:
         return initial_ && set(low_bits, low_bits == machine_.fp ? initial_->fp_offset
                                                                  : initial_->return_offset);
+      case DW_CFA_remember_state:  // One row is all that compilers remember.
+        return initial_ && !std::exchange(remembered_, row_);
+      case DW_CFA_restore_state:
+        row_ = remembered_.value_or(row_);
+        return std::exchange(remembered_, std::nullopt).has_value();
       default:
         return false;
     }
@@ -102,6 +107,7 @@ class Interpreter {
   const Machine& machine_;
   SmallRow row_;
   std::optional<SmallRow> initial_;  // once the CIE's instructions have run
+  std::optional<SmallRow> remembered_;
   u64 location_ = 0;
 };
 

@@ -24,43 +24,47 @@ std::optional<dwarf::Row> stub_row(const elf::Reader& binary, const Machine& mac
 
 }  // namespace
 
-std::optional<dwarf::Row> NativeRows::from_tables(u64 address) {
+std::optional<FoundRow> NativeRows::from_tables(u64 address, bool in_full) {
   constexpr size_t kTables = 3;
   for (size_t index = 0; index < kTables; ++index) {
     if (index == tables_.size()) {
       const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
       if (!elf) break;
-      tables_.push_back(index == 0 ? FileRows::of_eh_frame(*elf) : FileRows::of_debug_frame(*elf));
+      tables_.push_back(index == 0 ? FileFdes::of_eh_frame(*elf) : FileFdes::of_debug_frame(*elf));
     }
-    if (auto row = tables_[index].row_at(address, machine_)) return row;
+    std::optional<dwarf::Fde> fde = tables_[index].fde_at(address);
+    if (!fde) continue;
+    if (const auto rule = in_full ? std::nullopt : quick_rule(*fde, address, machine_))
+      return FoundRow{{}, *rule};
+    if (auto row = row_in(std::move(*fde), address, machine_)) return FoundRow{std::move(row)};
   }
   return std::nullopt;
 }
 
 // makecontext() makes up a return to the start of a function. No call precedes that, only padding.
 bool NativeRows::starts_context(u64 return_address) {
-  return from_tables(return_address).has_value();
+  return from_tables(return_address, false).has_value();
 }
 
-FoundRow NativeRows::find(CodeAddress offset) {
+FoundRow NativeRows::find(CodeAddress offset, bool in_full) {
   const std::scoped_lock lock(file_.mutex());
   const elf::Reader* binary = file_.binary();
-  if (!binary) return {{}, Rule::kNoFile};
+  if (!binary) return {{}, {Rule::kNoFile}};
   const std::optional<u64> address = file_.address_at(offset.instruction());
   if (!address || binary->target() != Target{machine_.id, 8}) return {};
 
   // First, because some kernels' rows for it lose the interrupted frame.
   const Bytes code = from_offset(binary->bytes(), offset.ip);
   if (auto row = signal_return_row(machine_, code)) return {std::move(row)};
-  if (auto row = from_tables(*address)) return {std::move(row)};
+  if (auto found = from_tables(*address, in_full)) return std::move(*found);
   if (!offset.is_return) {
     if (auto row = stub_row(*binary, machine_, *address, code)) return {std::move(row)};
   } else if (exits_thread(machine_, code) || starts_context(*address + 1)) {
-    return {{}, Rule::kRoot};
+    return {{}, {Rule::kRoot}};
   }
   constexpr u64 kStartUpCodeSize = 128;
   const bool is_at_entry = Range::sized(binary->entry_point(), kStartUpCodeSize).contains(*address);
-  return {{}, is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow};
+  return {{}, {is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow}};
 }
 
 RowSources::RowSources(const Machine& machine, const model::CodeIndex& index,

@@ -7,15 +7,15 @@
 #include "dwarf/eh_frame_reader.h"
 #include "model/code_index.h"
 #include "unwind/fde_rows.h"
-#include "unwind/file_rows.h"
+#include "unwind/file_fdes.h"
 #include "unwind/rule.h"
 
 namespace jitinject::unwind {
 
-// A row, or why there is none.
+// A row, or else the plain rule that stands for it, or why there is neither.
 struct FoundRow {
   std::optional<dwarf::Row> row;
-  Rule::Kind otherwise = Rule::kNoRow;
+  Rule otherwise{Rule::kNoRow};
 };
 
 // Any thread may ask.
@@ -23,16 +23,16 @@ class NativeRows {
  public:
   NativeRows(dso::Dso& file, const Machine& machine) : file_(file), machine_(machine) {}
 
-  // `offset.ip` is an offset into the file.
-  FoundRow find(CodeAddress offset);
+  // `offset.ip` is an offset into the file. Unless `in_full`, a plain rule will do for the row.
+  FoundRow find(CodeAddress offset, bool in_full);
 
  private:
-  std::optional<dwarf::Row> from_tables(u64 address);
+  std::optional<FoundRow> from_tables(u64 address, bool in_full);
   bool starts_context(u64 return_address);
 
   dso::Dso& file_;
   const Machine& machine_;
-  std::vector<FileRows> tables_;  // Each is opened when those before it have failed.
+  std::vector<FileFdes> tables_;  // Each is opened when those before it have failed.
 };
 
 // All that one recording's rows come from. Any thread may use it.

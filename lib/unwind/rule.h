@@ -36,6 +36,7 @@ struct Rule {
   i32 cfa_offset = 0;
 
   static Rule reduce(const dwarf::Row& row, const Machine& machine);
+  bool is_plain() const { return kind == kFromSp || kind == kFromFp; }
   bool operator==(const Rule&) const = default;
 };
 

@@ -33,8 +33,9 @@ const RuleCache::Entry& RuleCache::look_up(model::ProcessId process, CodeAddress
   return entry;
 }
 
-FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress address) {
-  if (resolution.verdict == model::Verdict::kUnmapped) return {{}, Rule::kNoCode};
+FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress address,
+                             bool in_full) {
+  if (resolution.verdict == model::Verdict::kUnmapped) return {{}, {Rule::kNoCode}};
   const model::Span* load = resolution.span;
   if (load) {
     if (auto row = jit_rows_.find(load->item, offset_in(*load, address))) return {std::move(row)};
@@ -44,10 +45,10 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
   if (!mapping) return {};
   NativeRows* rows = sources_.rows_of(*mapping);
   if (!rows) return {};
-  FoundRow found =
-      rows->find({address.ip - mapping->range.begin + mapping->file_offset, address.is_return});
+  const u64 offset = address.ip - mapping->range.begin + mapping->file_offset;
+  FoundRow found = rows->find({offset, address.is_return}, in_full);
   // JIT code within a file, such as V8's builtins, is not expected to have rows there.
-  if (load) found.otherwise = Rule::kNoRow;
+  if (load && !found.otherwise.is_plain()) found.otherwise = {Rule::kNoRow};
   return found;
 }
 
@@ -59,11 +60,12 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
     if (const auto rule = jit_rows_.find_quickly(load->item, offset_in(*load, address)))
       return {address, false, process, resolution.times, *rule};
   }
-  FoundRow found = find_row(resolution, address);
+  FoundRow found = find_row(resolution, address, in_full);
+  const Rule::Kind otherwise = found.otherwise.kind;
   const bool is_undescribed = resolution.verdict != model::Verdict::kFromJitdump && !found.row &&
-                              (found.otherwise == Rule::kNoRow || found.otherwise == Rule::kNoCode);
-  Entry entry{address, is_undescribed, process, resolution.times, {found.otherwise}};
-  if (resolution.verdict == model::Verdict::kNative || found.otherwise == Rule::kNoFile)
+                              (otherwise == Rule::kNoRow || otherwise == Rule::kNoCode);
+  Entry entry{address, is_undescribed, process, resolution.times, found.otherwise};
+  if (resolution.verdict == model::Verdict::kNative || otherwise == Rule::kNoFile)
     entry.file = resolution.memory.of_code();
   if (!found.row) return entry;
 

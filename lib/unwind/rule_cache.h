@@ -30,7 +30,7 @@ class RuleCache {
 
  private:
   Entry find(model::ProcessId process, CodeAddress address, u64 time, bool in_full);
-  FoundRow find_row(const model::Resolution& resolution, CodeAddress address);
+  FoundRow find_row(const model::Resolution& resolution, CodeAddress address, bool in_full);
 
   RowSources& sources_;
   JitRows jit_rows_;

@@ -21,7 +21,9 @@ void jitinject::fuzz::try_native_file(Bytes input) {
   for (u64 offset = 0; offset < std::min<u64>(input.size(), 1024); offset += 5) {
     names.symbol_at(offset);
     names.places_at(offset);
-    const std::optional<dwarf::Row> row = rows.find({offset, false}).row;
+    if (const unwind::Rule quick = rows.find({offset, false}, false).otherwise; quick.is_plain())
+      unwind::Frame(machine, registers, {kPageSize, stack}, UINT64_MAX).follow(quick);
+    const std::optional<dwarf::Row> row = rows.find({offset, false}, true).row;
     if (!row) continue;
     unwind::Frame(machine, registers, {kPageSize, stack}, UINT64_MAX).follow(*row);
     unwind::Frame(machine, registers, {kPageSize, stack}, UINT64_MAX)

@@ -1,4 +1,4 @@
-// The short cut for a JIT's CFI must never differ from libdw.
+// The short cut for CFI must never differ from libdw.
 #include "unwind/quick_rule.h"
 
 #include <dwarf.h>
@@ -11,7 +11,7 @@
 namespace jitinject::unwind {
 namespace {
 
-// Mostly what JITs write, with now and then an instruction that only libdw knows.
+// Mostly what compilers write, with now and then an instruction that only libdw knows.
 Buffer random_instructions(Dice& dice, const Machine& machine, size_t count) {
   const auto below = [&](unsigned end) { return static_cast<u8>(dice.below(end)); };
   const auto base = [&] { return static_cast<u8>(below(2) ? machine.sp : machine.fp); };
@@ -32,12 +32,15 @@ Buffer random_instructions(Dice& dice, const Machine& machine, size_t count) {
         {static_cast<u8>(DW_CFA_offset | any_register()), below(16)},
         {DW_CFA_offset_extended_sf, any_register(), below(128)},
         {DW_CFA_same_value, any_register()},
-        {static_cast<u8>(DW_CFA_restore | any_register())}};
+        {static_cast<u8>(DW_CFA_restore | any_register())},
+        {DW_CFA_remember_state},
+        {DW_CFA_remember_state, DW_CFA_def_cfa, base(), 8, DW_CFA_advance_loc | 1,
+         DW_CFA_restore_state}};
     const std::vector<Buffer> rare{{DW_CFA_nop},
                                    {DW_CFA_undefined, any_register()},
                                    {DW_CFA_register, any_register(), any_register()},
                                    {DW_CFA_def_cfa, any_register(), 8},
-                                   {DW_CFA_remember_state},
+                                   {DW_CFA_restore_state},
                                    {DW_CFA_def_cfa_offset, 0xff, 0xff, 0xff, 0xff, 0x7f}};
     const std::vector<Buffer>& choices = below(16) ? usual : rare;
     append_bytes(instructions, choices[below(choices.size())]);

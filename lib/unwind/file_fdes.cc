@@ -1,4 +1,4 @@
-#include "unwind/file_rows.h"
+#include "unwind/file_fdes.h"
 
 #include <dwarf.h>
 
@@ -7,7 +7,7 @@
 namespace jitinject::unwind {
 
 // Only in the form that linkers write. With any other, the section is read through.
-FileRows::Header FileRows::read_header(const elf::Reader& file) {
+FileFdes::Header FileFdes::read_header(const elf::Reader& file) {
   const std::optional<u64> address = file.eh_frame_hdr_address();
   if (!address) return {};
   Cursor cursor(file.loaded_from(*address));
@@ -21,7 +21,7 @@ FileRows::Header FileRows::read_header(const elf::Reader& file) {
   return header;
 }
 
-FileRows FileRows::of_eh_frame(const elf::Reader& file) {
+FileFdes FileFdes::of_eh_frame(const elf::Reader& file) {
   const Header header = read_header(file);
   dwarf::CfiSection section{file.section(".eh_frame"), file.section_addresses(".eh_frame").begin};
   // A program needs no section headers to run.
@@ -31,13 +31,13 @@ FileRows FileRows::of_eh_frame(const elf::Reader& file) {
           header.eh_frame_address == section.address ? header : Header{}};
 }
 
-FileRows FileRows::of_debug_frame(const elf::Reader& file) {
+FileFdes FileFdes::of_debug_frame(const elf::Reader& file) {
   // Asked first, so that other sections are not inflated for nothing.
   if (!file.section(".debug_frame").empty()) file.handle_for_libdw();
   return {{file.section(".debug_frame"), 0, true}, file.target().word_size, {}};
 }
 
-FileRows::FileRows(const dwarf::CfiSection& section, size_t word_size, const Header& header)
+FileFdes::FileFdes(const dwarf::CfiSection& section, size_t word_size, const Header& header)
     : parser_(section, Range::everything(), word_size), header_(header) {
   if (!header_.table.empty()) return;
   parser_.for_each_fde(
@@ -45,13 +45,13 @@ FileRows::FileRows(const dwarf::CfiSection& section, size_t word_size, const Hea
   std::ranges::stable_sort(places_, {}, &Place::code_address);
 }
 
-FileRows::Place FileRows::place_at(size_t index) const {
+FileFdes::Place FileFdes::place_at(size_t index) const {
   if (header_.table.empty()) return places_[index];
   const auto row = load<TableRow>(&header_.table[index * sizeof(TableRow)]);
   return {header_.address + row.code, header_.address + row.fde - header_.eh_frame_address};
 }
 
-std::optional<dwarf::Fde> FileRows::last_fde_up_to(u64 address) {
+std::optional<dwarf::Fde> FileFdes::fde_at(u64 address) {
   // A damaged table is not in order, which the standard searches require.
   size_t later = 0;
   for (size_t end = places_.size() + (header_.table.size() / sizeof(TableRow)); later < end;) {
@@ -62,15 +62,10 @@ std::optional<dwarf::Fde> FileRows::last_fde_up_to(u64 address) {
       end = middle;
     }
   }
-  return later == 0 ? std::nullopt : parser_.fde_at(place_at(later - 1).offset);
-}
-
-std::optional<dwarf::Row> FileRows::row_at(u64 address, const Machine& machine) {
-  std::optional<dwarf::Fde> fde = last_fde_up_to(address);
-  if (!fde || !fde->code.contains(address)) return std::nullopt;
-  const u64 offset = address - fde->code.begin;
-  fde->code = {0, fde->code.size()};
-  return FdeRows({&*fde, 1}, machine).row_at(offset);
+  if (later == 0) return std::nullopt;
+  std::optional<dwarf::Fde> fde = parser_.fde_at(place_at(later - 1).offset);
+  if (fde && !fde->code.contains(address)) fde.reset();
+  return fde;
 }
 
 }  // namespace jitinject::unwind

@@ -1,16 +1,18 @@
 #pragma once
 
-#include "unwind/fde_rows.h"
+#include "dwarf/cfi_parser.h"
+#include "elf/reader.h"
 
 namespace jitinject::unwind {
 
-// The rows in one section of an ELF file, which must outlive this. For one thread.
-class FileRows {
+// The FDEs in one section of an ELF file, which must outlive this. For one thread.
+class FileFdes {
  public:
-  static FileRows of_eh_frame(const elf::Reader& file);
-  static FileRows of_debug_frame(const elf::Reader& file);
+  static FileFdes of_eh_frame(const elf::Reader& file);
+  static FileFdes of_debug_frame(const elf::Reader& file);
 
-  std::optional<dwarf::Row> row_at(u64 address, const Machine& machine);
+  // Its code is given in addresses.
+  std::optional<dwarf::Fde> fde_at(u64 address);
 
  private:
   // What .eh_frame_hdr has for an FDE, as distances from itself.
@@ -28,11 +30,10 @@ class FileRows {
     u64 offset;
   };
 
-  FileRows(const dwarf::CfiSection& section, size_t word_size, const Header& header);
+  FileFdes(const dwarf::CfiSection& section, size_t word_size, const Header& header);
 
   static Header read_header(const elf::Reader& file);
   Place place_at(size_t index) const;
-  std::optional<dwarf::Fde> last_fde_up_to(u64 address);
 
   dwarf::CfiParser parser_;
   Header header_;

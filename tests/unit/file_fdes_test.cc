@@ -1,11 +1,13 @@
 // Checking a file's CFI first must give the rows that libdw finds in the file by itself.
-#include "unwind/file_rows.h"
+#include "unwind/file_fdes.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <unistd.h>
 
 #include "catch.h"
+#include "unwind/fde_rows.h"
+#include "unwind/quick_rule.h"
 
 namespace jitinject::unwind {
 namespace {
@@ -32,15 +34,19 @@ TEST_CASE("this program and its libraries have the rows that libdw finds") {
     close(descriptor);
     const Machine* machine = file ? find_machine(file->target().machine) : nullptr;
     if (!file || !machine) continue;
-    FileRows ours = FileRows::of_eh_frame(*file);
+    FileFdes ours = FileFdes::of_eh_frame(*file);
     const dwarf::RowTable theirs = dwarf::RowTable::of_eh_frame(file->handle());
     const Range text = file->section_addresses(".text");
     for (int i = 0; i < 500; ++i) {
       const u64 address = text.begin + dice.below(text.size() + 1);
       CAPTURE(path, address);
-      const std::optional<dwarf::Row> row = ours.row_at(address, *machine);
+      const std::optional<dwarf::Fde> fde = ours.fde_at(address);
+      const std::optional<dwarf::Row> row = fde ? row_in(*fde, address, *machine) : std::nullopt;
       REQUIRE(row == theirs.row_at(address, machine->ip));
-      found += row.has_value();
+      const std::optional<Rule> quick = fde ? quick_rule(*fde, address, *machine) : std::nullopt;
+      if (!quick) continue;
+      REQUIRE((row && quick == Rule::reduce(*row, *machine)));
+      ++found;
     }
   }
   REQUIRE(found > 400);
