@@ -30,7 +30,9 @@ WAYS = {
 
 
 def record(lab, options):
-    flags = ["-O0", "-static", "-fno-omit-frame-pointer", "-Wl,--eh-frame-hdr"]
+    # perf's DWARF unwinder loses the callers of a function that has just popped its frame pointer.
+    frames = "-fomit-frame-pointer" if "dwarf" in options else "-fno-omit-frame-pointer"
+    flags = ["-O0", "-static", frames, "-Wl,--eh-frame-hdr"]
     lab.run("c++", *flags, "-o", "forks", PROGRAMS / "forks.cc")
     if ":S" in options and lab.perf("record", "-N", *GROUP.split(), "true", code=None).returncode:
         pytest.skip("groups cannot be recorded here")

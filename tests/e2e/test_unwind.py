@@ -77,6 +77,13 @@ def test_rows_of_every_kind(lab):
     assert stops(lab) == {"root": 9}
 
 
+def test_a_popped_frame_pointer_still_leads_to_the_callers(lab):
+    made = Library(lab)
+    stack = [made["in_framed"], 0, 0, *below_middle(made)]
+    lab.given(dump_sample(process_with(made), made["after_leave"], stack, second=SP + 16))
+    assert functions(lab, made) == [["framed", "framed", "middle", "root"]]
+
+
 def test_stubs_without_rows(lab):
     made = Library(lab, link=["--no-ld-generated-unwind-info"])
     recording, stub = process_with(made), made["imported@plt"]

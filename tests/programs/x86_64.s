@@ -33,6 +33,22 @@ after_pop:
         ret
         .cfi_endproc
 
+# As with GCC, the last row still has rbp on the stack.
+        function framed
+        .cfi_startproc
+        push %rbp
+        .cfi_def_cfa_offset 16
+        .cfi_offset rbp, -16
+        mov %rsp, %rbp
+        .cfi_def_cfa_register rbp
+        call framed
+in_framed:
+        leave
+        .cfi_def_cfa rsp, 8
+after_leave:
+        ret
+        .cfi_endproc
+
 # As the dynamic linker's resolver does.
         function by_rbx
         .cfi_startproc
