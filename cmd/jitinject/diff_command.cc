@@ -52,7 +52,7 @@ class DiffCommand final : public Command {
     const analysis::Comparison comparison = analysis::compare(base, next, gate_);
     passes.begin("write");
     if (table_flags_.wants_page()) {
-      page_.write(comparison, output.file());
+      std::move(page_).write(comparison, output.file());
     } else {
       table_flags_.write(comparison, output.file());
     }

@@ -1,11 +1,13 @@
 // A comparison as a flame graph.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "analysis/comparison.h"
 #include "exporters/page_data.h"
+#include "profile/stack_tally.h"
 
 namespace jitinject::analysis {
 
@@ -13,7 +15,7 @@ class DiffPage {
  public:
   // Keeps the stacks of a run, whose profile can then go. The base's runs come first.
   void add_run(const Run& run, const profile::Profile& profile);
-  void write(const Comparison& comparison, const io::File& file) const;
+  void write(const Comparison& comparison, const io::File& file) &&;
 
  private:
   // Lines and symbols change with every edit, so a frame is only this.
@@ -25,16 +27,18 @@ class DiffPage {
     size_t hash() const { return profile::hash_of(function, tier); }
     bool operator==(const Frame&) const = default;
   };
-  struct RunStacks {
+  struct Lane {
     std::string name;
     profile::Interner<Frame> frames;
-    profile::StackTable stacks;  // A state, and then frames from the outermost in.
   };
 
-  static void add_lane(const RunStacks& run, const Comparison& comparison,
-                       exporters::PageData& page);
+  exporters::Spelling add_lanes(const Comparison& comparison, exporters::PageData& page) const;
 
-  std::vector<RunStacks> runs_;
+  std::vector<Lane> lanes_;  // one for each run
+  u32 frame_count_ = 0;
+  std::set<u32> owners_;
+  // An owner is a lane and a state, and the locations are the frames of all lanes, end to end.
+  profile::StackTally stacks_;
 };
 
 }  // namespace jitinject::analysis

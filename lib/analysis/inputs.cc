@@ -1,6 +1,7 @@
 #include "analysis/inputs.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "analysis/stored_profile.h"
 #include "base/text.h"
@@ -39,6 +40,15 @@ bool is_export(const std::string& input) {
   const bool can_peek = input == "-" || io::descriptor_named(input) ||
                         std::filesystem::is_regular_file(input, ignored);
   return can_peek && exporters::starts_pprof(io::peek_plain(io::File::open(input)));
+}
+
+profile::StackTally tally_of(const profile::StackTable& table) {
+  profile::StackTally tally;
+  tally.append(table.size(), [&](u32 stack, std::vector<u32>& key) {
+    key.assign(table.keys[stack].begin(), table.keys[stack].end());
+    return table.totals[stack];
+  });
+  return tally;
 }
 
 }  // namespace
@@ -81,8 +91,11 @@ stacks::Collected read_inputs(const stacks::Options& options, const stacks::OnEx
     all = stacks::collect(of_recordings, on_examined, passes);
     first = of_recordings.inputs.front();
   }
+  if (exports.empty()) return all;
+
+  passes.begin("merge");
+  profile::StackTally stacks = tally_of(std::exchange(all.profile.stacks, {}));
   for (auto& [name, stored] : exports) {
-    passes.begin("merge");
     weigh_as_asked(stored, name, options);
     if (first.empty()) {
       first = name;
@@ -93,8 +106,11 @@ stacks::Collected read_inputs(const stacks::Options& options, const stacks::OnEx
       all.profile.has_waits = stored.has_waits;
     }
     require_alike(Measure::of(all.profile), first, Measure::of(stored), name);
-    add_selected(stored, name, options, all);
+    add_selected(stored, name, options, all, stacks);
+    stored = {};
   }
+  all.profile.stacks = std::move(stacks).in_order().stacks;
+  malloc_trim(0);  // The tallies leave holes in the threads' heaps, which nothing later fits.
   return all;
 }
 

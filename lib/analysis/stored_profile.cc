@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
+#include "base/parallel.h"
 #include "base/text.h"
+#include "profile/uses.h"
 
 namespace jitinject::analysis {
 namespace {
@@ -23,24 +27,18 @@ void require_selectable(const Profile& stored, const std::string& name,
     throw Error(name, fmt::format("no event {}; it has: {}", selection.event, stored.event));
 }
 
-// Copies locations from one profile to another, each when it is first asked for.
+// Copies locations from one profile to another, with their modules and functions.
 class LocationCopier {
  public:
   LocationCopier(const Profile& from, Profile& to)
-      : from_(from),
-        to_(to),
-        modules_(from.modules.size()),
-        functions_(from.functions.size()),
-        locations_(from.locations.size()) {}
+      : from_(from), to_(to), modules_(from.modules.size()), functions_(from.functions.size()) {}
 
   u32 copy(u32 id) {
-    std::optional<u32>& copied = locations_[id];
-    if (copied) return *copied;
     profile::Location location = from_.locations[id];
     location.module = copy(location.module, from_.modules, to_.modules, modules_);
     for (profile::Line& line : location.lines)
       line.function = copy(line.function, from_.functions, to_.functions, functions_);
-    return copied.emplace(to_.locations.add(std::move(location)));
+    return to_.locations.add(std::move(location));
   }
 
  private:
@@ -57,7 +55,6 @@ class LocationCopier {
   Profile& to_;
   Numbers modules_;
   Numbers functions_;
-  Numbers locations_;
 };
 
 std::vector<bool> locations_in_focus(const Profile& stored, const stacks::Options& options) {
@@ -74,6 +71,25 @@ std::vector<bool> locations_in_focus(const Profile& stored, const stacks::Option
   return locations;
 }
 
+// Counts the samples of the others.
+BigArray<u32> select_stacks(const Profile& stored, const stacks::Options& options,
+                            Omissions& omissions) {
+  const std::vector<bool> in_focus = locations_in_focus(stored, options);
+  std::vector<u8> is_selected(stored.stacks.size());
+  omissions += parallel_sum<Omissions>(stored.stacks.size(), [&](u32 stack, Omissions& sum) {
+    const profile::Owner& owner = stored.owner_of(stack);
+    std::optional<Omissions::Filter> filter =
+        options.selection.filter_thread(owner.pid, owner.tid, [&] { return owner.thread; });
+    if (!filter && options.selection.focus &&
+        std::ranges::none_of(stored.locations_of(stack), [&](u32 id) { return in_focus[id]; }))
+      filter = Omissions::kFocus;
+    sum.samples += stored.stacks.totals[stack].samples;
+    if (filter) sum.filtered[*filter] += stored.stacks.totals[stack].samples;
+    is_selected[stack] = !filter;
+  });
+  return stored.stacks.select([&](u32 stack) { return is_selected[stack]; });
+}
+
 }  // namespace
 
 bool could_be_same_formula(std::string_view a, std::string_view b) {
@@ -87,7 +103,7 @@ void weigh_as_asked(Profile& stored, const std::string& name, const stacks::Opti
   if (!options.weight) return;
   const std::string& asked = options.weight->text();
   if (without_spaces(asked) == "period" && stored.total.period <= INT64_MAX && !stored.formula) {
-    for (profile::Totals& totals : stored.stacks.totals) totals.weight = totals.period;
+    stored.stacks.weigh_by_period();
     stored.total.weight = stored.total.period;
     stored.formula = asked;
     stored.unit = options.unit.empty() ? "count" : printable(options.unit);
@@ -100,41 +116,37 @@ void weigh_as_asked(Profile& stored, const std::string& name, const stacks::Opti
 }
 
 void add_selected(const Profile& stored, const std::string& name, const stacks::Options& options,
-                  stacks::Collected& to) {
+                  stacks::Collected& to, profile::StackTally& stacks) {
   require_selectable(stored, name, options.selection);
   if (stored.total.weight > INT64_MAX - to.profile.total.weight ||
       stored.total.samples > INT64_MAX - to.profile.total.samples) {
     throw Error(name, "with the other inputs, its total is over the limit of 2^63");
   }
-  const std::vector<bool> in_focus = locations_in_focus(stored, options);
-  LocationCopier copier(stored, to.profile);
-  std::vector<std::optional<u32>> owners(stored.owners.size());
-  std::vector<u32> key;
-  for (u32 stack = 0; stack < stored.stacks.size(); ++stack) {
-    const profile::Totals& totals = stored.stacks.totals[stack];
-    const profile::Owner& owner = stored.owner_of(stack);
-    const Words frames = stored.locations_of(stack);
-    std::optional<Omissions::Filter> filter =
-        options.selection.filter_thread(owner.pid, owner.tid, [&] { return owner.thread; });
-    if (!filter && options.selection.focus &&
-        std::ranges::none_of(frames, [&](u32 id) { return in_focus[id]; }))
-      filter = Omissions::kFocus;
-    to.omissions.samples += totals.samples;
-    if (filter) {
-      to.omissions.filtered[*filter] += totals.samples;
-      continue;
-    }
+  const BigArray<u32> selected = select_stacks(stored, options, to.omissions);
+  to.profile.total += parallel_sum<profile::Totals>(
+      selected.size(),
+      [&](size_t index, profile::Totals& sum) { sum += stored.stacks.totals[selected[index]]; });
 
-    std::optional<u32>& copied = owners[stored.stacks.keys[stack].front()];
-    key = {copied ? *copied : copied.emplace(to.profile.owners.add(owner))};
-    for (const u32 id : frames.subspan(std::min<size_t>(options.drop_leaf, frames.size()))) {
-      const profile::Function& function =
-          stored.functions[stored.locations[id].lines.back().function];
-      if (!options.drops(function.kind, function.has_name)) key.push_back(copier.copy(id));
-    }
-    to.profile.stacks.add(key, totals);
-    to.profile.total += totals;
+  const profile::Uses uses(stored, selected, options.drop_leaf);
+  std::vector<u32> owners(stored.owners.size());
+  for (const u32 id : uses.owners) owners[id] = to.profile.owners.add(stored.owners[id]);
+  LocationCopier copier(stored, to.profile);
+  std::vector<std::optional<u32>> locations(stored.locations.size());
+  for (const u32 id : uses.locations) {
+    const profile::Function& function =
+        stored.functions[stored.locations[id].lines.back().function];
+    if (!options.drops(function.kind, function.has_name)) locations[id] = copier.copy(id);
   }
+
+  stacks.append(selected.size(), [&](size_t index, std::vector<u32>& key) {
+    const u32 stack = selected[index];
+    stored.stacks.prefetch_after(stack);
+    key.push_back(owners[stored.stacks.owner_of(stack)]);
+    for (const u32 id : stored.locations_of(stack) | std::views::drop(options.drop_leaf)) {
+      if (const std::optional<u32> copied = locations[id]) key.push_back(*copied);
+    }
+    return stored.stacks.totals[stack];
+  });
 }
 
 }  // namespace jitinject::analysis

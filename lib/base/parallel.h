@@ -49,6 +49,20 @@ void parallel_for_slow(size_t count, const Body& body) {
   });
 }
 
+// What add(i, sum) adds up to, for each i below `count`. A Sum has +=.
+template <class Sum, class Add>
+Sum parallel_sum(size_t count, const Add& add) {
+  std::vector<Sum> sums(divide_up(count, kBlockSize));
+  parallel_blocks(count, [&](size_t begin, size_t end) {
+    Sum sum{};
+    for (size_t i = begin; i < end; ++i) add(i, sum);
+    sums[begin / kBlockSize] = std::move(sum);
+  });
+  Sum total{};
+  for (const Sum& sum : sums) total += sum;
+  return total;
+}
+
 // make(i) for each i below `count` that satisfies keep(i), in order.
 template <class Keep, class Make>
 auto parallel_select(size_t count, const Keep& keep, const Make& make) {

@@ -18,12 +18,12 @@ class WordStore {
   WordStore(WordStore&&) noexcept = default;
   WordStore& operator=(WordStore&&) noexcept = default;
 
-  Words keep(Words words) {
+  std::span<u32> keep(Words words) {
     if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < words.size())
       add_block(words.size());
     std::vector<u32>& block = blocks_.back();
     block.insert(block.end(), words.begin(), words.end());
-    return Words(block).last(words.size());
+    return std::span(block).last(words.size());
   }
 
   void adopt(WordStore other) {

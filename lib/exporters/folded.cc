@@ -1,9 +1,15 @@
 // A line for each stack: its frames, outermost first and joined by ';', a space, and its weight.
 #include <fmt/format.h>
 
+#include <map>
+#include <numeric>
+
+#include "base/parallel_sort.h"
 #include "exporters/buffered_file.h"
 #include "exporters/formats.h"
 #include "exporters/named_stacks.h"
+#include "exporters/sorted_stacks.h"
+#include "profile/threads.h"
 
 namespace jitinject::exporters {
 
@@ -16,6 +22,22 @@ void hide_trailing_number(std::string& name) {
   if (space != std::string::npos && space + 1 < end && name[space] == ' ') name[space] = '_';
 }
 
+// Alphabetical, but with waits the busy threads come first.
+std::vector<u32> order_of_rows(const profile::Profile& profile, const Spelling& spelling,
+                               const SortedStacks& stacks) {
+  std::vector<u32> rows(stacks.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (!profile.has_waits) return rows;
+  std::map<std::optional<u32>, size_t> ranks;  // by the thread's frame
+  for (const profile::Thread& thread : profile::threads_of(profile)) {
+    for (const u32 owner : thread.owners)
+      ranks.try_emplace(spelling.owners[owner].root, ranks.size());
+  }
+  const auto rank_of = [&](u32 row) { return ranks.at(stacks.owner_of(row).root); };
+  parallel_sort(std::span(rows), [&](u32 a, u32 b) { return rank_of(a) < rank_of(b); });
+  return rows;
+}
+
 }  // namespace
 
 void write_folded(const profile::Profile& profile, const io::File& file) {
@@ -24,15 +46,17 @@ void write_folded(const profile::Profile& profile, const io::File& file) {
     hide_trailing_number(name.text);
     name.kind = {};
   });
-  const profile::StackTable stacks = names.merged();
+  const SortedStacks stacks(profile.stacks, names.spelling());
   BufferedFile out(file);
-  for (u32 stack = 0; stack < stacks.size(); ++stack) {
+  std::vector<u32> frames;
+  for (const u32 row : order_of_rows(profile, names.spelling(), stacks)) {
+    stacks.spell(row, frames);
     std::string_view separator;
-    for (const u32 frame : stacks.keys[stack]) {
+    for (const u32 frame : frames) {
       out.write(std::exchange(separator, ";"));
       out.write(names.all()[frame].text);
     }
-    out.write(fmt::format(" {}\n", stacks.totals[stack].weight));
+    out.write(fmt::format(" {}\n", stacks.weight_of(row)));
   }
   out.flush();
 }

@@ -1,6 +1,7 @@
 // For formats that know a frame only by its name.
 #pragma once
 
+#include "exporters/spelling.h"
 #include "profile/profile.h"
 
 namespace jitinject::exporters {
@@ -20,17 +21,12 @@ class FrameNames {
 
   // They are numbered in alphabetical order.
   const std::vector<Name>& all() const { return names_; }
-  // Outermost first: the thread's name, the functions, a frame for each label, and one for a wait.
-  void frames_of(u32 stack, std::vector<u32>& frames) const;
-  // Stacks that read the same, added up, in alphabetical order. With waits, busy threads come
-  // first. Those of weight 0 are left out.
-  profile::StackTable merged() const;
+  // The thread's name, the functions, a frame for each label, and one for a wait.
+  const Spelling& spelling() const { return spelling_; }
 
  private:
-  const profile::Profile& profile_;
   std::vector<Name> names_;
-  std::vector<u32> of_function_;
-  std::vector<std::vector<u32>> of_owner_;  // its thread's, then its labels'
+  Spelling spelling_;
 };
 
 }  // namespace jitinject::exporters

@@ -6,6 +6,8 @@
 #include <array>
 #include <set>
 
+#include "profile/uses.h"
+
 namespace jitinject::exporters {
 namespace {
 
@@ -31,16 +33,16 @@ std::vector<bool> runs_without_tiers(const profile::Profile& profile,
     const profile::Location& location = profile.locations[id];
     has_tier.push_back(!table.at(location, location.lines.back()).tier.empty());
   }
+  const BigArray<u32> with_tiers = profile.stacks.select([&](u32 stack) {
+    return std::ranges::any_of(profile.locations_of(stack), [&](u32 id) { return has_tier[id]; });
+  });
   std::set<u32> pids_with_tiers;
-  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
-    if (std::ranges::any_of(profile.locations_of(stack), [&](u32 id) { return has_tier[id]; }))
-      pids_with_tiers.insert(profile.owner_of(stack).pid);
-  }
+  for (const u32 owner : profile::Uses(profile, with_tiers).owners)
+    pids_with_tiers.insert(profile.owners[owner].pid);
+  const BigArray<u32> without_tiers = profile.stacks.select(
+      [&](u32 stack) { return !pids_with_tiers.contains(profile.owner_of(stack).pid); });
   std::vector<bool> result(profile.locations.size());
-  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
-    if (pids_with_tiers.contains(profile.owner_of(stack).pid)) continue;
-    for (const u32 id : profile.locations_of(stack)) result[id] = true;
-  }
+  for (const u32 id : profile::Uses(profile, without_tiers).locations) result[id] = true;
   return result;
 }
 

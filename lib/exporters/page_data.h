@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "exporters/sorted_stacks.h"
 #include "exporters/time_bins.h"
 #include "io/file.h"
 #include "profile/function_table.h"
@@ -88,10 +89,10 @@ struct PageData {
 
   PageFrames frames;
   std::vector<Lane> lanes;
-  profile::StackTable stacks;  // Sites from the outermost in, and then a lane.
-  std::optional<TimeBins> bins;
+  std::optional<TimeBins> bins;  // of the rows of the stacks
 };
 
-void write_page(const PageData& page, const io::File& file);
+// The stacks are spelt in the page's sites.
+void write_page(PageData page, const SortedStacks& stacks, const io::File& file);
 
 }  // namespace jitinject::exporters

@@ -1,8 +1,7 @@
 // One HTML file: the page under flame_graph/, with its data in it as JSON.
 #include <nlohmann/json.hpp>
-#include <numeric>
 
-#include "base/parallel_sort.h"
+#include "base/parallel.h"
 #include "exporters/buffered_file.h"
 #include "exporters/flame_graph/page.h"
 #include "exporters/page_data.h"
@@ -22,56 +21,56 @@ void append_numbers(std::string& text, std::initializer_list<u64> numbers) {
   }
 }
 
-// Neighbours then share their outer frames, and the page gets its call tree for nothing.
-std::vector<u32> sorted_stacks(const profile::StackTable& stacks) {
-  std::vector<u32> order(stacks.size());
-  std::iota(order.begin(), order.end(), 0);
-  parallel_sort(std::span(order), [&](u32 a, u32 b) {
-    const Words first = stacks.keys[a];
-    const Words second = stacks.keys[b];
-    const auto sites = std::lexicographical_compare_three_way(first.begin(), first.end() - 1,
-                                                              second.begin(), second.end() - 1);
-    return std::is_neq(sites) ? std::is_lt(sites) : first.back() < second.back();
-  });
-  return order;
-}
+// Numbers as text, and how many things they describe.
+struct Coded {
+  std::string text;
+  size_t count = 0;
+
+  Coded& operator+=(const Coded& other) {
+    text += other.text;
+    count += other.count;
+    return *this;
+  }
+};
 
 // For each: its lane, its weight, how many sites it shares with the one before, how many more it
-// has, and those.
-json coded_stacks(const profile::StackTable& stacks, Words order) {
-  std::string text;
-  size_t node_count = 0;
-  Words previous;
-  for (const u32 stack : order) {
-    const Words key = stacks.keys[stack];
-    const Words sites = key.first(key.size() - 1);
+// has, and those. As they are sorted, the page gets its call tree for nothing.
+json coded_stacks(const SortedStacks& stacks) {
+  PerWorker<std::array<std::vector<u32>, 2>> buffers;
+  auto nodes = parallel_sum<Coded>(stacks.size(), [&](u32 row, Coded& coded) {
+    auto& [sites, previous] = buffers.local();
+    std::swap(sites, previous);
+    if (row == 0) {
+      previous.clear();
+    } else if (coded.text.empty()) {  // Another block has the one before.
+      stacks.spell(row - 1, previous);
+    }
+    stacks.spell(row, sites);
     const size_t shared = std::ranges::mismatch(sites, previous).in1 - sites.begin();
-    append_numbers(text, {key.back(), stacks.totals[stack].weight, shared, sites.size() - shared});
-    for (const u32 site : sites.subspan(shared)) append_numbers(text, {site});
-    node_count += sites.size() - shared;
-    previous = sites;
-  }
-  return {{"count", order.size()}, {"nodeCount", node_count}, {"text", std::move(text)}};
+    append_numbers(coded.text, {stacks.owner_of(row).lane, stacks.weight_of(row), shared,
+                                sites.size() - shared});
+    for (const u32 site : Words(sites).subspan(shared)) append_numbers(coded.text, {site});
+    coded.count += sites.size() - shared;
+  });
+  return {{"count", stacks.size()}, {"nodeCount", nodes.count}, {"text", std::move(nodes.text)}};
 }
 
 // For each stack, how many cells it has. For each of those: twice the step from the first bin of
 // the one before, plus 1 if a count of bins follows; and its weight.
-json coded_cells(const TimeBins& bins, Words order) {
-  std::string text;
-  size_t count = 0;
-  for (const u32 stack : order) {
+json coded_cells(const TimeBins& bins, u32 stack_count) {
+  auto all = parallel_sum<Coded>(stack_count, [&](u32 stack, Coded& coded) {
     const std::span<const TimeBins::Cell> cells = bins.cells_of(stack);
-    append_numbers(text, {cells.size()});
-    count += cells.size();
+    append_numbers(coded.text, {cells.size()});
+    coded.count += cells.size();
     u64 previous = 0;
     for (const TimeBins::Cell& cell : cells) {
-      append_numbers(text, {(2 * (cell.first - previous)) + (cell.count > 1)});
-      if (cell.count > 1) append_numbers(text, {cell.count});
-      append_numbers(text, {cell.weight});
+      append_numbers(coded.text, {(2 * (cell.first - previous)) + (cell.count > 1)});
+      if (cell.count > 1) append_numbers(coded.text, {cell.count});
+      append_numbers(coded.text, {cell.weight});
       previous = cell.first;
     }
-  }
-  return {{"count", count}, {"text", std::move(text)}};
+  });
+  return {{"count", all.count}, {"text", std::move(all.text)}};
 }
 
 json function_rows(const std::vector<PageFrames::Function>& functions,
@@ -109,8 +108,17 @@ json frames_as_json(const PageFrames& frames) {
   return result;
 }
 
-json page_as_json(const PageData& page) {
-  const std::vector<u32> order = sorted_stacks(page.stacks);
+json time_as_json(const TimeBins& bins, u32 stack_count) {
+  return {{"duration", bins.duration()},
+          {"binWidth", bins.width()},
+          {"starts", bins.offsets()},
+          {"cells", coded_cells(bins, stack_count)}};
+}
+
+json page_as_json(PageData page, const SortedStacks& stacks) {
+  // The bins go first, and make room for the rest.
+  json time = page.bins ? time_as_json(*page.bins, stacks.size()) : json();
+  page.bins.reset();
   json result{{"title", page.title},
               {"command", page.command},
               {"measure", page.measure},
@@ -121,23 +129,19 @@ json page_as_json(const PageData& page) {
               {"baseRuns", page.base_runs},
               {"frames", frames_as_json(page.frames)},
               {"lanes", json::array()},
-              {"stacks", coded_stacks(page.stacks, order)}};
+              {"stacks", coded_stacks(stacks)}};
   for (const auto& [name, process, pid, tid] : page.lanes)
     result["lanes"].push_back({{"name", name}, {"process", process}, {"pid", pid}, {"tid", tid}});
   if (page.date) result["date"] = *page.date;
-  if (page.bins) {
-    result["time"] = {{"duration", page.bins->duration()},
-                      {"binWidth", page.bins->width()},
-                      {"starts", page.bins->offsets()},
-                      {"cells", coded_cells(*page.bins, order)}};
-  }
+  if (!time.is_null()) result["time"] = std::move(time);
   return result;
 }
 
 }  // namespace
 
-void write_page(const PageData& page, const io::File& file) {
-  const std::string data = page_as_json(page).dump(-1, ' ', true, json::error_handler_t::replace);
+void write_page(PageData page, const SortedStacks& stacks, const io::File& file) {
+  const std::string data =
+      page_as_json(std::move(page), stacks).dump(-1, ' ', true, json::error_handler_t::replace);
   BufferedFile out(file);
   out.write(kPageFront);
   // Without '<', nothing can end the script element or open a comment in it.

@@ -7,9 +7,11 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/shared_map.h"
 #include "base/text.h"
 #include "exporters/pprof_fields.h"
 #include "io/contents.h"
+#include "profile/stack_tally.h"
 
 namespace jitinject::exporters {
 namespace {
@@ -89,7 +91,7 @@ class PprofReader {
       functions_.emplace(function.number(FunctionField::kId), function);
     });
     each(ProfileField::kLocation, [&](const Message& location) { read_location(location); });
-    each(ProfileField::kSample, [&](const Message& sample) { read_sample(sample); });
+    read_samples();
     if (profile_.total.samples == 0) throw Error(name_, "the profile has no samples");
     return std::move(profile_);
   }
@@ -104,9 +106,11 @@ class PprofReader {
     u64 state = 0;
     u64 running_time = 0;
 
-    auto operator<=>(const Labels&) const = default;
+    size_t hash() const { return profile::hash_of(pid, tid, process, thread, state, running_time); }
+    bool operator==(const Labels&) const = default;
   };
 
+  static constexpr size_t kMostTypes = 3;
   // A small file could refer to one long string a million times.
   static constexpr u64 kTextRatio = 64;
 
@@ -141,7 +145,7 @@ class PprofReader {
   void read_types() {
     std::vector<std::pair<std::string, std::string>> types;
     each(ProfileField::kSampleType, [&](const Message& type) {
-      require(types.size() < 3, kForeign);
+      require(types.size() < kMostTypes, kForeign);
       types.emplace_back(copy_of(type.number(ValueTypeField::kType)),
                          copy_of(type.number(ValueTypeField::kUnit)));
     });
@@ -195,7 +199,7 @@ class PprofReader {
     locations_[message.number(LocationField::kId)] = profile_.locations.add(std::move(location));
   }
 
-  u32 enter_owner(const Message& sample) {
+  Labels labels_of(const Message& sample) const {
     Labels labels;
     sample.for_each_part(SampleField::kLabel, [&](std::string_view bytes) {
       const Message label(bytes);
@@ -208,34 +212,62 @@ class PprofReader {
       if (key == "state") labels.state = label.number(LabelField::kText);
       if (key == "thread_running_ns") labels.running_time = label.number(LabelField::kNumber);
     });
-    const auto [entry, is_new] = owners_.try_emplace(labels);
-    if (!is_new) return entry->second;
+    return labels;
+  }
+
+  u32 enter_owner(const Labels& labels) {
     profile::Owner owner{labels.pid, labels.tid, copy_of(labels.process), copy_of(labels.thread)};
     const auto* state = std::ranges::find(profile::kStateNames, string_at(labels.state));
     if (state != profile::kStateNames.end())
       owner.state = static_cast<profile::State>(state - profile::kStateNames.begin());
     owner.running_time = labels.running_time;
-    return entry->second = profile_.owners.add(std::move(owner));
+    return profile_.owners.add(std::move(owner));
   }
 
-  void read_sample(const Message& sample) {
-    values_.clear();
+  profile::Totals totals_of(const Message& sample) const {
+    std::array<u64, kMostTypes> values{};
+    size_t count = 0;
     sample.for_each_number(SampleField::kValues, [&](u64 value) {
-      require(value <= INT64_MAX && values_.size() < value_count_);
-      values_.push_back(value);
+      require(value <= INT64_MAX && count < value_count_);
+      values[count++] = value;
     });
-    require(values_.size() == value_count_);
-    const profile::Totals totals{values_[0], values_[1], values_[profile_.formula ? 2 : 0]};
-    if (totals.samples == 0) return;
+    require(count == value_count_);
+    return {values[0], values[1], values[profile_.formula ? 2 : 0]};
+  }
 
-    key_ = {enter_owner(sample)};
-    sample.for_each_number(SampleField::kLocations, [&](u64 id) {
-      require(key_.size() < limits::kExportedFrames);
-      key_.push_back(find(locations_, id));
+  // Until all are read, a stack's owner is the number of its labels.
+  void add_samples(std::span<const Message> samples, profile::StackTally& stacks) {
+    std::vector<profile::Totals> totals(samples.size());
+    stacks.append(samples.size(), [&](size_t index, std::vector<u32>& key) {
+      const profile::Totals its = totals_of(samples[index]);
+      if (its.samples == 0) return its;
+      key.push_back(labels_.add(labels_of(samples[index])));
+      samples[index].for_each_number(SampleField::kLocations, [&](u64 id) {
+        require(key.size() < limits::kExportedFrames);
+        key.push_back(find(locations_, id));
+      });
+      return totals[index] = its;
     });
-    profile_.stacks.add(key_, totals);
-    profile_.total += totals;
-    require(profile_.total.samples <= INT64_MAX && profile_.total.weight <= INT64_MAX);
+    for (const profile::Totals& more : totals) {
+      profile_.total += more;
+      require(profile_.total.samples <= INT64_MAX && profile_.total.weight <= INT64_MAX);
+    }
+  }
+
+  // Only finding them is serial, since a sample starts where the one before ends.
+  void read_samples() {
+    constexpr size_t kAtOnce = 65'536;
+    profile::StackTally stacks;
+    std::vector<Message> samples;
+    each(ProfileField::kSample, [&](const Message& sample) {
+      if (samples.size() == kAtOnce) add_samples(std::exchange(samples, {}), stacks);
+      samples.push_back(sample);
+    });
+    add_samples(samples, stacks);
+    profile_.stacks = std::move(stacks).in_order().stacks;
+    const std::vector<Labels> labels = labels_.all();
+    profile_.stacks.replace_owners([&](u32 stack) { return profile_.stacks.owner_of(stack); },
+                                   [&](u64 number) { return enter_owner(labels[number]); });
   }
 
   std::string name_;
@@ -248,9 +280,8 @@ class PprofReader {
   std::map<u64, Message> functions_;
   std::map<std::pair<u64, CodeKind>, u32> entered_functions_;
   std::unordered_map<u64, u32> locations_;
-  std::map<Labels, u32> owners_;
-  std::vector<u64> values_;
-  std::vector<u32> key_;
+
+  SharedNumbering<Labels> labels_{1024};
   profile::Profile profile_;
 };
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "exporters/buffered_file.h"
 #include "exporters/formats.h"
@@ -86,13 +87,12 @@ void write_processes(BufferedFile& out, const profile::Profile& profile) {
 }  // namespace
 
 std::string sysprof_caveat(const profile::Profile& profile) {
-  u64 samples = 0;
-  for (u32 stack = 0; stack < profile.stacks.size(); ++stack) {
+  const u64 samples = parallel_sum<u64>(profile.stacks.size(), [&](u32 stack, u64& sum) {
     size_t depth = 1 + profile.label_names.size();  // with the thread's name
     for (const u32 location : profile.locations_of(stack))
       depth += profile.locations[location].lines.size();
-    if (depth > kMostFrames) samples += profile.stacks.totals[stack].samples;
-  }
+    if (depth > kMostFrames) sum += profile.stacks.totals[stack].samples;
+  });
   if (samples == 0) return {};
   return fmt::format(
       "Sysprof takes at most {} frames, so the outermost are cut from {}. The other formats have "
@@ -112,7 +112,7 @@ void write_sysprof(const profile::Profile& profile, const io::File& file) {
   Buffer body;
   const auto write_sample = [&](const profile::Timeline::Moment& moment) {
     const profile::Owner& owner = profile.owner_of(moment.stack);
-    names.frames_of(moment.stack, frames);
+    names.spelling().spell(profile.stacks.keys[moment.stack], frames);
     const size_t count = std::min(frames.size(), kMostFrames);
     append<u32>(body, count);
     append<u32>(body, owner.tid);
@@ -122,7 +122,8 @@ void write_sysprof(const profile::Profile& profile, const io::File& file) {
         out, {0, static_cast<int16_t>(moment.cpu), owner.pid, moment.time, CaptureRecord::kSample},
         body);
   };
-  if (profile.timeline) profile.timeline->for_each(write_sample);
+  for (size_t part = 0; profile.timeline && part < profile.timeline->part_count(); ++part)
+    profile.timeline->for_each_in(part, write_sample);
   out.flush();
 }
 

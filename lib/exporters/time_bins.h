@@ -1,6 +1,8 @@
 // The weight of each stack over time, in a size that does not grow with the samples.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -26,9 +28,9 @@ class TimeBins {
   TimeBins(std::vector<Range> spans, size_t most_cells);
 
   // Spreads the weight evenly over `times`, which lie in one of the spans.
-  void add(u32 stack, Range times, u64 weight);
-  // Call it after the last add().
-  void compact();
+  using Add = std::function<void(u32 stack, Range times, u64 weight)>;
+  // Reads the parts, several at once.
+  void fill(size_t part_count, const std::function<void(size_t part, const Add& add)>& read);
 
   u64 duration() const { return duration_; }
   u64 width() const { return width_; }
@@ -38,8 +40,15 @@ class TimeBins {
   std::span<const Cell> cells_of(u32 stack) const;
 
  private:
-  void spread(u32 stack, Range offsets, u64 weight);
-  void merge_equal_cells();
+  // A stack's cells are all in one shard, so that threads can merge each by itself.
+  static constexpr size_t kShards = 64;
+  using Cells = std::vector<Cell>;
+  using Shards = std::array<Cells, kShards>;
+
+  u64 offset_of(u64 time) const;
+  void spread(u32 stack, Range offsets, u64 weight, Cells& cells) const;
+  size_t cell_count() const;
+  void compact();
   void widen();
 
   std::vector<Range> spans_;
@@ -47,7 +56,7 @@ class TimeBins {
   size_t most_cells_;
   u64 duration_ = 0;
   u64 width_ = 1;
-  std::vector<Cell> cells_;
+  Shards shards_;
 };
 
 }  // namespace jitinject::exporters

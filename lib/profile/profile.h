@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/range.h"
-#include "base/sequence_table.h"
 #include "profile/interner.h"
+#include "profile/stack_table.h"
 #include "profile/timeline.h"
 
 namespace jitinject::profile {
@@ -77,38 +77,6 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-struct Totals {
-  u64 samples = 0;
-  u64 period = 0;
-  u64 weight = 0;  // Each sample weighs 1 unless a formula says otherwise.
-
-  Totals& operator+=(const Totals& other) {
-    samples += other.samples;
-    period = saturating_add(period, other.period);
-    weight += other.weight;
-    return *this;
-  }
-};
-
-// Distinct sequences of words, and how much of a profile each has.
-struct StackTable {
-  SequenceTable keys;
-  std::vector<Totals> totals;
-
-  u32 add(Words key, const Totals& more) {
-    const u32 id = keys.add(key);
-    if (id == totals.size()) totals.emplace_back();
-    totals[id] += more;
-    return id;
-  }
-  u32 size() const { return keys.size(); }
-  // For a loop over all stacks, whose keys lie all over memory.
-  void prefetch_after(u32 stack) const {
-    constexpr u32 kAhead = 8;
-    if (size() - stack > kAhead) prefetch(keys[stack + kAhead]);
-  }
-};
-
 // What a profile with waits has for its event and its formula.
 constexpr std::string_view kOffCpuMeasure = "off-cpu";
 constexpr std::string_view kWallMeasure = "wall";
@@ -131,12 +99,12 @@ struct Profile {
   Interner<Function> functions;
   Interner<Location> locations;
   Interner<Owner> owners;
-  StackTable stacks;  // An owner, then locations from the innermost out.
+  StackTable stacks;
   Totals total;
   std::optional<Timeline> timeline;  // only if asked for
 
-  const Owner& owner_of(u32 stack) const { return owners[stacks.keys[stack].front()]; }
-  Words locations_of(u32 stack) const { return stacks.keys[stack].subspan(1); }
+  const Owner& owner_of(u32 stack) const { return owners[stacks.owner_of(stack)]; }
+  Words locations_of(u32 stack) const { return stacks.locations_of(stack); }
 };
 
 }  // namespace jitinject::profile

@@ -1,7 +1,5 @@
 #include "profile/renaming.h"
 
-#include <map>
-
 #include "base/error.h"
 #include "profile/function_table.h"
 
@@ -22,26 +20,25 @@ std::vector<Function> functions_of(const Profile& profile) {
 }
 
 void label_tiers(Profile& profile, const FunctionTable& table) {
-  const Interner<Owner> owners = std::exchange(profile.owners, {});
-  const StackTable stacks = std::exchange(profile.stacks, {});
-  std::map<std::pair<u32, std::string_view>, u32> numbers;
-  std::vector<u32> key;
-  for (u32 stack = 0; stack < stacks.size(); ++stack) {
-    key.assign(stacks.keys[stack].begin(), stacks.keys[stack].end());
-    std::string_view tier;
-    if (key.size() > 1) {
-      const Location& leaf = profile.locations[key[1]];
-      tier = table.at(leaf, leaf.lines.back()).tier;
-    }
-    const auto [entry, is_new] = numbers.try_emplace({key.front(), tier});
-    if (is_new) {
-      Owner owner = owners[key.front()];
-      owner.tier = tier;
-      entry->second = profile.owners.add(std::move(owner));
-    }
-    key.front() = entry->second;
-    profile.stacks.add(key, stacks.totals[stack]);
+  Interner<std::string_view> tiers;
+  const u32 no_tier = tiers.add("");
+  std::vector<u32> tier_at(profile.locations.size());
+  for (u32 id = 0; id < tier_at.size(); ++id) {
+    const Location& location = profile.locations[id];
+    tier_at[id] = tiers.add(table.at(location, location.lines.back()).tier);
   }
+  const Interner<Owner> owners = std::exchange(profile.owners, {});
+  profile.stacks.replace_owners(
+      [&](u32 stack) {
+        const Words locations = profile.locations_of(stack);
+        const u32 tier = locations.empty() ? no_tier : tier_at[locations.front()];
+        return (u64{profile.stacks.owner_of(stack)} * tiers.size()) + tier;
+      },
+      [&](u64 group) {
+        Owner owner = owners[group / tiers.size()];
+        owner.tier = tiers[group % tiers.size()];
+        return profile.owners.add(std::move(owner));
+      });
 }
 
 }  // namespace

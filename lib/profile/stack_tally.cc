@@ -32,7 +32,7 @@ void StackTally::add_to_shard(size_t number, Batch& batch) {
       return shard.entries[known].fingerprint == row.fingerprint;
     });
     if (index == shard.entries.size()) {
-      const Words key = shard.keys.keep(batch.key_of(row));
+      const std::span<u32> key = shard.keys.keep(batch.key_of(row));
       shard.entries.push_back({row.fingerprint, key.data(), row.key_size});
     }
     Entry& entry = shard.entries[index];
@@ -65,6 +65,25 @@ void StackTally::add(Batch& batch) {
     const std::scoped_lock lock(shards_[shard].mutex);
     add_to_shard(shard, batch);
   }
+}
+
+void StackTally::append(size_t count, const Describe& describe) {
+  PerWorker<Batch> batches;
+  parallel_for(divide_up(count, Batch::kGoodSize), [&](size_t part) {
+    Batch& batch = batches.local();
+    std::vector<u32> key;
+    const size_t first = part * Batch::kGoodSize;
+    for (size_t index = first; index < std::min(count, first + Batch::kGoodSize); ++index) {
+      key.clear();
+      const Totals totals = describe(index, key);
+      if (totals.samples == 0) continue;
+      std::ranges::copy(key, batch.begin_stack(key.size()).begin());
+      batch.end_stack(key.size(), totals, appended_ + index);
+    }
+    add(batch);
+    batch.clear();
+  });
+  appended_ += count;
 }
 
 void StackTally::withdraw(Id id, const Totals& totals) {
@@ -115,11 +134,11 @@ StackTally::Ordered StackTally::in_order() && {
     for (size_t number = begin; number < end; ++number) numbers[order[number].id] = number;
   });
   order = {};
-  std::vector<Words> keys(count);
+  std::vector<std::span<u32>> keys(count);
   std::vector<Totals> totals(count);
   parallel_for(kShards, [&](size_t shard) {
     for_each_in(shard, [&](const Stack& stack) {
-      keys[numbers[stack.id]] = stack.key;
+      keys[numbers[stack.id]] = {shards_[shard].entries[stack.id / kShards].key, stack.key.size()};
       totals[numbers[stack.id]] = stack.totals;
     });
     shards_[shard].entries = {};

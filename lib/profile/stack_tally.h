@@ -2,8 +2,10 @@
 
 #include <mutex>
 
+#include "base/fingerprint.h"
+#include "base/hash_index.h"
 #include "base/paged_vector.h"
-#include "profile/profile.h"
+#include "profile/stack_table.h"
 
 namespace jitinject::profile {
 
@@ -29,6 +31,9 @@ class StackTally {
   // One thread's stacks, until it adds them.
   class Batch {
    public:
+    // Enough for several stacks in each shard, and few enough to stay in the cache.
+    static constexpr size_t kGoodSize = 1024;
+
     // Room for the next stack's key, which may be shorter.
     std::span<u32> begin_stack(size_t most_words) {
       if (words_.size() < used_ + most_words) words_.resize(2 * (used_ + most_words));
@@ -69,6 +74,10 @@ class StackTally {
 
   // Clear the batch before it is used again.
   void add(Batch& batch);
+  // Adds `count` stacks in parallel, positioned after those appended before. `describe` fills an
+  // empty key, and returns the stack's totals. One without samples is left out.
+  using Describe = std::function<Totals(size_t index, std::vector<u32>& key)>;
+  void append(size_t count, const Describe& describe);
   // Takes back what was added. A stack that is left without samples is no longer there.
   void withdraw(Id id, const Totals& totals);
 
@@ -93,7 +102,7 @@ class StackTally {
   // One line of the cache.
   struct alignas(64) Entry {
     Fingerprint fingerprint;
-    const u32* key = nullptr;
+    u32* key = nullptr;
     u32 key_size = 0;
     u32 period_carries = 0;  // From a period that saturated, nothing could be withdrawn.
     Totals totals;
@@ -116,6 +125,7 @@ class StackTally {
   void add_to_shard(size_t number, Batch& batch);
 
   std::vector<Shard> shards_{kShards};
+  u64 appended_ = 0;
 };
 
 }  // namespace jitinject::profile

@@ -13,6 +13,7 @@ struct Thread {
   std::array<u64, kStateNames.size()> weights{};  // by State
   bool has_jit_frames = false;
   bool is_idle = false;
+  std::vector<u32> owners;
   std::vector<u32> stacks;
 };
 

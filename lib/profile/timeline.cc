@@ -1,43 +1,45 @@
 #include "profile/timeline.h"
 
+#include "base/parallel.h"
+
 namespace jitinject::profile {
 
 void Timeline::add(std::span<const Moment> moments) {
   for (const Moment& moment : moments) spans_.back().include(moment.span());
   batch_.insert(batch_.end(), moments.begin(), moments.end());
-  if (batch_.size() < kBatch) return;
+  if (batch_.size() >= kBatch) end_part();
+}
+
+void Timeline::end_part() {
+  parts_.push_back({Range::sized(spool_.size(), batch_.size() * sizeof(Moment)), numbers_.size()});
   spool_.append(array_bytes(batch_));
   batch_.clear();
 }
 
 void Timeline::end_recording(std::vector<u32> new_numbers) {
-  spool_.append(array_bytes(batch_));
-  batch_.clear();
-  recordings_.emplace_back(spool_.size(), std::move(new_numbers));
+  if (!batch_.empty()) end_part();
+  numbers_.push_back(std::move(new_numbers));
   spans_.emplace_back();
 }
 
 void Timeline::renumber(std::span<const u32> new_numbers) {
-  for (auto& [end, numbers] : recordings_) {
-    for (u32& number : numbers) {
-      if (number != kNoStack) number = new_numbers[number];
-    }
+  for (std::vector<u32>& numbers : numbers_) {
+    parallel_blocks(numbers.size(), [&](size_t begin, size_t end) {
+      for (u32& number : std::span(numbers).subspan(begin, end - begin)) {
+        if (number != kNoStack) number = new_numbers[number];
+      }
+    });
   }
 }
 
-void Timeline::for_each(const std::function<void(const Moment&)>& visit) const {
-  u64 offset = 0;
-  for (const auto& [end, new_numbers] : recordings_) {
-    while (offset < end) {
-      Buffer batch(std::min<u64>(kBatch * sizeof(Moment), end - offset));
-      spool_.file().read_at(offset, batch);
-      offset += batch.size();
-      for (size_t at = 0; at < batch.size(); at += sizeof(Moment)) {
-        auto moment = load<Moment>(&batch[at]);
-        moment.stack = new_numbers[moment.stack];
-        if (moment.stack != kNoStack) visit(moment);
-      }
-    }
+void Timeline::for_each_in(size_t part, const std::function<void(const Moment&)>& visit) const {
+  const auto& [bytes, recording] = parts_[part];
+  Buffer moments(bytes.size());
+  spool_.file().read_at(bytes.begin, moments);
+  for (size_t at = 0; at < moments.size(); at += sizeof(Moment)) {
+    auto moment = load<Moment>(&moments[at]);
+    moment.stack = numbers_[recording][moment.stack];
+    if (moment.stack != kNoStack) visit(moment);
   }
 }
 

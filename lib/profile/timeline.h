@@ -28,17 +28,27 @@ class Timeline {
   void end_recording(std::vector<u32> new_numbers);
   // Renumbers those of all recordings once more.
   void renumber(std::span<const u32> new_numbers);
-  void for_each(const std::function<void(const Moment&)>& visit) const;
+  // Threads may read parts at once. They are the same for any number of threads.
+  size_t part_count() const { return parts_.size(); }
+  void for_each_in(size_t part, const std::function<void(const Moment&)>& visit) const;
   // What the moments of each recording span. Some may be empty.
   const std::vector<Range>& spans() const { return spans_; }
 
  private:
   static constexpr size_t kBatch = 16384;
 
+  struct Part {
+    Range bytes;  // of the spool
+    size_t recording = 0;
+  };
+
+  void end_part();
+
   io::Spool spool_{"the timeline"};
   std::vector<Moment> batch_;
+  std::vector<Part> parts_;
   std::vector<Range> spans_{Range{}};
-  std::vector<std::pair<u64, std::vector<u32>>> recordings_;  // the end of each, and its numbers
+  std::vector<std::vector<u32>> numbers_;  // for each recording
 };
 
 }  // namespace jitinject::profile

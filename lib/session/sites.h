@@ -1,8 +1,8 @@
 // A site is a place in code, before it has a name. Naming waits until all sites are known.
 #pragma once
 
-#include "base/sequence_table.h"
 #include "base/shared_map.h"
+#include "base/word_store.h"
 #include "session/session.h"
 
 namespace jitinject::session {

@@ -137,8 +137,7 @@ std::vector<u32> Merger::move_stacks(StackTally& merged, u64 first_position) {
       for_each_frame(stack, [&](u32 site) { key[size++] = locations_[site]; });
       batch.end_stack(size, stack.totals, first_position + stack.position);
       ids.push_back(stack.id);
-      constexpr size_t kBatchSize = 1024;
-      if (ids.size() == kBatchSize) add_batch();
+      if (ids.size() == StackTally::Batch::kGoodSize) add_batch();
     });
     add_batch();
     counted.clear(shard);  // so that the stacks are never there twice

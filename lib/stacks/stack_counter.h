@@ -1,6 +1,7 @@
 // Selects samples, weighs them, and adds up those with the same thread, labels and frames.
 #pragma once
 
+#include "profile/profile.h"
 #include "profile/stack_tally.h"
 #include "session/sample_walker.h"
 #include "stacks/event_fields.h"

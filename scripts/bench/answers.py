@@ -17,6 +17,7 @@ INJECT_AND_REPORT = (
 ROWS = [
     ("dwarf", "--unwind", "samply"),
     ("samples", "export", "samply"),
+    ("samples", "export --format html", "samply"),
     ("samples", "top", "perf report"),
     ("compressed", "top", "perf report"),  # samply finds no samples in it
     ("tsc", "export", "samply"),

@@ -48,7 +48,7 @@ def test_each_stack_and_function_has_its_samples(lab, chains):
     assert member.decompress((lab / "a.pb.gz").read_bytes())
     assert member.eof
     assert not member.unused_data
-    assert self_and_total(lab.top("a.pb.gz")) == functions
+    assert self_and_total(lab.top("a.pb.gz", "--threads", "5")) == functions
 
 
 @pytest.mark.concurrent
@@ -58,11 +58,16 @@ def test_each_stack_and_function_has_its_samples(lab, chains):
         "export --format pprof",
         "export --format html",
         "export --format syscap --focus a --drop-leaf 1",
+        "export --format pprof --merge-tiers",
         "top --format json --lines",
+        "top a.pb.gz perf.data --format json --focus a --drop-leaf 1",
+        "diff a.pb.gz perf.data --format html",
     ],
 )
 @pytest.mark.usefixtures("chains")
 def test_any_number_of_threads_gives_the_same_bytes(lab, command):
+    if "a.pb.gz" in command:
+        lab.jitinject("export", "-o", "a.pb.gz")
     one, many = (lab.jitinject(*command.split(), "-o", "-", "--threads", n) for n in ("1", "7"))
     assert one.stdout == many.stdout
 

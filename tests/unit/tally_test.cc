@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/shared_map.h"
 #include "catch.h"
 #include "profile/stack_tally.h"
@@ -29,8 +31,10 @@ StackTally::Id add_one(StackTally& tally, u32 word, const Totals& totals, u64 po
   return batch.id(0);
 }
 
-auto rows_of(const StackTable& table) {
-  std::vector<std::tuple<std::vector<u32>, u64, u64, u64>> rows;
+using Rows = std::vector<std::tuple<std::vector<u32>, u64, u64, u64>>;
+
+Rows rows_of(const StackTable& table) {
+  Rows rows;
   rows.reserve(table.size());
   for (u32 id = 0; id < table.size(); ++id) {
     const Totals& totals = table.totals[id];
@@ -38,6 +42,29 @@ auto rows_of(const StackTable& table) {
                       totals.period, totals.weight);
   }
   return rows;
+}
+
+// The rows, and the number of each sample's.
+std::pair<Rows, std::vector<u32>> add_in_turn(const std::vector<Sample>& samples) {
+  std::map<std::vector<u32>, u32> known;
+  Rows rows;
+  std::vector<u32> numbers;
+  for (const auto& [key, totals] : samples) {
+    numbers.push_back(known.try_emplace(key, rows.size()).first->second);
+    if (numbers.back() == rows.size()) rows.emplace_back(key, 0, 0, 0);
+    auto& [same_key, count, period, weight] = rows[numbers.back()];
+    count += totals.samples;
+    period += totals.period;
+    weight += totals.weight;
+  }
+  return {rows, numbers};
+}
+
+void append(std::span<const Sample> samples, StackTally& tally) {
+  tally.append(samples.size(), [&](size_t index, std::vector<u32>& key) {
+    key = samples[index].key;
+    return samples[index].totals;
+  });
 }
 
 struct Number {
@@ -52,10 +79,7 @@ struct Number {
 TEST_CASE("a tally that threads fill backwards is the table that one fills in order") {
   constexpr size_t kInBatch = 100;
   const std::vector<Sample> samples = random_samples(60'000);
-  StackTable expected;
-  std::vector<u32> expected_numbers;
-  expected_numbers.reserve(samples.size());
-  for (const auto& [key, totals] : samples) expected_numbers.push_back(expected.add(key, totals));
+  const auto [expected, expected_numbers] = add_in_turn(samples);
   REQUIRE(expected.size() > 2 * kBlockSize);
 
   StackTally::Ordered ordered;
@@ -76,8 +100,31 @@ TEST_CASE("a tally that threads fill backwards is the table that one fills in or
   });
   for (u32& number : numbers) number = ordered.numbers[number];
   CHECK(numbers == expected_numbers);
-  CHECK((rows_of(ordered.stacks) == rows_of(expected)));
-  CHECK(ordered.stacks.add(samples.back().key, {}) == expected_numbers.back());
+  CHECK((rows_of(ordered.stacks) == expected));
+}
+
+TEST_CASE("appended stacks keep their order, and so do their new owners") {
+  std::vector<Sample> samples = random_samples(60'000);
+  Rows expected = add_in_turn(samples).first;
+  StackTable table;
+  with_threads(4, [&] {
+    StackTally tally;
+    append(std::span(samples).first(25'000), tally);
+    append(std::span(samples).subspan(25'000), tally);
+    table = std::move(tally).in_order().stacks;
+  });
+  REQUIRE((rows_of(table) == expected));
+
+  const auto group_of = [](Words key) { return (u64{key.front()} << 40) + key.size(); };
+  std::map<u64, u32> owners;
+  for (auto& [key, count, period, weight] : expected)
+    key.front() = owners.try_emplace(group_of(key), owners.size()).first->second;
+  u32 next_owner = 0;
+  with_threads(4, [&] {
+    table.replace_owners([&](u32 stack) { return group_of(table.keys[stack]); },
+                         [&](u64 /*group*/) { return next_owner++; });
+  });
+  CHECK((rows_of(table) == expected));
 }
 
 TEST_CASE("what is withdrawn from a tally leaves no trace, even in a period that had saturated") {
@@ -88,7 +135,7 @@ TEST_CASE("what is withdrawn from a tally leaves no trace, even in a period that
   tally.withdraw(add_one(tally, 8, huge, 2), huge);
   add_one(tally, 9, huge, 3);
   add_one(tally, 9, huge, 4);
-  const decltype(rows_of({})) expected{{{8}, 1, 10, 1}, {{9}, 2, UINT64_MAX, 6}};
+  const Rows expected{{{8}, 1, 10, 1}, {{9}, 2, UINT64_MAX, 6}};
   const StackTable left = std::move(tally).in_order().stacks;
   CHECK((rows_of(left) == expected));
 }

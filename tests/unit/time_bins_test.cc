@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "base/parallel.h"
 #include "catch.h"
 
 namespace jitinject::exporters {
@@ -23,13 +24,18 @@ TEST_CASE("each bin has the part of each wait that lies in it, however few cells
     Dice dice(most_cells);
     TimeBins bins({kSpan}, most_cells);
     std::array<std::vector<Range>, kStacks> waits;
+    std::array<std::vector<std::pair<u32, Range>>, 50> parts;
     for (int count = 0; count < 600; ++count) {
       const u32 stack = dice.below(kStacks);
       const u64 begin = kSpan.begin + dice.below(kSpan.size());
       const Range wait = Range::sized(begin, 1 + (count % 2 ? 0 : dice.below(kSpan.end - begin)));
-      bins.add(stack, waits[stack].emplace_back(wait), wait.size());
+      parts[count % parts.size()].emplace_back(stack, waits[stack].emplace_back(wait));
     }
-    bins.compact();
+    with_threads(4, [&] {
+      bins.fill(parts.size(), [&](size_t part, const TimeBins::Add& add) {
+        for (const auto& [stack, wait] : parts[part]) add(stack, wait, wait.size());
+      });
+    });
 
     size_t cells = 0;
     for (u32 stack = 0; stack < kStacks; ++stack) {
@@ -52,9 +58,10 @@ TEST_CASE("each bin has the part of each wait that lies in it, however few cells
 TEST_CASE("spans that overlap share their bins, and others follow without a gap") {
   constexpr u64 kLate = u64{1} << 62;
   TimeBins bins({{kLate, kLate + 2}, {}, {11, 14}, {10, 12}}, 100);
-  bins.add(0, Range::sized(kLate + 1, 1), 7);
-  bins.add(0, Range::sized(11, 1), 3);
-  bins.compact();
+  bins.fill(1, [](size_t /*part*/, const TimeBins::Add& add) {
+    add(0, Range::sized(kLate + 1, 1), 7);
+    add(0, Range::sized(11, 1), 3);
+  });
   REQUIRE(bins.offsets() == std::vector<u64>{0, 4});
   REQUIRE(weights_by_bin(bins, 0) == std::vector<u64>{0, 3, 0, 0, 0, 7});
 }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/word_store.h"
+
+namespace jitinject {
+
+// 128 bits of a sequence's hash. That two of a billion sequences share them has a chance of 10^-21.
+struct Fingerprint {
+  u64 low = 0;
+  u64 high = 0;
+
+  static Fingerprint of(Words words);
+  auto operator<=>(const Fingerprint&) const = default;
+};
+
+}  // namespace jitinject
