@@ -14,9 +14,10 @@ class FrameCursor {
   }
 
   std::optional<u32> next() {
-    for (; frames_.empty() && !locations_.empty();
-         locations_ = locations_.first(locations_.size() - 1))
+    while (frames_.empty() && !locations_.empty()) {
       frames_ = spelling_.locations[locations_.back()];
+      locations_ = locations_.first(locations_.size() - 1);
+    }
     if (frames_.empty()) frames_ = std::exchange(marks_, {});
     if (frames_.empty()) return std::nullopt;
     return std::exchange(frames_, frames_.subspan(1)).front();

@@ -7,17 +7,17 @@ namespace jitinject::profile {
 void Timeline::add(std::span<const Moment> moments) {
   for (const Moment& moment : moments) spans_.back().include(moment.span());
   batch_.insert(batch_.end(), moments.begin(), moments.end());
-  if (batch_.size() >= kBatch) end_part();
-}
-
-void Timeline::end_part() {
-  parts_.push_back({Range::sized(spool_.size(), batch_.size() * sizeof(Moment)), numbers_.size()});
+  if (batch_.size() < kBatch) return;
   spool_.append(array_bytes(batch_));
   batch_.clear();
 }
 
 void Timeline::end_recording(std::vector<u32> new_numbers) {
-  if (!batch_.empty()) end_part();
+  spool_.append(array_bytes(batch_));
+  batch_.clear();
+  constexpr u64 kPartSize = kBatch * sizeof(Moment);
+  for (u64 at = parts_.empty() ? 0 : parts_.back().bytes.end; at < spool_.size(); at += kPartSize)
+    parts_.push_back({{at, std::min(at + kPartSize, spool_.size())}, numbers_.size()});
   numbers_.push_back(std::move(new_numbers));
   spans_.emplace_back();
 }

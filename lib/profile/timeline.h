@@ -28,7 +28,7 @@ class Timeline {
   void end_recording(std::vector<u32> new_numbers);
   // Renumbers those of all recordings once more.
   void renumber(std::span<const u32> new_numbers);
-  // Threads may read parts at once. They are the same for any number of threads.
+  // Threads may read parts at once. They do not depend on how the moments were added.
   size_t part_count() const { return parts_.size(); }
   void for_each_in(size_t part, const std::function<void(const Moment&)>& visit) const;
   // What the moments of each recording span. Some may be empty.
@@ -41,8 +41,6 @@ class Timeline {
     Range bytes;  // of the spool
     size_t recording = 0;
   };
-
-  void end_part();
 
   io::Spool spool_{"the timeline"};
   std::vector<Moment> batch_;
