@@ -71,7 +71,7 @@ std::vector<bool> locations_in_focus(const Profile& stored, const stacks::Option
   return locations;
 }
 
-// Counts the samples of the others.
+// Adds all samples to `omissions`, and why those of the other stacks are left out.
 BigArray<u32> select_stacks(const Profile& stored, const stacks::Options& options,
                             Omissions& omissions) {
   const std::vector<bool> in_focus = locations_in_focus(stored, options);

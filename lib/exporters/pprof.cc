@@ -173,7 +173,7 @@ class PprofWriter {
       add_packed(sample, SampleField::kLocations, locations, u32{1});
       add_packed(sample, SampleField::kValues, std::span(values).first(profile_.formula ? 3 : 2),
                  u64{0});
-      bytes += labels_[profile_.stacks.keys[stack].front()];
+      bytes += labels_[profile_.stacks.owner_of(stack)];
     });
   }
 

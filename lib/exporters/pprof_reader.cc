@@ -254,7 +254,7 @@ class PprofReader {
     }
   }
 
-  // Only finding them is serial, since a sample starts where the one before ends.
+  // One thread finds them, since a sample starts where the one before ends.
   void read_samples() {
     constexpr size_t kAtOnce = 65'536;
     profile::StackTally stacks;

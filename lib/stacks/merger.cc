@@ -2,8 +2,8 @@
 
 #include <atomic>
 
+#include "base/first_uses.h"
 #include "base/text.h"
-#include "stacks/first_uses.h"
 #include "stacks/site_locations.h"
 
 namespace jitinject::stacks {

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "base/parallel_sort.h"
 
-namespace jitinject::stacks {
+namespace jitinject {
 
 // When each of some things is first used, which all workers note at once.
 class FirstUses {
@@ -21,7 +21,7 @@ class FirstUses {
     }
   }
 
-  // Those that are used.
+  // Those that are used. Ties go by their numbers.
   BigArray<u32> in_order() const {
     BigArray<u32> used = parallel_select(
         firsts_.size(), [&](size_t thing) { return firsts_[thing] != kNever; },
@@ -36,4 +36,4 @@ class FirstUses {
   std::vector<u64> firsts_;
 };
 
-}  // namespace jitinject::stacks
+}  // namespace jitinject
