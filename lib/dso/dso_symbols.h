@@ -3,8 +3,8 @@
 #include <span>
 
 #include "dso/dso.h"
+#include "dso/dso_lines.h"
 #include "dso/symbol_table.h"
-#include "dwarf/line_reader.h"
 
 namespace jitinject::dso {
 
@@ -27,11 +27,11 @@ class DsoSymbols {
     u64 start = 0;  // as an offset into the file
   };
   Symbol symbol_at(u64 offset) const;
-  std::vector<dwarf::SourcePlace> places_at(u64 offset);
+  dwarf::Places places_at(u64 offset);
 
   // Only the functions that it exports have names. Ask after preparing.
   bool is_stripped() const { return is_stripped_; }
-  bool lacks_dwz_file() const { return empty_dwz_file_.has_value(); }
+  bool lacks_dwz_file() const { return lines_ && lines_->lacks_dwz_file(); }
 
  private:
   enum class Prepared : u8 { kNothing, kSome, kAll };
@@ -41,8 +41,6 @@ class DsoSymbols {
   void for_each_symbol(const VisitFull& visit_full, const VisitExported& visit_exported);
   // All of them, if `wanted` is null.
   void read_symbols(const Neighbourhood* wanted, const Plt& plt);
-  void open_lines();
-  void set_dwz_file(Dwarf* dwarf, const elf::Reader& owner);
 
   Dso& file_;
   std::optional<elf::Reader> mini_debug_info_;
@@ -50,9 +48,7 @@ class DsoSymbols {
   bool is_stripped_ = false;
   SymbolTable symbols_;
   SymbolTable stubs_;
-  std::optional<elf::Reader> empty_dwz_file_;
-  std::shared_ptr<Dwarf> dwz_;
-  std::unique_ptr<dwarf::LineReader> lines_;
+  std::unique_ptr<DsoLines> lines_;
 };
 
 }  // namespace jitinject::dso

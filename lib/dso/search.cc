@@ -203,12 +203,14 @@ Found find_binary(const DsoId& wanted, const SearchPaths& places) {
 
 Found find_debug_file(const DsoId& wanted, const elf::Reader& binary, const fs::path& binary_path,
                       const SearchPaths& places) {
+  Found cut_short;  // It has nothing to give, but explains why there are no lines.
   for (const fs::path& path : debug_paths(wanted, binary, binary_path, places)) {
     Found debug = open_elf(path, places);
     if (debug.elf && describes(*debug.elf, binary)) return debug;
     require_unchanged(debug);
+    if (debug.elf && debug.elf->is_cut_short()) cut_short = std::move(debug);
   }
-  return {};
+  return cut_short;
 }
 
 Found find_dwz_file(const DsoId& wanted, const Found& owner, const DsoId& link,

@@ -14,14 +14,9 @@ void move_if_discarded(MutableBytes operand, u64 first_code) {
     store<u32>(operand.data(), u32{15} << 28);
 }
 
-}  // namespace
-
-void move_discarded_sequences(MutableBytes program, u64 first_code) {
-  Cursor outer(program);
-  u64 length = outer.read<u32>();
-  const bool is_64_bit = length == UINT32_MAX;
-  if (is_64_bit) length = outer.read<u64>();
-  Cursor cursor(outer.take(length));
+// `program` is a unit's line number program, from its version on.
+void move_in_unit(MutableBytes program, bool is_64_bit, u64 first_code) {
+  Cursor cursor(program);
   const u16 version = cursor.read<u16>();
   if (version >= 5) cursor.skip(2);  // the sizes of an address and a segment selector
 
@@ -40,6 +35,18 @@ void move_discarded_sequences(MutableBytes program, u64 first_code) {
     } else if (opcode <= operand_counts.size()) {
       for (u8 left = operand_counts[opcode - 1]; left > 0; --left) cursor.read_uleb();
     }
+  }
+}
+
+}  // namespace
+
+void move_discarded_sequences(MutableBytes section, u64 first_code) {
+  for (Cursor cursor(section); cursor.remaining() > 0;) {
+    u64 length = cursor.read<u32>();
+    const bool is_64_bit = length == UINT32_MAX;
+    if (is_64_bit) length = cursor.read<u64>();
+    const size_t start = cursor.offset();
+    move_in_unit(section.subspan(start, cursor.take(length).size()), is_64_bit, first_code);
   }
 }
 

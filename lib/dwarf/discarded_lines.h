@@ -7,8 +7,8 @@
 
 namespace jitinject::dwarf {
 
-// Moves each sequence that starts below `first_code` far above all code. `program` starts with the
-// header of a unit's line number program (DWARF 5, section 6.2).
-void move_discarded_sequences(MutableBytes program, u64 first_code);
+// Moves each sequence that starts below `first_code` far above all code. `section` is a .debug_line
+// (DWARF 5, section 6.2) that libdw has not been given yet.
+void move_discarded_sequences(MutableBytes section, u64 first_code);
 
 }  // namespace jitinject::dwarf

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <string>
 
 #include "base/range.h"
-#include "dwarf/discarded_lines.h"
 
 namespace jitinject::dwarf {
 
@@ -26,9 +26,11 @@ u64 number_of(Dwarf_Die& entry, unsigned name) {
   return value;
 }
 
-std::string_view function_name(Dwarf_Die& entry) {
+// Sets `damage` if the function has a name that cannot be read.
+std::string_view function_name(Dwarf_Die& entry, const char*& damage) {
   for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
     if (const char* text = text_of(entry, name)) return text;
+    if (dwarf_hasattr_integrate(&entry, name)) damage = "a function's name is damaged";
   }
   return {};
 }
@@ -39,10 +41,17 @@ const char* file_of_call(Dwarf_Die& unit, Dwarf_Die& call) {
   return dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
 }
 
-// Outermost first.
-std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address) {
+bool is_skeleton(Dwarf_Die& unit) {
+  return dwarf_hasattr(&unit, DW_AT_dwo_name) || dwarf_hasattr(&unit, DW_AT_GNU_dwo_name);
+}
+
+constexpr const char* kDamagedEntries = ".debug_info is damaged";
+
+// Outermost first. Sets `damage` if some cannot be read.
+std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address, const char*& damage) {
   std::vector<Dwarf_Die> calls;
-  for (int status = dwarf_child(&scope, &scope); status == 0;) {
+  int status = dwarf_child(&scope, &scope);
+  while (status == 0) {
     if (dwarf_haspc(&scope, address) != 1) {
       status = dwarf_siblingof(&scope, &scope);
       continue;
@@ -50,6 +59,7 @@ std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address) {
     if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) calls.push_back(scope);
     status = dwarf_child(&scope, &scope);
   }
+  if (status < 0) damage = kDamagedEntries;
   return calls;
 }
 
@@ -65,12 +75,17 @@ struct LineReader::Index {
     void add(Dwarf_Die entry) {
       Dwarf_Addr base = 0;
       Range range;
-      for (ptrdiff_t at = 0;
-           (at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0;) {
+      ptrdiff_t at = 0;
+      while ((at = dwarf_ranges(&entry, at, &base, &range.begin, &range.end)) > 0) {
         if (!range.empty() && range.begin >= first_code_)
           entries_.try_emplace(range.begin, range, entry);
       }
+      if (at < 0 || dwarf_tag(&entry) == DW_TAG_invalid) note_damage();
     }
+
+    void note_damage() { damage_ = kDamagedEntries; }
+    // Why an address that is not found may yet have an entry.
+    const char* damage() const { return damage_; }
 
     std::optional<Dwarf_Die> find(u64 address) const {
       const auto later = entries_.upper_bound(address);
@@ -81,11 +96,11 @@ struct LineReader::Index {
 
    private:
     u64 first_code_;
+    const char* damage_ = nullptr;
     std::map<u64, std::pair<Range, Dwarf_Die>> entries_;
   };
 
   std::shared_ptr<Dwarf> dwarf;
-  MutableBytes lines;
   u64 first_code;
   EntryMap units{first_code};
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
@@ -101,53 +116,67 @@ struct LineReader::Index {
     return entry->second;
   }
 
-  // Call it before libdw reads the unit's lines.
   const EntryMap& functions_of(Dwarf_Die& unit) {
     const auto [entry, is_new] = functions.try_emplace(dwarf_dieoffset(&unit), first_code);
     if (!is_new) return entry->second;
-    move_discarded_sequences(
-        lines.subspan(std::min<u64>(number_of(unit, DW_AT_stmt_list), lines.size())), first_code);
     const auto add = [](Dwarf_Die* function, void* map) -> int {
       static_cast<EntryMap*>(map)->add(*function);
       return DWARF_CB_OK;
     };
-    dwarf_getfuncs(&unit, add, &entry->second, 0);
+    if (dwarf_getfuncs(&unit, add, &entry->second, 0) < 0) entry->second.note_damage();
     return entry->second;
   }
 };
 
-LineReader::LineReader(std::shared_ptr<Dwarf> dwarf, MutableBytes lines, u64 first_code)
-    : index_(new Index{std::move(dwarf), lines, first_code}) {
+LineReader::LineReader(std::shared_ptr<Dwarf> dwarf, u64 first_code)
+    : index_(new Index{std::move(dwarf), first_code}) {
   Dwarf_CU* unit = nullptr;
   Dwarf_Die entry{};
-  while (dwarf_get_units(index_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) ==
-         0) {
-    if (entry.addr) index_->units.add(entry);
+  int status = 0;
+  while ((status = dwarf_get_units(index_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry,
+                                   nullptr)) == 0) {
+    // libdw clears the entry of a unit whose version or type it does not know.
+    if (entry.addr) {
+      index_->units.add(entry);
+    } else {
+      index_->units.note_damage();
+    }
   }
+  if (status < 0) index_->units.note_damage();
 }
 
 LineReader::~LineReader() = default;
 
-std::vector<SourcePlace> LineReader::places_at(u64 address) {
+Places LineReader::places_at(u64 address) {
   std::optional<Dwarf_Die> unit = index_->units.find(address);
-  if (!unit) return {};
-  std::optional<Dwarf_Die> function = index_->functions_of(*unit).find(address);
+  if (!unit) return {.damage = index_->units.damage()};
+  Dwarf_Lines* rows = nullptr;
+  if (size_t count = 0; dwarf_getsrclines(&*unit, &rows, &count) != 0) {
+    return {.damage = dwarf_hasattr(&*unit, DW_AT_stmt_list) ? ".debug_line is damaged" : nullptr};
+  }
   Dwarf_Line* row = dwarf_getsrc_die(&*unit, address);
   if (!row) return {};
   int line = 0;
   dwarf_lineno(row, &line);
-  std::vector<SourcePlace> places{
-      {{}, index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)}};
+  Places places;
+  auto& [chain, damage] = places;
+  chain.push_back(
+      {{}, index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)});
 
-  if (!function) return places;
-  std::vector<Dwarf_Die> calls = inlined_calls(*function, address);
-  for (; !calls.empty(); calls.pop_back()) {
-    places.back().function = function_name(calls.back());
-    places.push_back({{},
-                      index_->full_path(*unit, file_of_call(*unit, calls.back())),
-                      static_cast<u32>(number_of(calls.back(), DW_AT_call_line))});
+  const Index::EntryMap& functions = index_->functions_of(*unit);
+  std::optional<Dwarf_Die> function = functions.find(address);
+  if (!function) {
+    damage = is_skeleton(*unit) ? "its functions are in .dwo files" : functions.damage();
+    return places;
   }
-  places.back().function = function_name(*function);
+  std::vector<Dwarf_Die> calls = inlined_calls(*function, address, damage);
+  for (; !calls.empty(); calls.pop_back()) {
+    chain.back().function = function_name(calls.back(), damage);
+    chain.push_back({{},
+                     index_->full_path(*unit, file_of_call(*unit, calls.back())),
+                     static_cast<u32>(number_of(calls.back(), DW_AT_call_line))});
+  }
+  chain.back().function = function_name(*function, damage);
   return places;
 }
 

@@ -16,19 +16,22 @@ struct SourcePlace {
   u32 line = 0;
 };
 
+struct Places {
+  std::vector<SourcePlace> chain;  // innermost first; empty if nothing describes the address
+  const char* damage = nullptr;    // why the chain may lack something that the file describes
+};
+
 // Source lines and inlined calls, from the debug information of an ELF file that outlives this.
 class LineReader {
  public:
-  // `lines` is the .debug_line that `dwarf` reads, which this changes. What is described below
-  // `first_code` was discarded by the linker.
-  LineReader(std::shared_ptr<Dwarf> dwarf, MutableBytes lines, u64 first_code);
+  // What is described below `first_code` was discarded by the linker: see discarded_lines.h.
+  LineReader(std::shared_ptr<Dwarf> dwarf, u64 first_code);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
   ~LineReader();
 
-  // The innermost inlined function first. Empty if nothing describes the address. The views last
-  // as long as this does.
-  std::vector<SourcePlace> places_at(u64 address);
+  // The views last as long as this does.
+  Places places_at(u64 address);
 
  private:
   struct Index;

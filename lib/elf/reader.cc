@@ -41,13 +41,21 @@ GElf_Ehdr header_of(Elf* elf) {
   return header;
 }
 
-// All that elf_strptr() would give from a string table, so up to its last NUL.
+// Null if the section has no bytes that can be read.
+const Elf_Data* inflated_data(Elf_Scn* section) {
+  GElf_Shdr header{};
+  if (!gelf_getshdr(section, &header)) return nullptr;
+  if ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0) return nullptr;
+  const Elf_Data* data = elf_getdata(section, nullptr);
+  return data && data->d_buf ? data : nullptr;
+}
+
+// A string table, up to its last NUL.
 std::string_view strings_of(Elf* elf, size_t section) {
-  u64 size = 0;
-  for (u64 step = u64{1} << 31; step > 0; step /= 2) {
-    if (elf_strptr(elf, section, size + step - 1)) size += step;
-  }
-  return {elf_strptr(elf, section, 0), size};
+  const Elf_Data* data = inflated_data(elf_getscn(elf, section));
+  if (!data) return {};
+  const std::string_view strings(static_cast<const char*>(data->d_buf), data->d_size);
+  return strings.substr(0, strings.rfind('\0') + 1);
 }
 
 // By section number. Nothing for a section that is not code.
@@ -86,7 +94,7 @@ void visit_entries(Elf* elf, const Elf_Data& table, std::string_view strings,
 
 }  // namespace
 
-Reader::Reader(Buffer memory, Elf* elf) : memory_(std::move(memory)), elf_(elf, elf_end) {}
+Reader::Reader(Elf* elf) : elf_(elf, elf_end) {}
 
 std::optional<Reader> Reader::open(int descriptor) {
   // Stock perf leaves more small files than a process may map.
@@ -95,7 +103,7 @@ std::optional<Reader> Reader::open(int descriptor) {
   if (!start_libelf() || fstat(descriptor, &status) != 0) return std::nullopt;
   const Elf_Cmd how = status.st_size < kWorthMapping ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE;
   errno = 0;
-  Reader reader({}, elf_begin(descriptor, how, nullptr));
+  Reader reader(elf_begin(descriptor, how, nullptr));
   if (elf_kind(reader.handle()) != ELF_K_ELF || elf_cntl(reader.handle(), ELF_C_FDREAD) != 0) {
     throw_if_exhausted(errno);
     return std::nullopt;
@@ -104,10 +112,15 @@ std::optional<Reader> Reader::open(int descriptor) {
 }
 
 std::optional<Reader> Reader::from_bytes(Buffer bytes) {
+  std::optional<Reader> reader = in_memory(bytes);
+  if (reader) reader->memory_ = std::move(bytes);
+  return reader;
+}
+
+std::optional<Reader> Reader::in_memory(MutableBytes bytes) {
   if (!start_libelf()) return std::nullopt;
-  Elf* elf = elf_memory(reinterpret_cast<char*>(bytes.data()), bytes.size());
-  Reader reader(std::move(bytes), elf);
-  if (elf_kind(elf) != ELF_K_ELF) return std::nullopt;
+  Reader reader(elf_memory(reinterpret_cast<char*>(bytes.data()), bytes.size()));
+  if (elf_kind(reader.handle()) != ELF_K_ELF) return std::nullopt;
   return reader;
 }
 
@@ -115,6 +128,11 @@ Bytes Reader::bytes() const {
   size_t size = 0;
   const char* start = elf_rawfile(handle(), &size);
   return {reinterpret_cast<const u8*>(start), size};
+}
+
+bool Reader::is_cut_short() const {
+  const GElf_Ehdr header = header_of(handle());
+  return saturating_add(header.e_shoff, u64{header.e_shnum} * header.e_shentsize) > bytes().size();
 }
 
 Target Reader::target() const {
@@ -182,6 +200,17 @@ Bytes Reader::section(std::string_view name) const {
   return {static_cast<const u8*>(data->d_buf), data->d_size};
 }
 
+std::optional<StoredSection> Reader::stored_section(std::string_view name) const {
+  GElf_Shdr header{};
+  if (!find_named(handle(), header, name) || header.sh_type == SHT_NOBITS) return std::nullopt;
+  size_t size = 0;
+  u8* start = reinterpret_cast<u8*>(elf_rawfile(handle(), &size));
+  if (saturating_add(header.sh_offset, header.sh_size) > size)
+    return StoredSection{.is_cut_short = true};
+  return StoredSection{{start + header.sh_offset, header.sh_size},
+                       (header.sh_flags & SHF_COMPRESSED) != 0};
+}
+
 Range Reader::section_addresses(std::string_view name) const {
   GElf_Shdr header{};
   if (!find_named(handle(), header, name)) return {};
@@ -191,8 +220,8 @@ Range Reader::section_addresses(std::string_view name) const {
 void Reader::for_each_code_symbol(u32 table_type, const VisitSymbol& visit) const {
   GElf_Shdr header{};
   const auto is_table = [&](const GElf_Shdr& candidate) { return candidate.sh_type == table_type; };
-  const Elf_Data* table = elf_getdata(find_section(handle(), header, is_table), nullptr);
-  if (!table || !table->d_buf || table->d_type != ELF_T_SYM) return;
+  const Elf_Data* table = inflated_data(find_section(handle(), header, is_table));
+  if (!table || table->d_type != ELF_T_SYM) return;
   const auto go = target().word_size == 4 ? visit_entries<Elf32_Sym> : visit_entries<Elf64_Sym>;
   go(handle(), *table, strings_of(handle(), header.sh_link), visit);
 }

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/big_array.h"
 #include "base/range.h"
 #include "base/target.h"
 
@@ -42,17 +41,26 @@ struct DebugLink {
   u32 checksum = 0;
 };
 
+// A section's bytes as they lie in our private copy of the file.
+struct StoredSection {
+  MutableBytes bytes;
+  bool is_compressed = false;  // SHF_COMPRESSED
+  bool is_cut_short = false;   // The file ends before it does.
+};
+
 // An ELF file, read through libelf. One thread at a time may use it. Views last as long as it does.
 class Reader {
  public:
   // Nothing if this is no ELF file. The descriptor may be closed afterwards.
   static std::optional<Reader> open(int descriptor);
   static std::optional<Reader> from_bytes(Buffer bytes);
+  // The bytes must outlive the reader.
+  static std::optional<Reader> in_memory(MutableBytes bytes);
 
   Elf* handle() const { return elf_.get(); }
-  // The handle, with the sections inflated that describe lines, calls and frames.
-  Elf* handle_for_libdw() const;
   Bytes bytes() const;
+  // Whether it ends before its section headers do, so that it seems to have no sections.
+  bool is_cut_short() const;
   Target target() const;
   u64 entry_point() const;
   u64 first_code_address() const;
@@ -66,6 +74,7 @@ class Reader {
   std::optional<DebugLink> debug_link() const;
   // Empty if there is none, or it has no bytes in this file.
   Bytes section(std::string_view name) const;
+  std::optional<StoredSection> stored_section(std::string_view name) const;
   Range section_addresses(std::string_view name) const;
 
   // The functions and labels in code that SHT_SYMTAB or SHT_DYNSYM has, in the table's order. Each
@@ -75,10 +84,9 @@ class Reader {
   std::vector<Import> imports() const;
 
  private:
-  Reader(Buffer memory, Elf* elf);
+  explicit Reader(Elf* elf);
 
   Buffer memory_;
-  mutable std::vector<BigArray<u8>> inflated_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };
 

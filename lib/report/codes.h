@@ -13,6 +13,7 @@ inline constexpr auto kCodes = std::to_array<std::string_view>({"address-unmappe
                                                                 "clock-mislabelled",
                                                                 "clock-mismatch",
                                                                 "code-not-described",
+                                                                "debug-data-unreadable",
                                                                 "dump-cut",
                                                                 "dump-damaged",
                                                                 "dump-empty",

@@ -48,6 +48,15 @@ class NativeExaminer {
           "inlined frames have no names: cannot find the dwz file of " + worst_of(gap->culprits),
           "Put the file that .gnu_debugaltlink names beside the input.");
     }
+    if (const auto found = gaps_->by_cause.find(NamedSite::kDebugData);
+        found != gaps_->by_cause.end()) {
+      const NameGap& gap = found->second;
+      add("debug-data-unreadable", is_noticeable(gap.samples, gaps_->samples), gap.samples,
+          "lines or inlined frames are missing: cannot read the debug data of " +
+              worst_of(gap.culprits),
+          "Put a whole copy of the file or its debug file beside the input. If it has .dwo files, "
+          "build without -gsplit-dwarf.");
+    }
     if (const NameGap* gap = noticeable(NamedSite::kKernelSymbols)) {
       add("kernel-symbols-missing", true, gap->samples, "kernel frames have no names",
           "Copy /proc/kallsyms, as root, on the machine that recorded, and give it as `--kallsyms "

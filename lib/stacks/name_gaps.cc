@@ -29,6 +29,8 @@ void GapCounter::Part::add(Words stack, u64 samples) {
     if (depth == 0) gap.own_samples += samples;
     if (site.missing == NamedSite::kInterpretedName) {
       gap.culprits[std::string(site.places.back().function)] += samples;
+    } else if (site.missing == NamedSite::kDebugData) {
+      gap.culprits[site.module->path + " (" + site.damage + ')'] += samples;
     } else {
       gap.culprits[site.module->path] += samples;
     }

@@ -45,7 +45,7 @@ std::vector<u64> offsets_to_look_up(std::span<const Site> sites, Words ids) {
 }
 
 std::string_view file_at(dso::DsoSymbols& names, u64 offset) {
-  const std::vector<dwarf::SourcePlace> places = names.places_at(offset);
+  const std::vector<dwarf::SourcePlace> places = names.places_at(offset).chain;
   return places.empty() ? std::string_view() : places.back().file;
 }
 
@@ -54,6 +54,7 @@ NamedSite::Missing missing_for(const NamedSite& site, dso::Dso& file,
   const bool is_on_disk = file.recorded_path().starts_with('/');
   if (!file.binary() && (is_on_disk || file.recorded_path() == "[vdso]"))
     return file.saw_other_build() ? NamedSite::kRightBuild : NamedSite::kFile;
+  if (site.damage) return NamedSite::kDebugData;
   if (site.kind == CodeKind::kJit && jit::find_interpreter(site.places.back().function))
     return NamedSite::kInterpretedName;
   if (file.is_unverified()) return NamedSite::kVerification;
@@ -171,11 +172,14 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
       const auto [first, is_new] = first_files.try_emplace(symbol.start);
       if (is_new) first->second = file_at(*known.names, symbol.start);
       named.first_file = first->second;
-      named.places = known.names->places_at(site.instruction());
     } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;
-      if (native_lines_) named.places = known.names->places_at(offset);
+    }
+    if (is_jit || native_lines_) {
+      dwarf::Places places = known.names->places_at(is_jit ? site.instruction() : offset);
+      named.places = std::move(places.chain);
+      named.damage = places.damage;
     }
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);

@@ -24,6 +24,7 @@ struct NamedSite {
     kSymbolTable,
     kSymbol,  // The table has none for this address.
     kDwzFile,
+    kDebugData,  // The file has some, which cannot be read.
     kKernelSymbols,
     kMapping,
     kInterpretedName,  // It has the name of the interpreter, and not of what that runs.
@@ -35,8 +36,9 @@ struct NamedSite {
   Missing missing = kNothing;
   // Innermost first, and never empty. Names are still mangled.
   std::vector<dwarf::SourcePlace> places;
-  std::string_view first_file;  // of a JIT function's lines
-  u64 start = 0;                // of a native function, in its file
+  std::string_view first_file;   // of a JIT function's lines
+  const char* damage = nullptr;  // what is wrong with its debug data
+  u64 start = 0;                 // of a native function, in its file
   bool is_stub = false;
   bool has_build_id = false;  // in the recording
   std::string stand_in;       // for the name, if it has none

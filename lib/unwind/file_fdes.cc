@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <array>
 
 namespace jitinject::unwind {
 
@@ -32,9 +33,11 @@ FileFdes FileFdes::of_eh_frame(const elf::Reader& file) {
 }
 
 FileFdes FileFdes::of_debug_frame(const elf::Reader& file) {
-  // Asked first, so that other sections are not inflated for nothing.
-  if (!file.section(".debug_frame").empty()) file.handle_for_libdw();
-  return {{file.section(".debug_frame"), 0, true}, file.target().word_size, {}};
+  static constexpr std::array<std::string_view, 1> kName{".debug_frame"};
+  auto inflated = std::make_shared<const elf::DebugSections>(file, kName);
+  FileFdes fdes({inflated->bytes_of(kName[0]), 0, true}, file.target().word_size, {});
+  fdes.inflated_ = std::move(inflated);
+  return fdes;
 }
 
 FileFdes::FileFdes(const dwarf::CfiSection& section, size_t word_size, const Header& header)

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "dwarf/cfi_parser.h"
+#include "elf/debug_sections.h"
 #include "elf/reader.h"
 
 namespace jitinject::unwind {
@@ -35,6 +38,7 @@ class FileFdes {
   static Header read_header(const elf::Reader& file);
   Place place_at(size_t index) const;
 
+  std::shared_ptr<const elf::DebugSections> inflated_;  // null for .eh_frame
   dwarf::CfiParser parser_;
   Header header_;
   std::vector<Place> places_;  // by address, where the linker made no table

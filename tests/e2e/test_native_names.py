@@ -13,6 +13,8 @@ from support.dumps import Dump, lettered
 from support.lab import JITINJECT
 from support.recordings import CODE, MS, PID, Recording, jit_process, words
 
+pytestmark = pytest.mark.parsing
+
 KERNEL = 0xFFFF_FFFF_8100_0000
 BPF = 0xFFFF_FFFF_C000_0000
 GC = "-ffunction-sections -Wl,--gc-sections"
@@ -59,7 +61,7 @@ def exported_frames(lab, *arguments):
             frames = locations[start[1]] = []
             line = line[start.end() :]
         name, file, number, mangled = re.fullmatch(
-            r" *(.*) (\S*):(\d+)(?::0)? s=0(?:\((.*)\))?", line
+            r" *(.*) (\S*?):(\d+)(?::0)? s=0(?:\((.*)\))?", line
         ).groups()
         frames.append((mangled or name, Path(file).name, int(number)))
     rows = re.findall(r": (\d+) \n.*thread:\[(\w+)\]", samples)
@@ -115,6 +117,7 @@ BUILDS = {
             "g++ -O0",
             "g++ -gdwarf-3",
             "g++ -gdwarf64",
+            "g++ -gz=zlib",
             "g++ -static",
             "g++ -flto",
             "g++ -fuse-ld=lld",
@@ -171,6 +174,65 @@ def test_a_dwz_file_is_found_under_symfs_or_beside_the_input_or_else_missed(lab,
         "input"
         in lab.jitinject("export", "--lines", "--format", "html", "-o", "common.dwz", code=1).said
     )
+
+
+def overwrite(lab, name, section, offset, data):
+    """Changes bytes of a section, as it lies in the file."""
+    headers = lab.run("readelf", "-SW", name).text
+    start = int(re.search(rf" {section} +PROGBITS +\w+ (\w+)", headers)[1], 16) + offset
+    content = bytearray((lab / name).read_bytes())
+    content[start : start + len(data)] = data
+    lab.write(name, content)
+
+
+def cut_the_debug_file(lab):
+    lab.run("objcopy", "--only-keep-debug", "app", "app.debug")
+    lab.run("objcopy", "--strip-debug", "--add-gnu-debuglink=app.debug", "app")
+    lab.write("app.debug", (lab / "app.debug").read_bytes()[:-3000])
+
+
+def damage(*where):
+    return lambda lab: overwrite(lab, "app", *where)
+
+
+@pytest.mark.parametrize(
+    ("command", "spoil", "cause"),
+    [
+        ("g++ -gz=zlib", damage(".debug_info", 40, bytes(20)), "a compressed section is damaged"),
+        ("g++ -gz=zlib", damage(".debug_line", 0, b"\x09"), "neither zlib nor zstd"),
+        ("g++ -gz=zlib", damage(".debug_str", 8, words(2**50)), "expands past the limit"),
+        ("g++", damage(".debug_info", 4, b"\x63"), ".debug_info is damaged"),
+        ("g++", damage(".debug_abbrev", 0, bytes(64)), ".debug_info is damaged"),
+        ("g++", damage(".debug_line", 4, b"\x63"), ".debug_line is damaged"),
+        ("g++", lambda lab: lab.run("objcopy", "-R", ".debug_str", "app"), "name is damaged"),
+        ("g++", cut_the_debug_file, "the file is cut short"),
+        ("g++ -gsplit-dwarf", lambda lab: None, "in .dwo files"),
+        ("clang++ -gdwarf-4 -gsplit-dwarf", lambda lab: None, "in .dwo files"),
+    ],
+)
+def test_debug_data_that_cannot_be_read_gets_a_finding(lab, command, spoil, cause):
+    build(lab, command)
+    addresses = instructions(lab)
+    spoil(lab)
+    sample_each(lab, addresses)
+    top = lab.jitinject("top", "--lines", "--fail-on", "debug-data-unreadable", code=3)
+    assert f"cannot read the debug data of {lab / 'app'} (" in top.said and cause in top.said
+    assert "main" in top.text
+
+
+def test_a_program_without_debug_data_gets_no_finding(lab):
+    build(lab, "g++ -g0")
+    sample_each(lab, instructions(lab))
+    assert "debug data" not in lab.jitinject("top", "--lines").said
+
+
+@pytest.mark.parametrize("tables", [".strtab", ".s??tab"])
+def test_compressed_symbol_tables_are_read(lab, tables):
+    build(lab)
+    sample_each(lab, instructions(lab))
+    named = lab.folded()
+    lab.run("eu-elfcompress", "--force", "-n", tables, "app")
+    assert lab.folded() == named
 
 
 @pytest.mark.unsanitized
@@ -244,7 +306,9 @@ def test_stock_perf_s_images_are_code_whatever_their_mode(lab):
 def kernel_leaves(lab, recording, *samples):
     """The name of each (time, address)."""
     for number, (time, address) in enumerate(samples):
-        recording.sample(time, address, pid=100 + number, mode=1, chain=[r.CONTEXT_KERNEL, address])
+        recording.sample(
+            time, address, pid=PID + 1 + number, mode=1, chain=[r.CONTEXT_KERNEL, address]
+        )
     return [stack.split(";")[1] for stack in lab.given(recording).folded("--kallsyms", "kallsyms")]
 
 
