@@ -60,15 +60,14 @@ std::unique_ptr<Command> make_address_command();
 struct Subcommand {
   std::string_view name;
   std::unique_ptr<Command> (*make)();
-  bool yields_to_recording = false;  // of its name, which a release has taken the word to mean
 };
 
 // Only the first argument can name a command. CLI11 would take the word from anywhere, though
 // later it is the name of a file.
 inline constexpr std::array kSubcommands{
-    Subcommand{"record", make_record_command, true}, Subcommand{"top", make_top_command, true},
-    Subcommand{"diff", make_diff_command, true},     Subcommand{"export", make_export_command},
-    Subcommand{"check", make_check_command},         Subcommand{"image", make_image_command},
+    Subcommand{"record", make_record_command},  Subcommand{"top", make_top_command},
+    Subcommand{"diff", make_diff_command},      Subcommand{"export", make_export_command},
+    Subcommand{"check", make_check_command},    Subcommand{"image", make_image_command},
     Subcommand{"address", make_address_command}};
 
 // Command lines, and what each is for.

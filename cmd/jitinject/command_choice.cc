@@ -5,10 +5,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "base/error.h"
 #include "base/text.h"
-#include "io/contents.h"
-#include "perfdata/input.h"
 
 namespace jitinject::cli {
 namespace {
@@ -34,19 +31,6 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 const Subcommand* subcommand_named(const std::string& word) {
   const auto* found = std::ranges::find(kSubcommands, word, &Subcommand::name);
   return found == kSubcommands.end() ? nullptr : found;
-}
-
-bool is_shadowed_by_recording(const Subcommand& subcommand) {
-  if (!subcommand.yields_to_recording) return false;
-  const std::string path(subcommand.name);
-  std::error_code ignored;
-  if (std::filesystem::is_fifo(path, ignored) || perfdata::is_recording_folder(path)) return true;
-  try {
-    return std::filesystem::is_regular_file(path, ignored) &&
-           perfdata::has_magic(io::peek_plain(io::File::open(path)));
-  } catch (const Error&) {
-    return false;  // No release could have read it.
-  }
 }
 
 void refuse_mistyped_command(const std::string& word) {

@@ -8,9 +8,6 @@ namespace jitinject::cli {
 // Null if it names none.
 const Subcommand* subcommand_named(const std::string& word);
 
-// Whether a file of this name was injected by a release that had no such command.
-bool is_shadowed_by_recording(const Subcommand& subcommand);
-
 // Throws UsageError if the word is no file, and close to a command's name.
 void refuse_mistyped_command(const std::string& word);
 

@@ -23,7 +23,6 @@ class DiffCommand final : public Command {
     flags_.add_selection_flags(*this);
     flags_.add_name_flags(*this);
     add_common_flags();
-    flags_.options.shows_own_names = true;
   }
 
   void accept(const Arguments& operands) override {

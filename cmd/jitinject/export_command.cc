@@ -43,7 +43,6 @@ class ExportCommand final : public Command {
     prepare_for(*format_, flags_.options);
     if (mark_kinds_ && !format_->takes_kind_marks)
       throw UsageError("--mark-kinds is for folded stacks");
-    flags_.options.shows_own_names |= merge_tiers_;
   }
 
   ExitCode run(Passes& passes) override {

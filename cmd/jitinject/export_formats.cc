@@ -31,7 +31,6 @@ void prepare_for(const Format& format, stacks::Options& options) {
     throw UsageError("Sysprof counts samples, and cannot show waits");
   options.keep_timeline = format.has_timeline;
   options.needs_times = format.is_list_of_samples;
-  options.shows_own_names |= format.shows_own_names;
   options.mark_cut |= format.marks_cut_stacks;
 }
 

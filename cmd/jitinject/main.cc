@@ -35,25 +35,9 @@ ExitCode show(const std::string& text) {
   return kSuccess;
 }
 
-// Nothing if a command line that starts with this name is not one that injects.
-std::optional<ExitCode> try_to_inject(const Arguments& arguments) {
-  const std::unique_ptr<Command> command = make_inject_command();
-  try {
-    command->read(arguments);
-    return execute(*command);
-  } catch (const CLI::ParseError&) {
-    return std::nullopt;
-  } catch (const recording::NotOneRecording&) {
-    return std::nullopt;
-  }
-}
-
 ExitCode run_as_jitinject(const Arguments& arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   const Subcommand* named = subcommand_named(first);
-  if (named && is_shadowed_by_recording(*named)) {
-    if (const std::optional<ExitCode> code = try_to_inject(arguments)) return *code;
-  }
   if (!named) refuse_mistyped_command(first);
   const std::unique_ptr<Command> command = named ? named->make() : make_inject_command();
   try {

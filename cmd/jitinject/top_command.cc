@@ -26,7 +26,6 @@ class TopCommand final : public Command {
     flags_.add_selection_flags(*this);
     flags_.add_name_flags(*this);
     add_common_flags();
-    flags_.options.shows_own_names = true;
   }
 
   void accept(const Arguments& operands) override {

@@ -23,7 +23,6 @@ struct Format {
   bool is_list_of_samples = false;  // It needs their times, and has no room for weights.
   bool marks_cut_stacks = false;
   bool takes_kind_marks = false;
-  bool shows_own_names = false;  // as `top` does
   // What of a profile does not fit the format, or an empty text.
   std::string (*caveat)(const profile::Profile&) = nullptr;
 };
@@ -43,8 +42,7 @@ inline constexpr std::array kFormats{
            .write = write_flame_graph,
            .viewer = "xdg-open",
            .has_timeline = true,
-           .marks_cut_stacks = true,
-           .shows_own_names = true},
+           .marks_cut_stacks = true},
     Format{.name = "syscap",
            .extensions = {".syscap"},
            .write = write_sysprof,

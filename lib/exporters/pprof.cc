@@ -152,12 +152,9 @@ class PprofWriter {
   }
 
   void make_labels() {
-    bool has_tiers = false;
-    for (u32 id = 0; id < profile_.owners.size(); ++id)
-      has_tiers |= !profile_.owners[id].tier.empty();
     for (const std::string& name : profile_.label_names) {
-      const bool is_taken = name == "pid" || name == "tid" || name == "process" ||
-                            name == "thread" || (name == "tier" && has_tiers);
+      const bool is_taken =
+          name == "pid" || name == "tid" || name == "process" || name == "thread" || name == "tier";
       field_keys_.push_back(is_taken ? "field." + name : name);
     }
     labels_.resize(profile_.owners.size());

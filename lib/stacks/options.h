@@ -70,15 +70,15 @@ struct Options {
   bool mark_cut = false;
   bool keep_timeline = false;  // if all samples have times
   bool needs_times = false;
-  bool shows_own_names = false;  // of JIT functions, so --focus is tried on those too
 
   bool drops(profile::CodeKind kind, bool has_name) const {
     return (drop_unnamed && !has_name) || (drop_native && kind != profile::CodeKind::kJit);
   }
+  // A JIT function is tried by the runtime's symbol, and by its own name.
   bool is_in_focus(const profile::Function& function) const {
     const std::optional<Pattern>& focus = selection.focus;
     if (!focus || focus->is_found_in(function.name)) return true;
-    return shows_own_names && function.kind == profile::CodeKind::kJit &&
+    return function.kind == profile::CodeKind::kJit &&
            focus->is_found_in(profile::parse_jit_symbol(function).identity.name);
   }
 };

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from support.dumps import Dump
 from support.recordings import CODE, MS, words
-from support.seeds import traced
+from support.seeds import traced, tracing_data
 
 SIZE = ["--weight", "top - addr + 1"]
 
@@ -97,6 +97,15 @@ def test_weights_that_cannot_be_had_are_counted(lab):
         assert fault in done.said
     lab.given(traced().sample(MS, CODE, raw=b"tiny"))
     assert "cut off" in lab.jitinject("export", "--weight", "big", "-o", "a.html", code=1).said
+
+
+def test_a_field_named_like_one_of_our_labels_has_a_key_of_its_own(lab):
+    recording = traced()
+    recording.features[1] = tracing_data([("u64 tier", 8, 8, 0), ("u64 pid", 8, 8, 0)])
+    lab.given(recording.sample(MS, CODE, raw=words(0, 5)), Dump().load(10, CODE, "f"))
+    lab.jitinject("export", "--label=tier", "--label=pid", "-o", "a.pprof")
+    tags = lab.pprof("-tags", "a.pprof")
+    assert "field.tier:" in tags and "field.pid:" in tags and " tier:" not in tags
 
 
 def test_labels(lab):

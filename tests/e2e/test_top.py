@@ -12,10 +12,12 @@ from collections import Counter
 import pytest
 from support.binaries import BASE
 from support.dumps import lettered
-from support.lab import JITINJECT, OUTPUT
-from support.recordings import CODE, MS, PID, jit_process
+from support.lab import OUTPUT
+from support.recordings import CHILD, CODE, MS, PID, jit_process
 from support.symbols import SYMBOLS, given_stacks
 from test_corpus import CASES
+
+pytestmark = pytest.mark.parsing
 
 HOSTILE = [
     "a|b",
@@ -162,7 +164,7 @@ def test_an_interpreters_time_can_go_to_the_functions_that_it_runs(case):
 @pytest.mark.parametrize(
     "flags",
     [
-        ["--pid", "7"],
+        ["--pid", str(CHILD)],
         ["--tid", str(PID)],
         ["--comm", "child"],
         ["--focus", "^b$"],
@@ -174,18 +176,12 @@ def test_an_interpreters_time_can_go_to_the_functions_that_it_runs(case):
     ],
 )
 def test_an_export_is_selected_from_as_its_recording_is(lab, flags):
-    recording = jit_process().fork(20, 7).comm("child", 30, 7).named("cpu-clock:u")
+    recording = jit_process().fork(20, CHILD).comm("child", 30, CHILD).named("cpu-clock:u")
     for number in range(10):
-        recording.sample(MS, CODE + 64 * number, 0x999, CODE + 8, pid=7 if number % 2 else PID)
+        recording.sample(MS, CODE + 64 * number, 0x999, CODE + 8, pid=CHILD if number % 2 else PID)
     lab.given(recording, lettered()).jitinject("export", "-o", "a.pb.gz")
     assert lab.top("a.pb.gz", *flags) == lab.top(*flags)
     assert (lab.top(*flags) == lab.top()) == (flags[0] == "-e")
-
-
-def test_focus_takes_the_name_that_is_shown(lab):
-    given_stacks(lab, {"JS:*f /a.js:1:1": 2, "JS:*ff /a.js:2:1": 1})
-    assert rows(lab.top("--focus", "^f$"), "name") == [("f",)]
-    assert lab.folded("--focus", "^f$", "--merge-tiers") == {"jit;f": 2}
 
 
 def test_an_export_is_read_in_any_wrapping(lab):
@@ -283,17 +279,22 @@ def test_a_mistyped_command_is_told_so(lab, typed, meant):
     assert lab.names(typed) == ["f"]
 
 
-@pytest.mark.parametrize("command", ["top", "diff", "record"])
-def test_a_recording_named_like_a_new_command_is_still_injected(lab, command):
+@pytest.mark.parametrize("command", ["top", "diff", "record", "export", "check"])
+def test_a_first_word_that_names_a_command_is_that_command(lab, command):
     given_stacks(lab, {"f": 1})
-    shutil.copy(lab / "perf.data", lab / "other.data")
-    lab.write(command, gzip.compress((lab / "perf.data").read_bytes()))
-    assert lab.names(command) == lab.names(command, "-o", OUTPUT, "--unwind") == ["f"]
-    others = (
-        ["--dry-run", "-e", "cpu-clock", "true"]
-        if command == "record"
-        else ["perf.data", "other.data"]
+    shutil.copy(lab / "perf.data", lab / command)
+    lab.write("hot.json", "{}")
+    lab.jitinject(command, "-o", "hot.json", code=0 if command == "top" else 2)
+    assert ("functions" in json.loads((lab / "hot.json").read_text())) == (command == "top")
+    assert (
+        lab.names(f"./{command}", "-o", OUTPUT) == lab.names("-i", command, "-o", OUTPUT) == ["f"]
     )
-    assert "cpu-clock" in lab.jitinject(command, *others).text
-    lab.write("top", "some notes")
-    assert "Self" in lab.run(JITINJECT, "top").text
+
+
+@pytest.mark.parametrize("pattern", ["^f$", "^JS:.f "])
+def test_focus_tries_both_names_in_every_format(lab, pattern):
+    given_stacks(lab, {"JS:*f /a/w.js:1:1": 2, "JS:*ff /a/w.js:2:1": 3})
+    assert lab.folded("--focus", pattern, "--merge-tiers") == {"jit;f": 2}
+    assert [row["name"] for row in lab.top("--focus", pattern)["functions"]] == ["f"]
+    for output in ("a.html", "a.pb.gz", "a.folded", "a.syscap"):
+        assert "wrote 2 samples" in lab.jitinject("export", "--focus", pattern, "-vo", output).said
