@@ -23,7 +23,12 @@ std::string escaped(std::string_view text, std::string_view special) {
   return out;
 }
 
-std::string roff(std::string_view text) { return "\\&" + escaped(text, "-"); }
+// A line may break after any comma, since a list of flags can be wider than the page.
+std::string roff(std::string_view text) {
+  std::string out = "\\&";
+  for (const char c : escaped(text, "-")) out += c == ',' ? ",\\:" : std::string(1, c);
+  return out;
+}
 
 constexpr std::string_view kManEnd = R"(.SH EXIT STATUS
 .TP

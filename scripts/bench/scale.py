@@ -56,7 +56,7 @@ def long_recording(folder: Path, scale: int) -> None:
 
 
 def processes(folder: Path, scale: int) -> None:
-    recording, pids, loads = Recording(), range(100, 100 + 200 * scale), ascending(100)
+    recording, pids, loads = Recording(), range(PID, PID + 200 * scale), ascending(100)
     for pid in pids:
         recording.marker(pid=pid)
         write_dump(folder, loads, pid)
@@ -66,7 +66,7 @@ def processes(folder: Path, scale: int) -> None:
 def children(folder: Path, scale: int) -> None:
     recording, pids, loads = (
         Recording().marker(),
-        range(100, 100 + 100 * scale),
+        range(PID + 1, PID + 1 + 100 * scale),
         ascending(10_000 * scale),
     )
     write_dump(folder, loads)
@@ -94,12 +94,12 @@ def workers(folder: Path, scale: int) -> None:
     for pid in pids:
         recording.marker(f"/gone/jit-{PID}.dump", pid=pid, inode=7)
     write_dump(folder, loads)
-    write_recording(folder, recording, ((pid, LATE, loads[pid][1]) for pid in pids))
+    write_recording(folder, recording, ((pid, LATE, loads[pid - PID][1]) for pid in pids))
 
 
 def missing_dumps(folder: Path, scale: int) -> None:
     recording = Recording().marker()
-    for pid in range(10_000, 10_000 + 2000 * scale):
+    for pid in range(PID, PID + 2000 * scale):
         recording.marker(pid=pid)
         write_dump(folder, [], pid + 500_000)
     write_dump(folder, ascending(1))
@@ -129,9 +129,9 @@ def moves(folder: Path, scale: int) -> None:
 
 
 def forks(folder: Path, scale: int) -> None:
-    recording = Recording().comm("make", pid=1).marker()
+    recording = Recording().comm("make", pid=PID - 1).marker()
     for number in range(300_000 * scale):
-        recording.fork(number, 10_000 + number, parent=1)
+        recording.fork(number, PID + 1 + number, parent=PID - 1)
     write_dump(folder, ascending(1))
     write_recording(folder, recording, [(PID, LATE, CODE)])
 

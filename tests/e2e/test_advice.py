@@ -7,7 +7,7 @@ from support import recordings as r
 from support.binaries import BASE, Library
 from support.dumps import Dump, lettered
 from support.lab import OUTPUT
-from support.recordings import CODE, PID, Event, Recording, jit_process
+from support.recordings import CHILD, CODE, PID, Event, Recording, jit_process
 
 PROGRAM = 0x400000
 
@@ -49,9 +49,9 @@ def test_a_switch_after_the_script_is_seen_past_the_values_of_options(lab):
 
 
 def test_a_child_process_is_told_to_use_the_environment(lab):
-    recording = Recording().command("node --perf-prof a.js").fork(1, 7).exec(2, 7)
-    recording.map(3, PROGRAM, 4096, "/bin/node", 7).map(4, CODE, 4096, pid=7).sample(
-        20, CODE, pid=7
+    recording = Recording().command("node --perf-prof a.js").fork(1, CHILD).exec(2, CHILD)
+    recording.map(3, PROGRAM, 4096, "/bin/node", CHILD).map(4, CODE, 4096, pid=CHILD).sample(
+        20, CODE, pid=CHILD
     )
     assert "use NODE_OPTIONS in the environment" in advice(lab, recording)
 

@@ -40,6 +40,7 @@ def test_every_frame_and_line_is_right(either, corpus, name):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.parsing
 def test_check_inject_and_export_count_alike(case, name):
     def counts(*command):
         lab.jitinject(*command, "--report", "report.json")

@@ -7,7 +7,9 @@ import pytest
 from support import recordings as r
 from support.dumps import NOP, Dump
 from support.lab import UNKNOWN
-from support.recordings import CODE, MS, PID, T0, Event, Recording, jit_process
+from support.recordings import CHILD, CODE, MS, OTHER, PID, T0, Event, Recording, jit_process
+
+pytestmark = pytest.mark.parsing
 
 
 def three_loads(**header):
@@ -160,7 +162,7 @@ def test_a_dump_belongs_to_whoever_mapped_it(either):
 def test_two_containers_with_pid_1(lab, told_by):
     recording = Recording()
     for number, folder in enumerate("ab"):
-        pid, time = 100 + number, 1 + number * 50 * MS
+        pid, time = PID + number, 1 + number * 50 * MS
         address = CODE + (number << 24 if told_by == "addresses" else 0)
         path = {"path": lab / folder, "subfolder": f"/gone/{folder}"}.get(told_by, "/gone")
         recording.marker(f"{path}/jit-1.dump", time if told_by == "time" else 1, pid)
@@ -169,7 +171,7 @@ def test_two_containers_with_pid_1(lab, told_by):
     options = {
         "path": [],
         "subfolder": [],
-        "flag": ["--dump", "b/jit-1.dump:101", "--dump", "a/jit-1.dump:100"],
+        "flag": ["--dump", f"b/jit-1.dump:{PID + 1}", "--dump", f"a/jit-1.dump:{PID}"],
     }
     assert lab.given(recording).names(
         *options.get(told_by, ["--jit-dir", "b", "--jit-dir", "a"])
@@ -177,8 +179,8 @@ def test_two_containers_with_pid_1(lab, told_by):
 
 
 def test_one_containers_dump_is_not_lent_to_another(lab):
-    recording = Recording().marker("/a/jit-1.dump", pid=7).marker("/b/jit-1.dump", pid=8)
-    lab.given(recording.sample(20, CODE, pid=7).sample(21, CODE, pid=8))
+    recording = Recording().marker("/a/jit-1.dump", pid=CHILD).marker("/b/jit-1.dump", pid=OTHER)
+    lab.given(recording.sample(20, CODE, pid=CHILD).sample(21, CODE, pid=OTHER))
     lab.write("b/jit-1.dump", Dump(pid=1).load(10, CODE, "b"))
     assert "/a/jit-1.dump was not found" in lab.jitinject("--jit-dir", "b").said
     assert lab.leaves() == [UNKNOWN, "b"]
@@ -220,13 +222,13 @@ def test_folders_are_searched_in_order(lab):
 
 
 def test_a_named_file_must_exist_and_have_an_owner(lab):
-    lab.given(Recording().sample(20, CODE, pid=1).sample(21, CODE, pid=2))
+    lab.given(Recording().sample(20, CODE, pid=CHILD).sample(21, CODE, pid=OTHER))
     lab.write("names", f"{CODE:x} 40 f\n")
     assert "FILE:PID" in lab.jitinject("--map", "names", code=1).said
     assert "no process 3" in lab.jitinject("--map", "names:3", code=1).said
     assert "gone: cannot open" in lab.jitinject("--dump", "gone", code=1).said
     assert "gone: cannot search" in lab.jitinject("--jit-dir", "gone", code=1).said
-    assert lab.names("--map", "names:2") == [UNKNOWN, "f"]
+    assert lab.names("--map", f"names:{OTHER}") == [UNKNOWN, "f"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from support import recordings as r
 from support.dumps import Dump
 from support.lab import OUTPUT, ROOT
-from support.recordings import CODE, MS, PID, Event, Recording, jit_process
+from support.recordings import CHILD, CODE, MS, PID, Event, Recording, jit_process
 
 DUMP = Dump().load(10, CODE, "f").load(11, CODE + 64, "g")
 
@@ -73,8 +73,8 @@ def test_each_runtime_gets_its_flag(lab, file, runtime, remedy):
     ],
 )
 def test_a_bad_dump_is_named_and_stops_no_other(lab, dump, code, lost):
-    lab.given(two_samples().marker(pid=7).sample(30, CODE, pid=7), dump)
-    lab.write("jit-7.dump", Dump(7).load(10, CODE, "other"))
+    lab.given(two_samples().marker(pid=CHILD).sample(30, CODE, pid=CHILD), dump)
+    lab.write(f"jit-{CHILD}.dump", Dump(CHILD).load(10, CODE, "other"))
     (warning,) = lab.jitinject().said.splitlines()
     assert "warning" in warning and f"jit-{PID}.dump" in warning
     assert lab.leaves()[-1] == "other"
@@ -89,7 +89,7 @@ def test_an_overwritten_dump_is_said_to_be(lab):
 
 
 def test_a_childs_losses_count_against_its_parents_dump(lab):
-    lab.given(jit_process().fork(15, 7).sample(20, CODE, pid=7))
+    lab.given(jit_process().fork(15, CHILD).sample(20, CODE, pid=CHILD))
     assert lab.findings()["dump-missing"]["samples"] == 1
     assert lab.account()["processes"][1]["inherits_from"] == PID
 

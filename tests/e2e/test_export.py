@@ -10,7 +10,7 @@ from support import recordings as r
 from support.binaries import BASE, Library, build_ids, build_threads
 from support.dumps import Dump, lettered
 from support.lab import OUTPUT
-from support.recordings import CODE, MS, PID, T0, Event, Recording, jit_process, words
+from support.recordings import CHILD, CODE, MS, PID, T0, Event, Recording, jit_process, words
 
 KERNEL = 0xFFFF_FFFF_8100_0000
 # Whether this machine has the files and kernel of a bundled recording must not matter.
@@ -24,9 +24,9 @@ def leaves(stacks):
 @pytest.fixture
 def timeline(lab):
     """Function a at 1 ms, and so on to j at 10 ms. The odd ones run in a child."""
-    recording = jit_process().fork(20, 7).comm("child", 30, 7).comm("late", 9 * MS, 7)
+    recording = jit_process().fork(20, CHILD).comm("child", 30, CHILD).comm("late", 9 * MS, CHILD)
     for number in range(10):
-        recording.sample((number + 1) * MS, CODE + 64 * number, pid=7 if number % 2 else PID)
+        recording.sample((number + 1) * MS, CODE + 64 * number, pid=CHILD if number % 2 else PID)
     return lab.given(recording, lettered())
 
 
@@ -98,7 +98,7 @@ def test_output_is_the_same_for_any_number_of_threads(lab, corpus, kind):
         ("--time 50%/2", "fghij"),
         ("--time 10%/1,10%/10", "aj"),
         ("--time 0%-25%,75%-100%", "abchij"),
-        ("--pid 7", "bdfhj"),
+        (f"--pid {CHILD}", "bdfhj"),
         (f"--tid 1,{PID}", "acegi"),
         ("--comm child", "bdfh"),
         ("--comm late,jit --time 70%-100%", "ij"),
@@ -125,7 +125,7 @@ def test_times_select_what_perf_selects(case, time):
     ("selection", "reason"),
     [
         ("--time 1,2", "--time leaves out 10 (they run from 5000.001000000 to 5000.010000000)"),
-        ("--pid 7 --focus ^a", "--pid leaves out 5, and --focus leaves out 5"),
+        (f"--pid {CHILD} --focus ^a", "--pid leaves out 5, and --focus leaves out 5"),
         ("--comm nobody", "--comm leaves out 10"),
         ("--event cycles", "no event cycles; it has: cpu-clock"),
     ],

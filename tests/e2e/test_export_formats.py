@@ -5,7 +5,7 @@ import re
 import pytest
 from support.binaries import PROGRAMS
 from support.profiles import LONG, SHOWN, given_hostile, given_small
-from support.recordings import MS, PID, T0
+from support.recordings import CHILD, MS, PID, T0
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_pprof(small):
 
     tags = small.pprof("-tags", "-sample_index=samples", "a.pb.gz")
     assert re.findall(r"(\w+): Total", tags) == ["pid", "process", "thread", "tid"]
-    assert re.findall(r"\(20.00%\): (\w+)", tags) == ["7", "worker", "worker", "7"]
+    assert re.findall(r"\(20.00%\): (\w+)", tags) == [str(CHILD), "worker", "worker", str(CHILD)]
 
 
 def test_pprof_names_stay_text(hostile):
@@ -62,12 +62,12 @@ def test_sysprof(small):
     rows = read_capture(small)
     assert rows[:3] == [
         ["times", str(T0 + MS), str(T0 + 10 * MS + 1)],
-        ["process", "7", "worker"],
+        ["process", str(CHILD), "worker"],
         ["process", str(PID), "jit"],
     ]
     assert [int(row[2]) for row in rows[3:]] == [T0 + n * MS for n in range(1, 11)]
     assert rows[3][1:2] + rows[3][3:] == [str(PID), "hot", "outer", "jit"]
-    assert rows[-1][1:2] + rows[-1][3:] == ["7", "[kernel]+0x99", "hot", "worker"]
+    assert rows[-1][1:2] + rows[-1][3:] == [str(CHILD), "[kernel]+0x99", "hot", "worker"]
 
 
 def test_sysprof_names_stay_text(hostile):

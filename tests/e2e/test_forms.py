@@ -11,6 +11,8 @@ from support.dumps import Dump
 from support.lab import OUTPUT, PERF_MAJOR, UNKNOWN
 from support.recordings import CODE, PID, Event, Recording, jit_process
 
+pytestmark = pytest.mark.parsing
+
 DUMP = Dump().load(10, CODE, "f").load(11, CODE + 64, "g")
 COMPRESSED_FEATURE = 27
 

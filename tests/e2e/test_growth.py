@@ -9,7 +9,7 @@ import pytest
 from support import recordings as r
 from support.dumps import NOP, Dump
 from support.lab import JITINJECT, UNKNOWN
-from support.recordings import CODE, PID, Recording, jit_process
+from support.recordings import CHILD, CODE, OTHER, PID, Recording, jit_process
 
 
 def peak_mb(lab, *arguments):
@@ -58,34 +58,34 @@ def test_a_dump_is_held_once_for_all_workers(lab):
 
 def test_workers_that_share_a_dump_keep_their_own_code(either):
     recording, dump = Recording(), Dump().load(10, CODE, "inherited")
-    for pid in (PID, 1, 2):
+    for pid in (PID, CHILD, OTHER):
         recording.marker(f"/gone/jit-{PID}.dump", pid=pid, inode=7)
-    for pid in (1, 2):
-        dump.load(10 + pid, CODE + 64, f"of {pid}", pid=pid)
-        recording.sample(20 + pid, CODE + 64, CODE, pid=pid)
+    for number, pid in ((1, CHILD), (2, OTHER)):
+        dump.load(10 + number, CODE + 64, f"of {number}", pid=pid)
+        recording.sample(20 + number, CODE + 64, CODE, pid=pid)
     either.given(recording, dump).jitinject()
     assert either.stacks() == [["of 1", "inherited"], ["of 2", "inherited"]]
 
 
 def test_containers_that_append_to_one_dump_are_told_apart(lab):
     recording, dump = Recording(), Dump(pid=1)
-    for pid in (100, 200):
-        recording.exec(pid, pid).marker("/gone/jit-1.dump", pid + 1, pid, inode=7)
-        recording.sample(pid + 20, CODE, pid=pid)
-        dump.load(pid + 10, CODE, f"of {pid}")
+    for time, pid in ((100, CHILD), (200, OTHER)):
+        recording.exec(time, pid).marker("/gone/jit-1.dump", time + 1, pid, inode=7)
+        recording.sample(time + 20, CODE, pid=pid)
+        dump.load(time + 10, CODE, f"of {time}")
     lab.write("jit-1.dump", dump)
     assert lab.given(recording).names() == ["of 100", "of 200"]
     rows = lab.jitinject("address", "--runtime", lab.image(), hex(CODE)).text.splitlines()
-    assert [row.split("\t")[2] for row in rows] == ["100", "200"]
+    assert [row.split("\t")[2] for row in rows] == [str(CHILD), str(OTHER)]
 
 
 def test_each_missing_dump_is_told_from_those_in_other_letter_case(lab):
     recording = Recording()
-    for pid in range(100, 400):
+    for pid in range(PID, PID + 300):
         recording.marker(pid=pid).map(2, CODE, 4096, pid=pid).sample(pid, CODE, pid=pid)
         lab.write(f"JIT-{pid + pid % 2 * 1000}.DUMP", Dump(pid).load(10, CODE, f"f{pid}"))
     assert lab.given(recording).names() == [
-        UNKNOWN if pid % 2 else f"f{pid}" for pid in range(100, 400)
+        UNKNOWN if pid % 2 else f"f{pid}" for pid in range(PID, PID + 300)
     ]
 
 
@@ -154,9 +154,9 @@ def compressed_repeats(lab, repeated, thousands):
 @pytest.mark.parametrize(
     "repeated",
     [
-        Recording().fork(30, 7),
-        Recording().exec(30, 7),
-        Recording().map(30, 0x1000, 4096, "/usr/lib/x86_64-linux-gnu/libc.so.6", pid=7),
+        Recording().fork(30, CHILD),
+        Recording().exec(30, CHILD),
+        Recording().map(30, 0x1000, 4096, "/usr/lib/x86_64-linux-gnu/libc.so.6", pid=CHILD),
     ],
     ids=["fork", "exec", "mmap"],
 )
@@ -168,5 +168,5 @@ def test_a_million_events_cost_little_each(lab, repeated):
 
 @pytest.mark.unsanitized
 def test_the_limit_on_processes(lab):
-    compressed_repeats(lab, Recording().fork(30, 7), 2**25 // 1000 + 1)
+    compressed_repeats(lab, Recording().fork(30, CHILD), 2**25 // 1000 + 1)
     assert "more forks and execs than the limit of 33,554,432" in lab.jitinject(code=1).said

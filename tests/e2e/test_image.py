@@ -9,7 +9,7 @@ from support import recordings as r
 from support import samply
 from support.dumps import AARCH64, ARM, I386, NOP, X86_64, Dump, eh_frame, eh_frame_at
 from support.lab import OUTPUT
-from support.recordings import CODE, PID, Event, Recording, jit_process
+from support.recordings import CHILD, CODE, PID, Event, Recording, jit_process
 
 ADD_AND_RETURN = bytes.fromhex("4801f7 4889f8 c3")
 X86_REGISTERS = 0xFF0FFF
@@ -211,9 +211,9 @@ def test_the_image_is_for_the_recorded_machine(either, arch, machine, elf_class,
 
 
 def test_a_32_bit_and_a_64_bit_process_get_an_image_each(either):
-    recording = jit_process().marker(pid=7).sample(20, CODE).sample(21, 0xB000_0000, pid=7)
+    recording = jit_process().marker(pid=CHILD).sample(20, CODE).sample(21, 0xB000_0000, pid=CHILD)
     either.given(recording, Dump(machine=X86_64).load(10, CODE, "wide"))
-    either.write("jit-7.dump", Dump(7, I386).load(10, 0xB000_0000, "narrow"))
+    either.write(f"jit-{CHILD}.dump", Dump(CHILD, I386).load(10, 0xB000_0000, "narrow"))
     assert either.names() == ["wide", "narrow"]
     assert sorted(path.read_bytes()[4] for path in either.folder.glob("jitted-*.so")) == [1, 2]
 

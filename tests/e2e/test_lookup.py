@@ -4,9 +4,7 @@ import pytest
 from support import recordings as r
 from support.dumps import NOP, Dump
 from support.lab import OUTPUT, UNKNOWN
-from support.recordings import CODE, MS, PID, Event, Recording, jit_process
-
-CHILD = 4300
+from support.recordings import CHILD, CODE, MS, PID, Event, Recording, jit_process
 
 
 @pytest.mark.parametrize("path", ["//anon", "/memfd:doublemapper (deleted)", "[anon:v8]"])

@@ -5,10 +5,9 @@ import shlex
 import pytest
 from support.dumps import Dump
 from support.lab import UNKNOWN
-from support.recordings import CODE, PID, Event, Recording, jit_process
+from support.recordings import CHILD, CODE, OTHER, PID, Event, Recording, jit_process
 
 PROGRAM = 0x40_0000
-CHILD = 4300
 
 
 @pytest.fixture
@@ -36,7 +35,7 @@ def test_an_old_map_is_set_aside_and_can_be_insisted_on(lab, compiler, has_other
 
 def test_what_a_process_had_before_its_exec_does_not_count(lab, compiler):
     run, address = compiler
-    recording = Recording().map(0, CODE, 4096, pid=1).fork(1, PID, parent=1).exec(2)
+    recording = Recording().map(0, CODE, 4096, pid=OTHER).fork(1, PID, parent=OTHER).exec(2)
     assert lab.given(run(recording).sample(20, address)).names() == ["native"]
 
 

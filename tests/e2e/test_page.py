@@ -18,7 +18,7 @@ from support.page import (
     tooltip,
 )
 from support.profiles import SHOWN, given_hostile, given_small
-from support.recordings import CODE, MS, PID, TIME, USUAL, Event, jit_process, words
+from support.recordings import CHILD, CODE, MS, PID, TIME, USUAL, Event, jit_process, words
 from support.seeds import traced
 from support.symbols import given_stacks
 from test_waits import RUNNABLE, A, B, Switching
@@ -193,7 +193,7 @@ def test_recursion_counts_once_and_long_lists_go_on(lab, page):
 def test_threads_and_ranges_select_for_everything(lab, page):
     browser = page(given_small(lab))
     assert browser.text("duration") == "over 9 ms"
-    assert painted_texts(browser, "lanes") == ["jit", "8", str(PID), "worker", "2", "7"]
+    assert painted_texts(browser, "lanes") == ["jit", "8", str(PID), "worker", "2", str(CHILD)]
     assert (
         lane_colour(browser, 0.001, 20) == legend(browser, "jit") != lane_colour(browser, 0.05, 20)
     )
@@ -322,8 +322,8 @@ def test_recordings_far_apart_are_laid_end_to_end(lab, page):
 
 
 def test_samples_without_times_still_have_threads(lab, page):
-    recording = jit_process(events=[Event(USUAL & ~TIME)]).fork(20, 7)
-    lab.given(recording.sample(0, CODE).sample(0, CODE).sample(0, CODE, pid=7))
+    recording = jit_process(events=[Event(USUAL & ~TIME)]).fork(20, CHILD)
+    lab.given(recording.sample(0, CODE).sample(0, CODE).sample(0, CODE, pid=CHILD))
     browser = page(lab)
     assert (browser.text("axis"), browser.text("duration")) == ("The samples have no times.", "")
     drag_between(browser, 0.2, 0.6)
@@ -350,7 +350,7 @@ def test_thousands_of_threads_and_very_deep_stacks(lab, page):
 
 def given_waits(lab):
     """Of one second, a sleeps for 0.2 s and b is preempted for the rest. Thread 7 only sleeps."""
-    made = Switching().leave(1000, 0x999, pid=7).resume(2000, pid=7).run(2000, A)
+    made = Switching().leave(1000, 0x999, pid=CHILD).resume(2000, pid=CHILD).run(2000, A)
     made.leave(1000, 0x999, A).resume(1200).leave(1200, B, A, state=RUNNABLE).resume(1990)
     return made.given_to(lab)
 
@@ -378,8 +378,8 @@ def test_waits_are_spread_over_time_and_clipped(lab, page):
 
 
 def test_diff_of_waits_leaves_out_idle_threads_as_its_table_does(lab, page):
-    made = Switching().resume(1).leave(1, 0x999, pid=7).leave(600, B, A, state=RUNNABLE)
-    made.resume(1000).resume(1000, pid=7).given_to(lab)
+    made = Switching().resume(1).leave(1, 0x999, pid=CHILD).leave(600, B, A, state=RUNNABLE)
+    made.resume(1000).resume(1000, pid=CHILD).given_to(lab)
     lab.write("new.data", (lab / "perf.data").read_bytes())
     browser = page(lab, "perf.data", "new.data", "--off-cpu", command="diff")
     assert selected(browser) == "all: 400 ms → 400 ms (0.0%)"

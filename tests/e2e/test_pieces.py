@@ -11,10 +11,9 @@ from support import recordings as r
 from support.binaries import BASE, Library, build_ids
 from support.dumps import lettered
 from support.lab import JITINJECT, OUTPUT
-from support.recordings import CODE, MS, PID, T0, Event, Recording, words
+from support.recordings import CHILD, CODE, MS, PID, T0, Event, Recording, words
 
 A, B, C = CODE, CODE + 64, CODE + 128
-CHILD = 7
 ROTATED = {11: b"\2\0\0\0" + r.feature_string("perf") + r.feature_string("--switch-output=1s")}
 
 

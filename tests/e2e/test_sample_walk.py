@@ -11,7 +11,7 @@ from support import recordings as r
 from support.binaries import Library
 from support.dumps import AARCH64, Dump, lettered
 from support.lab import OUTPUT
-from support.recordings import CODE, MS, PID, T0, Event, jit_process, words
+from support.recordings import CHILD, CODE, MS, PID, T0, Event, jit_process, words
 
 A, B, C = CODE, CODE + 64, CODE + 128
 KERNEL = 0xFFFF_FFFF_8100_0000
@@ -49,12 +49,12 @@ def test_a_deferred_leaf_comes_once_and_is_the_ip_if_its_chain_is_lost(lab):
 
 @pytest.mark.concurrent
 def test_deferred_chains_are_found_anywhere_in_the_file(lab):
-    recording = jit_process().fork(5, 7)
+    recording = jit_process().fork(5, CHILD)
     start = len(recording.records)
     for cookie in range(10_000):
         add_kernel_sample(recording, cookie)
         add_deferred(recording, cookie, A if cookie % 4 else B)
-        add_deferred(recording, cookie, C, pid=7)  # Another thread's is no match.
+        add_deferred(recording, cookie, C, pid=CHILD)  # Another thread's is no match.
     shuffled = recording.records[start:]
     random.Random(1).shuffle(shuffled)
     recording.records[start:] = shuffled
@@ -86,10 +86,15 @@ def test_counters_are_differenced_in_time_order(lab, order):
 
 
 def test_an_inherited_counter_runs_for_each_thread_and_restarts_with_its_tid(lab):
-    recording = group(inherit=True).fork(20, 7)
-    for time, pid, ip, total in ((30, PID, A, 50), (31, 7, B, 70), (32, PID, A, 55), (41, 7, C, 3)):
+    recording = group(inherit=True).fork(20, CHILD)
+    for time, pid, ip, total in (
+        (30, PID, A, 50),
+        (31, CHILD, B, 70),
+        (32, PID, A, 55),
+        (41, CHILD, C, 3),
+    ):
         recording.sample(time, ip, pid=pid, counters={1: total, 2: 0})
-    lab.given(recording.fork(40, 7), lettered())
+    lab.given(recording.fork(40, CHILD), lettered())
     assert lab.folded(*BY_PERIOD) == {"jit;a": 55, "jit;b": 70, "jit;c": 3}
 
 
@@ -280,9 +285,9 @@ def test_export_takes_the_recordings_of_other_projects_that_inject_takes(lab, pu
 def test_focus_leaves_no_other_name_in_the_output(lab, kind):
     dump = Dump().load(10, A, "wanted").load(10, C, "its_caller").load(10, C + 64, "secret_leaf")
     dump.lines(B, (0, 1, "secret.js")).load(10, B, "secret_function")
-    recording = jit_process().fork(20, 7).comm("secret_thread", 30, 7)
+    recording = jit_process().fork(20, CHILD).comm("secret_thread", 30, CHILD)
     recording.map(3, 0x400000, 4096, "/gone/secret.so")
-    recording.sample(MS, B, 0x400010, C + 1, pid=7).sample(MS, C + 64, A + 1, C + 1)
+    recording.sample(MS, B, 0x400010, C + 1, pid=CHILD).sample(MS, C + 64, A + 1, C + 1)
     selection = ["--focus", "wanted", "--drop-leaf", "1", "--format", kind]
     output = lab.given(recording, dump).jitinject("export", *selection, "-o", "-").stdout
     text = gzip.decompress(output) if kind == "pprof" else output

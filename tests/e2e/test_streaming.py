@@ -15,7 +15,7 @@ from support import recordings as r
 from support.binaries import BASE, Library
 from support.dumps import Dump, eh_frame
 from support.lab import JITINJECT, OUTPUT, PERF, need
-from support.recordings import CODE, MS, PID, words
+from support.recordings import CHILD, CODE, MS, PID, words
 from test_unwind import DUMPED, SP, below_middle, chains, dump_sample, process_with, usual
 
 MB = 1 << 20
@@ -237,7 +237,7 @@ def test_a_stack_waits_for_its_code_and_no_longer(lab, at_first):
 
 def test_a_child_waits_for_its_parents_dump(lab):
     made = Library(lab)
-    recording = in_jit_code(made, process_with(made).fork(20, 7), pid=7)
+    recording = in_jit_code(made, process_with(made).fork(20, CHILD), pid=CHILD)
     with Run(lab, "-", "--unwind", "--keep-addresses") as run:
         run.send(recording.as_pipe())
         run.send_until_spooled(filler(made), words(r.CONTEXT_USER, made["in_leaf"]))
@@ -296,11 +296,13 @@ def test_a_dump_may_be_named_before_its_process_starts_or_be_a_pipe(lab):
     made = Library(lab)
     late = process_with(made)
     late.records.clear()
-    in_jit_code(made, late.fork(3 * MS, 7), time=4 * MS, pid=7)
+    in_jit_code(made, late.fork(3 * MS, CHILD), time=4 * MS, pid=CHILD)
     lab.write("in", process_with(made).as_pipe() + filler(made) * 8 + b"".join(late.records))
     lab.write("named.dump", Dump(7).unwind(eh_frame(64, b"\x0e\x10")).load(3 * MS, CODE, "f"))
     for dump in ("named.dump", "<(cat named.dump)"):
-        lab.run("bash", "-c", f"cat in | {JITINJECT} - --unwind --keep-addresses --dump {dump}:7")
+        lab.run(
+            "bash", "-c", f"cat in | {JITINJECT} - --unwind --keep-addresses --dump {dump}:{CHILD}"
+        )
         assert chains(lab)[-1] == by_unwind_data(made)
 
 

@@ -15,6 +15,8 @@ from support.dumps import NOP, Dump
 from support.lab import JITINJECT, OUTPUT, UNKNOWN
 from support.recordings import CODE, PID, Recording, jit_process
 
+pytestmark = pytest.mark.parsing
+
 DUMP = Dump().load(10, CODE, "f")
 MUTATIONS = int(os.environ.get("MUTATIONS", "20"))
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.dumps import Dump
 from support.lab import JITINJECT, OUTPUT, UNKNOWN, Lab
-from support.recordings import CODE, jit_process
+from support.recordings import CODE, Recording, jit_process
 
 
 def prepare(lab, name="f"):
@@ -119,3 +119,18 @@ def test_a_folder_that_perf_takes_for_a_map(lab):
     with tempfile.TemporaryDirectory(prefix="perf-1", dir="/tmp") as folder:
         prepare(lab).jitinject("-o", Path(folder, "out"), "--no-buildid-cache")
         assert lab.leaves(Path(folder, "out")) == ["f"]
+
+
+def test_the_cache_has_the_image_when_the_pid_lives_in_another_mount_namespace(lab, monkeypatch):
+    monkeypatch.setattr("support.recordings.cannot_be_alive", lambda pid: True)
+    hide = f"mount -t tmpfs none {lab.folder} && echo && exec cat"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["unshare", "-m", "sh", "-c", hide], **pipes) as stranger:
+        if not stranger.stdout.readline():
+            pytest.skip("making a mount namespace needs root")
+        pid = stranger.pid
+        lab.given(Recording().marker(pid=pid).sample(20, CODE, pid=pid))
+        lab.write(f"jit-{pid}.dump", Dump(pid).load(10, CODE, "f"))
+        assert lab.names("--no-buildid-cache") == ["[unknown]"]
+        lab.perf("buildid-cache", "-a", lab.image())
+        assert lab.leaves() == ["f"]

@@ -9,7 +9,9 @@ from support import recordings as r
 from support.binaries import BASE, Library
 from support.dumps import Dump, eh_frame
 from support.lab import OUTPUT, UNKNOWN
-from support.recordings import CODE, MS, Event, jit_process, words
+from support.recordings import CHILD, CODE, MS, OTHER, Event, jit_process, words
+
+pytestmark = pytest.mark.parsing
 
 SP = 0x7FFC_0000_1000
 DUMPED = r.USUAL | r.REGS_USER | r.STACK_USER
@@ -275,8 +277,8 @@ def test_jit_code_is_unwound_by_the_load_of_its_time(either):
 
 def test_each_process_has_its_own_code(lab):
     made = Library(lab)
-    recording = usual(made).fork(2 * MS, 7).fork(2 * MS, 8).exec(3 * MS, 8)
-    for pid in (7, 8):
+    recording = usual(made).fork(2 * MS, CHILD).fork(2 * MS, OTHER).exec(3 * MS, OTHER)
+    for pid in (CHILD, OTHER):
         dump_sample(recording, made["in_leaf"], [0, *below_middle(made)], time=4 * MS, pid=pid)
     assert functions(lab.given(recording), made) == [WHOLE, WHOLE, ["leaf"]]
 

@@ -9,7 +9,7 @@ import pytest
 from support import recordings as r
 from support.dumps import lettered
 from support.lab import OUTPUT
-from support.recordings import CODE, MS, PID, Event, jit_process, words
+from support.recordings import CHILD, CODE, MS, PID, Event, jit_process, words
 from support.seeds import tracing_data
 from test_sample_walk import with_waits
 
@@ -20,7 +20,7 @@ RUNNABLE, SLEEPING, DEAD = 0x100, 1, 0x20
 
 
 class Switching:
-    """Times are in milliseconds. The second thread is a child process, 7."""
+    """Times are in milliseconds. The second thread is a child process."""
 
     def __init__(self, event="context-switches", has_records=True):
         kind = (2, 9) if event.startswith("sched") else (1, 3)
@@ -31,7 +31,7 @@ class Switching:
             ("long prev_state", 16, 8, 1),
         ]
         self.made = jit_process(events=events, features={1: tracing_data(fields)})
-        self.made.named("cpu-clock", event).fork(20, 7)
+        self.made.named("cpu-clock", event).fork(20, CHILD)
         self.has_records = has_records
 
     def leave(self, time, *stack, state=SLEEPING, pid=PID, to=0):
@@ -102,7 +102,7 @@ def test_perfs_own_off_cpu_samples(lab, in_raw_data):
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_wait_is_clipped_at_the_end_and_at_a_range(lab, source):
-    Switching(**source).leave(10, A).resume(50).leave(60, B).run(100, C, pid=7).given_to(lab)
+    Switching(**source).leave(10, A).resume(50).leave(60, B).run(100, C, pid=CHILD).given_to(lab)
     assert waits(lab, "--off-cpu") == {"jit;a;[blocked]": 40, "jit;b;[blocked]": 40}
     ranges = "5000.02,5000.03 5000.025,5000.07"
     clipped = waits(lab, "--off-cpu", "--time", ranges)
@@ -113,7 +113,7 @@ def test_a_wait_is_clipped_at_the_end_and_at_a_range(lab, source):
 
 
 def test_a_wait_is_clipped_where_records_were_lost(lab):
-    made = Switching().leave(10, A).run(30, C, pid=7)
+    made = Switching().leave(10, A).run(30, C, pid=CHILD)
     made.made.add(r.LOST, words(1, 5), 70 * MS, PID)
     made.resume(90).leave(100, B).resume(110).given_to(lab)
     assert waits(lab, "--off-cpu") == {"jit;a;[blocked]": 20, "jit;b;[blocked]": 10}
@@ -122,13 +122,13 @@ def test_a_wait_is_clipped_where_records_were_lost(lab):
 
 def test_no_wait_is_invented(lab):
     made = Switching().leave(10, A).leave(50, B).resume(60)  # The first return is missing.
-    made.made.exit(70 * MS, 7)
-    made.leave(71, C, pid=7).run(500, A).given_to(lab)
+    made.made.exit(70 * MS, CHILD)
+    made.leave(71, C, pid=CHILD).run(500, A).given_to(lab)
     assert waits(lab, "--off-cpu") == {"jit;b;[blocked]": 10}
     assert "1 wait left out" in lab.jitinject("top", "--off-cpu").said
 
     made = Switching("sched:sched_switch", has_records=False).leave(10, B).resume(20)
-    made.leave(30, C, pid=7, state=DEAD).run(500, A).given_to(lab)
+    made.leave(30, C, pid=CHILD, state=DEAD).run(500, A).given_to(lab)
     assert waits(lab, "--off-cpu") == {"jit;b;[blocked]": 10}
 
 
@@ -172,8 +172,8 @@ def test_counts_of_switches_are_not_time(lab):
 
 
 def with_idle_thread(wait=80, idle=900):
-    made = Switching().leave(1, 0x999, pid=7).resume(2).leave(10, 0x999, B, A).resume(10 + wait)
-    return made.leave(300, C, A).resume(400).resume(idle, pid=7)
+    made = Switching().leave(1, 0x999, pid=CHILD).resume(2).leave(10, 0x999, B, A).resume(10 + wait)
+    return made.leave(300, C, A).resume(400).resume(idle, pid=CHILD)
 
 
 def test_busy_threads_come_first(lab):
@@ -181,7 +181,7 @@ def test_busy_threads_come_first(lab):
     top = lab.top("--off-cpu")
     assert [(thread["tid"], thread["idle"]) for thread in top["threads"]] == [
         (PID, False),
-        (7, True),
+        (CHILD, True),
     ]
     assert [
         (row["name"], row["self"] // MS, row["total"] // MS, row["tid"]) for row in top["functions"]
@@ -190,16 +190,16 @@ def test_busy_threads_come_first(lab):
         ("b", 80, 80, PID),
         ("a", 0, 180, PID),
         ("[unknown]", 0, 80, PID),
-        ("[unknown]", 899, 899, 7),
+        ("[unknown]", 899, 899, CHILD),
     ]
     assert [stack.split(";")[0] for stack in lab.folded("--off-cpu")] == [
         f"jit/{PID}",
         f"jit/{PID}",
-        "jit/7",
+        f"jit/{CHILD}",
     ]
     text = lab.jitinject("top", "--off-cpu").text
-    assert "jit/7" not in text and "1 thread not shown" in text
-    assert "jit/7" in lab.jitinject("top", "--off-cpu", "-n", "0").text
+    assert f"jit/{CHILD}" not in text and "1 thread not shown" in text
+    assert f"jit/{CHILD}" in lab.jitinject("top", "--off-cpu", "-n", "0").text
 
     lab.jitinject("export", "--off-cpu", "-o", "a.pb.gz")
     assert lab.top("a.pb.gz") == lab.top("a.pb.gz", "--off-cpu") == top

@@ -1,7 +1,7 @@
 """Small recordings that every export is tried on."""
 
 from .dumps import Dump
-from .recordings import CODE, CONTEXT_KERNEL, CONTEXT_USER, MS, jit_process
+from .recordings import CHILD, CODE, CONTEXT_KERNEL, CONTEXT_USER, MS, jit_process
 
 LONG = "long" + "é" * 32768
 # Each name, and the text that stands for it.
@@ -29,9 +29,9 @@ def given_small(lab):
     lab.write("app.js", "".join(f"line {number}\n" for number in range(1, 9)))
     dump = Dump().lines(CODE, (0, 2, "app.js"), (16, 3, "app.js")).load(10, CODE, "hot")
     dump.lines(CODE + 64, (0, 6, "app.js"), (8, 7, "app.js")).load(10, CODE + 64, "outer")
-    recording = jit_process().fork(20, 7).comm("worker", 30, 7)
+    recording = jit_process().fork(20, CHILD).comm("worker", 30, CHILD)
     for time, offset in enumerate([0, 0, 20, 20, 20, 20, 128, 128]):
         recording.sample((time + 1) * MS, CODE + offset, CODE + 72)
     chain = [CONTEXT_KERNEL, 0x99, CONTEXT_USER, CODE]
-    recording.sample(9 * MS, CODE, pid=7).sample(10 * MS, 0x99, pid=7, mode=1, chain=chain)
+    recording.sample(9 * MS, CODE, pid=CHILD).sample(10 * MS, 0x99, pid=CHILD, mode=1, chain=chain)
     return lab.given(recording, dump.load(10, CODE + 128, "cold"))

@@ -9,7 +9,7 @@ from . import recordings as r
 from .binaries import PROGRAMS
 from .dumps import Dump, eh_frame, eh_frame_at
 from .lab import JITINJECT
-from .recordings import CODE, MS
+from .recordings import CHILD, CODE, MS
 from .symbols import SYMBOLS
 
 FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
@@ -44,8 +44,8 @@ def recording():
     made.features[11] = b"\1\0\0\0" + r.feature_string("perf")
     made.map(3, 0x400000, 0x1000, "/gone/program")
     made.sample(MS, CODE, CODE + 70, -1, registers=[0, 0x7000, CODE], stack=r.words(1, CODE + 64))
-    made.fork(2 * MS, 7).sample(3 * MS, CODE + 512, 0x400100, pid=7, event=1).raw(r.ROUND)
-    return made.exec(4 * MS, 7).sample(6 * MS, CODE + 40, CODE + 1030, event=1)
+    made.fork(2 * MS, CHILD).sample(3 * MS, CODE + 512, 0x400100, pid=CHILD, event=1).raw(r.ROUND)
+    return made.exec(4 * MS, CHILD).sample(6 * MS, CODE + 40, CODE + 1030, event=1)
 
 
 def tracing_data(fields):
