@@ -9,8 +9,6 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # One translation unit for each folder more than halves the time of a full build.
 option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-# With two cores, that halves again. A change then takes longer to rebuild.
-option(JITINJECT_TWO_UNITS "Compile all of lib/ as two files" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -28,6 +26,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 gives it for any "text" + std::string (bug 105329).
 endif()
+# Objects then do not depend on where the sources are, so all checkouts can share a compiler cache.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 if(JITINJECT_SANITIZE)
   add_compile_options(-fsanitize=${JITINJECT_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

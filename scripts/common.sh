@@ -7,6 +7,17 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/jitinject
 # The release of clang, clang-tidy and clang-format. Others format and warn differently.
 llvm=22
 
+# A compiler cache, if one is used, then serves a checkout in any place.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+
+# step COMMAND... runs it, and says how long it took.
+step() {
+  local start=$SECONDS
+  echo "== $*"
+  "$@"
+  echo "== $((SECONDS - start)) s: $*"
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
@@ -64,9 +75,19 @@ need_perf() {
 sysprof_reader='libsysprof-capture-4-dev|libsysprof-4-dev'
 catch2='libcatch2-dev|catch2'
 
+# Debian has no micromamba. It is on conda-forge itself, from where PyPI's py-rattler can install it.
+need_micromamba() {
+  PATH=$PATH:$tools/micromamba/bin
+  ! command -v micromamba >/dev/null || return 0
+  need python3-venv ca-certificates
+  /usr/bin/python3 -m venv "$tools/rattler" && "$tools/rattler/bin/pip" install -q py-rattler >&2 || return 1
+  "$tools/rattler/bin/python" "$root/scripts/get_micromamba.py" "$tools/micromamba"
+  command -v micromamba >/dev/null
+}
+
 # from_conda NAME PACKAGE... installs conda-forge's newest packages into $tools/NAME.
 from_conda() {
-  command -v micromamba >/dev/null || { echo "Installing $1 needs micromamba." >&2 && return 1; }
+  need_micromamba || { echo "Installing $1 needs micromamba, which could not be had." >&2 && return 1; }
   micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:2}" >&2
 }
 
@@ -95,6 +116,7 @@ need_test_tools() {
   need "$catch2" python3 python3-pytest python3-pytest-xdist nodejs zstd xz-utils binutils elfutils \
     llvm gdb strace time zsh man-db libc6-dev binutils-aarch64-linux-gnu binutils-x86-64-linux-gnu \
     clang lld dwz musl-tools cmark-gfm git
+  command -v ld.gold >/dev/null || need binutils-gold # Debian 12 has it in binutils.
   local judge
   for judge in golang-go chromium default-jdk-headless "$sysprof_reader"; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2

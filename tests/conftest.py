@@ -14,6 +14,7 @@ EXPECTED_SKIPS = (
     "other projects' test files are not beside this checkout",
     "this system allows more mappings than a test can use up",
 )
+FROM_CONDA = ("samply is not installed", "python3.14 is not installed")
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -21,7 +22,8 @@ def pytest_runtest_makereport():
     report = (yield).get_result()
     if report.skipped and os.environ.get("CI"):
         reason = report.longrepr[2].removeprefix("Skipped: ")
-        if reason not in EXPECTED_SKIPS:
+        lacks_conda = os.environ.get("WITHOUT_CONDA") and reason.endswith(FROM_CONDA)
+        if reason not in EXPECTED_SKIPS and not lacks_conda:
             report.outcome, report.longrepr = "failed", f"CI allows no skip because {reason}"
 
 

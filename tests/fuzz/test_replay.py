@@ -6,6 +6,8 @@ import pytest
 from support import seeds
 from support.lab import BUILD
 
+pytestmark = pytest.mark.parsing
+
 TARGETS = sorted({path.stem for path in Path(__file__).parent.glob("*.cc")} - {"entry", "replay"})
 
 
