@@ -29,6 +29,11 @@ void set_name(NamedSite& site, std::string_view name, std::string_view path, u64
     site.stand_in = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
+void set_places(NamedSite& site, dwarf::Places places) {
+  site.places = std::move(places.chain);
+  site.damage = places.damage;
+}
+
 std::shared_ptr<const Module> module_of(dso::Dso& file) {
   const Range offsets = file.mapped_offsets();
   return make_module(file.recorded_path(), file.build_id(),
@@ -172,14 +177,11 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
       const auto [first, is_new] = first_files.try_emplace(symbol.start);
       if (is_new) first->second = file_at(*known.names, symbol.start);
       named.first_file = first->second;
+      set_places(named, known.names->places_at(site.instruction()));
     } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;
-    }
-    if (is_jit || native_lines_) {
-      dwarf::Places places = known.names->places_at(is_jit ? site.instruction() : offset);
-      named.places = std::move(places.chain);
-      named.damage = places.damage;
+      if (native_lines_) set_places(named, known.names->places_at(offset));
     }
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
