@@ -65,7 +65,7 @@ Such a link is installed in libexec/jitinject.
 
 std::string runtimes_section() {
   std::string out =
-      ".SH RUNTIMES\n.na\nWhat jitinject record adds to the environment or the command, where the "
+      ".SH RUNTIMES\nWhat jitinject record adds to the environment or the command, where the "
       "runtime accepts it.\n";
   for (const jit::Runtime& runtime : jit::all_runtimes()) {
     std::vector<std::string> additions;
@@ -74,8 +74,9 @@ std::string runtimes_section() {
         additions.push_back(roff(fmt::format("{}={}", setting.variable, setting.value)));
     }
     if (!runtime.flag.words.empty()) additions.push_back(roff(runtime.flag.words));
+    // A line of one long word cannot be justified, and each .TP turns that on again.
     if (!additions.empty())
-      out += fmt::format(".TP\n{}\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
+      out += fmt::format(".TP\n{}\n.na\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
   }
   return out + ".ad\n";
 }
