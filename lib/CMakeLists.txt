@@ -14,6 +14,13 @@ endfunction()
 
 include(exporters/flame_graph/embed.cmake)
 
+add_subdirectory(preload)
+add_custom_command(
+  OUTPUT preload_library.cc
+  COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:jitinject_preload> -DSOURCE=preload_library.cc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/preload/embed.cmake
+  DEPENDS jitinject_preload preload/embed.cmake)
+
 if(JITINJECT_SANITIZE MATCHES "thread")
   jitinject_library(base PRIVATE dependency::xxhash Threads::Threads
                     EXCLUDE base/parallel_tbb.cc)
@@ -37,7 +44,8 @@ jitinject_library(dso       USES recording elf dwarf PRIVATE dependency::zlib de
 jitinject_library(unwind    USES dso)
 jitinject_library(session   USES jit unwind)
 jitinject_library(inject    USES session image)
-jitinject_library(recorder  USES session PRIVATE Threads::Threads)
+jitinject_library(recorder  USES session PRIVATE Threads::Threads
+                            GENERATED ${CMAKE_CURRENT_BINARY_DIR}/preload_library.cc)
 jitinject_library(profile    USES io)
 jitinject_library(stacks    USES session profile)
 jitinject_library(report    USES stacks PRIVATE dependency::json)

@@ -99,7 +99,15 @@ need_samply() {
 # A CPython that writes jitdumps, and was built without frame pointers.
 need_python_with_jitdumps() {
   PATH=$PATH:$tools/python/bin
-  command -v python3.14 >/dev/null || from_conda python python=3.14
+  [[ -x $tools/python/bin/python3.14 ]] || from_conda python python=3.14
+}
+
+# Releases that `record` must treat differently from the system's. They are not put on PATH.
+need_other_releases() {
+  local release
+  for release in jdk8:openjdk=8 python3.12:python=3.12 newest-node:nodejs ruby:ruby; do
+    [[ -d $tools/${release%:*}/bin ]] || from_conda "${release%:*}" "${release#*:}" || return 1
+  done
 }
 
 need_python_with_wasmtime() {
@@ -123,6 +131,7 @@ need_test_tools() {
   done
   need_samply || echo "The tests that need samply will be skipped." >&2
   need_python_with_jitdumps || echo "The tests that need python3.14 will be skipped." >&2
+  need_other_releases || echo "The tests that need other releases of runtimes will be skipped." >&2
   need_python_with_wasmtime || echo "The test that needs wasmtime will be skipped." >&2
 }
 

@@ -1,9 +1,12 @@
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
+import time
 
 import pytest
-from support.lab import ROOT, Lab
+from support.lab import PERF, ROOT, Lab
 
 # In CI, a test that is skipped for any other reason fails.
 EXPECTED_SKIPS = (
@@ -13,8 +16,12 @@ EXPECTED_SKIPS = (
     "perf 7 takes minutes to unwind node",
     "other projects' test files are not beside this checkout",
     "this system allows more mappings than a test can use up",
+    "this node cannot build a snapshot",
 )
-FROM_CONDA = ("samply is not installed", "python3.14 is not installed")
+FROM_CONDA = tuple(
+    f"{name} is not installed"
+    for name in ("samply", "python", "python3.14", "python3.12", "jdk8", "newest-node", "ruby")
+)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -70,3 +77,41 @@ def public(tmp_path_factory):
     folder = tmp_path_factory.mktemp("public")
     unpack(archive, folder)
     return folder
+
+
+@pytest.fixture
+def real_perf(lab):
+    """Lets `jitinject record` find the perf that judges, in a folder to which mocks can be added."""
+    lab.record("true")
+    (lab / "perf.data").unlink()
+    (lab.home / "bin").mkdir()
+    (lab.home / "bin/perf").symlink_to(PERF)
+    lab.env["PATH"] = f"{lab.home}/bin:{lab.env['PATH']}"
+
+
+@pytest.fixture
+def start(lab):
+    """Starts a program in a session of its own, and returns when it has made the file `ready`."""
+    started = []
+
+    def until_ready(*command):
+        options = {
+            "cwd": lab.folder,
+            "env": lab.env,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        started.append(
+            process := subprocess.Popen(command, start_new_session=True, text=True, **options)
+        )
+        while not (lab / "ready").exists():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.02)
+        (lab / "ready").unlink()
+        return process
+
+    yield until_ready
+    for process in started:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()

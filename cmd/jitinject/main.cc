@@ -7,7 +7,6 @@
 #include "messages.h"
 #include "perf_form.h"
 #include "real_perf.h"
-#include "recorder/launcher.h"
 
 namespace jitinject::cli {
 namespace {
@@ -66,8 +65,6 @@ ExitCode run_as_perf(const Arguments& arguments, char** argv) {
 int run(int argc, char** argv) {
   try {
     const Arguments arguments(argv + std::min(argc, 1), argv + argc);
-    if (!arguments.empty() && arguments.front() == recorder::kLauncherWord)
-      return recorder::become_program({arguments.begin() + 1, arguments.end()});
     const bool is_called_perf = argc > 0 && std::filesystem::path(argv[0]).filename() == "perf";
     return is_called_perf ? run_as_perf(arguments, argv) : run_as_jitinject(arguments);
   } catch (const CLI::ParseError& error) {

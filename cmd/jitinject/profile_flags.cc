@@ -105,7 +105,6 @@ void ProfileFlags::add_to_report(const session::Session& session,
                                  const stacks::Examined& examined) {
   if (report_.input.empty()) report_.input = session.recording().input().name;
   report_ += report::make_report(session, examined.coverage, &examined.gaps);
-  if (on_read) on_read(session.recording());
 }
 
 void ProfileFlags::add_warnings(stacks::Collected& collected) {
@@ -139,7 +138,7 @@ stacks::Collected ProfileFlags::collect(session::Session& session,
     return {};
   }
   const auto with_walks = [&](const session::Session& /*the same*/, stacks::Examined examined) {
-    examined.coverage.unwinding = coverage.unwinding;
+    if (coverage.unwinding) examined.coverage.unwinding = coverage.unwinding;
     add_to_report(session, examined);
   };
   try {

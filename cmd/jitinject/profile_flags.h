@@ -18,7 +18,8 @@ class ProfileFlags {
 
   // Reads the inputs, which may be pprof exports if `takes_exports`. Throws if no sample is left.
   stacks::Collected collect(const Arguments& inputs, bool takes_exports, Passes& passes);
-  // For a recording that has been injected, with that coverage. The profile may have no samples.
+  // For a recording that is open, with the coverage of its injection if it had one. The profile may
+  // have no samples.
   // The report is made even if this throws, so that a gate still has something to judge.
   stacks::Collected collect(session::Session& session, const session::Coverage& coverage,
                             Passes& passes);
@@ -28,7 +29,6 @@ class ProfileFlags {
 
   stacks::Options options;
   ReportFlags report_flags;
-  std::function<void(const recording::Recording&)> on_read;
 
  private:
   void add_to_report(const session::Session& session, const stacks::Examined& examined);

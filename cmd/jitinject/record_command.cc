@@ -2,23 +2,45 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "io/paths.h"
 #include "messages.h"
-#include "profile_flags.h"
+#include "preload/protocol.h"
 #include "real_perf.h"
-#include "recorded_outputs.h"
-#include "recorder/live_process.h"
-#include "recorder/perf_run.h"
-#include "recorder/raw_files.h"
+#include "recorded_run.h"
+#include "recorder/run_folder.h"
 
 namespace jitinject::cli {
 namespace {
 
-using recorder::PerfRun;
+using recorder::RuntimeSet;
 
-rlim_t limit_on_open_files() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_cur;
+RuntimeSet all_runtime_ids() {
+  RuntimeSet ids;
+  for (const jit::Runtime& runtime : jit::all_runtimes()) {
+    if (!runtime.id.empty()) ids.insert(runtime.id);
+  }
+  return ids;
+}
+
+RuntimeSet parse_runtimes(Text text) {
+  const std::string list = lower_case(text);
+  if (list == "none") return {};
+  if (list == "all") return all_runtime_ids();
+  RuntimeSet ids;
+  for (const std::string_view word : split(list, ", ")) {
+    const auto runtimes = jit::all_runtimes();
+    const auto named = std::ranges::find_if(runtimes, [&](const jit::Runtime& runtime) {
+      return !runtime.id.empty() &&
+             (word == runtime.id || word == runtime.program || word == lower_case(runtime.name));
+    });
+    if (named == runtimes.end()) {
+      throw UsageError(fmt::format("there is no runtime '{}'. Give none, all, or any of: {}", word,
+                                   fmt::join(all_runtime_ids(), ", ")));
+    }
+    ids.insert(named->id);
+  }
+  if (ids.empty()) throw UsageError("expected a runtime, or none");
+  return ids;
 }
 
 class RecordCommand final : public Command {
@@ -32,6 +54,12 @@ class RecordCommand final : public Command {
         "The recording with names, or by its extension an export. The default is perf.jit.data.",
         output_);
     add_perf_flags();
+    add_value(
+        "--runtimes", "NAME,...",
+        fmt::format("Turn on the JIT support of only these, or of none: {}. It can break deep "
+                    "recursion in CPython, and node's snapshots.",
+                    fmt::join(all_runtime_ids(), ", ")),
+        [this](Text list) { runtimes_ = parse_runtimes(list); });
     flags_.add_timing_flags(*this);
     add_value(
         "--duration", "TIME",
@@ -76,8 +104,7 @@ class RecordCommand final : public Command {
   }
 
   ExitCode run(Passes& passes) override {
-    for (const pid_t pid : perf_.pids) attached_.emplace_back(pid);
-    PerfRun::Plan plan = make_plan();
+    RunPlan plan = make_plan();
     if (is_dry_run_) return print_plan(plan);
 
     const std::optional<std::string> perf = find_real_perf();
@@ -93,10 +120,17 @@ class RecordCommand final : public Command {
       if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
         throw Error(folder.string(), "not a folder");
     }
-    for (const recorder::LiveProcess& process : attached_) {
+    for (const std::string& output : {output_, flags_.report_flags.report_path()}) {
+      const auto raw = std::filesystem::weakly_canonical(keep_raw_ + "/perf.data");
+      if (!keep_raw_.empty() && !output.empty() && std::filesystem::weakly_canonical(output) == raw)
+        throw Error(output, "--keep-raw puts the raw recording there, so it cannot be an output");
+    }
+    if (!keep_raw_.empty()) io::make_folders(keep_raw_);  // An output may go there too.
+    for (const recorder::LiveProcess& process : plan.attached) {
       if (const std::optional<std::string> warning = process.lack_of_support()) warn(*warning);
     }
-    return record(std::move(plan), passes);
+    RecordedOutputs outputs(output_, flags_, command_);
+    return record_run(std::move(plan), outputs, flags_, passes);
   }
 
  private:
@@ -127,113 +161,60 @@ class RecordCommand final : public Command {
               });
   }
 
-  PerfRun::Plan make_plan() const {
-    PerfRun::Plan plan{.options = perf_, .open_files = open_files_};
-    const bool runs_command = attached_.empty() && !command_.empty();
-    plan.workload =
-        runs_command ? recorder::with_jit_support(command_) : recorder::Workload{command_};
-    if (duration_ && command_.empty()) {
-      plan.workload.command = {"sleep", fmt::format("{}", static_cast<double>(*duration_) / 1e9)};
-    } else if (duration_) {
-      plan.duration = std::chrono::nanoseconds(*duration_);
+  // Without our library, the runtimes that would write into the working folder are left alone.
+  void turn_on_support(RunPlan& plan) const {
+    RuntimeSet wanted = runtimes_;
+    plan.place = recorder::RunFolder::find_place();
+    if (!plan.place && !wanted.empty())
+      warn("neither /tmp nor TMPDIR can hold code, so node, deno and wasmtime will have no names");
+    const std::optional<std::filesystem::path> program = recorder::find_program(command_.front());
+    if (program && preload::cannot_load(program->c_str(), "/proc/self/exe")) plan.place.reset();
+    for (const jit::Runtime& runtime : jit::all_runtimes()) {
+      if (!plan.place && runtime.writes_in_working_folder) wanted.erase(runtime.id);
     }
+    plan.workload = recorder::with_jit_support(command_, wanted);
+    if (plan.workload.runtimes.empty()) plan.place.reset();
+  }
+
+  RunPlan make_plan() const {
+    RunPlan plan{.options = perf_,
+                 .workload = {command_},
+                 .keep_raw = keep_raw_,
+                 .inheritance = inheritance_,
+                 .verbose = verbose};
+    for (const pid_t pid : perf_.pids) plan.attached.emplace_back(pid);
+    if (plan.attached.empty() && !command_.empty()) turn_on_support(plan);
+    if (duration_) plan.duration = std::chrono::nanoseconds(*duration_);
     if (!call_graph_.empty()) {
       plan.options.call_graph = call_graph_;
     } else if (plan.workload.needs_user_stacks ||
-               std::ranges::any_of(attached_, &recorder::LiveProcess::needs_user_stacks)) {
+               std::ranges::any_of(plan.attached, &recorder::LiveProcess::needs_user_stacks)) {
       plan.options.call_graph = kDeepUserStacks;
     } else if (perf_.records_waits) {
       plan.options.call_graph = kUserStacks;  // Threads wait in a libc that has no frame pointers.
     }
+    plan.options.buffer_size = recorder::buffer_size_for(plan.options);
     return plan;
   }
 
-  ExitCode print_plan(const PerfRun::Plan& plan) const {
+  ExitCode print_plan(const RunPlan& plan) const {
     Arguments words;
     for (const auto& [name, value] : plan.workload.variables)
       words.push_back(name + '=' + shell_word(value));
     Arguments command =
         recorder::perf_command(plan.options, std::filesystem::path(keep_raw_) / "perf.data");
-    if (!plan.workload.command.empty()) command.emplace_back("--");
+    if (!plan.workload.command.empty()) {
+      command.emplace_back("--");
+    } else if (duration_) {
+      command.insert(command.end(),
+                     {"--", "sleep", fmt::format("{}", static_cast<double>(*duration_) / 1e9)});
+    }
     command.insert(command.end(), plan.workload.command.begin(), plan.workload.command.end());
     for (const std::string& word : command) words.push_back(shell_word(word));
     io::Outputs outputs;
     print(outputs.add("-", io::kTextOutput).file(), fmt::format("{}\n", fmt::join(words, " ")));
     outputs.publish();
     return kSuccess;
-  }
-
-  // Returns when the recording can be read: at once from a pipe, and else at its end.
-  std::unique_ptr<PerfRun> start(PerfRun::Plan plan) const {
-    for (;;) {
-      auto run = std::make_unique<PerfRun>(plan);
-      if (run->wait_for_output()) return run;
-      const PerfRun::Ending& ending = run->wait();
-      std::error_code ignored;
-      const bool has_recorded = std::filesystem::is_regular_file(plan.output, ignored) &&
-                                !std::filesystem::is_empty(plan.output, ignored);
-      // What it wrote before it failed is worth having.
-      if (ending.program || (plan.workload.command.empty() && has_recorded && keep_raw_.empty()))
-        return run;
-      if (recorder::ask_for_less(ending.perf_said, plan.options)) continue;
-      const std::optional<std::string> remedy =
-          recorder::explain_refusal(ending.perf_said, plan.options);
-      if (!remedy || verbose) pass_on(ending.perf_said);
-      throw std::runtime_error(remedy.value_or("perf record failed"));
-    }
-  }
-
-  static void pass_on(std::string perf_said) {
-    std::ranges::replace(perf_said, '\t', ' ');
-    for (const std::string_view line : split(perf_said, "\n")) say("perf: " + std::string(line));
-  }
-
-  ExitCode record(PerfRun::Plan plan, Passes& passes) {
-    RecordedOutputs outputs(output_, flags_);
-    const recorder::RawFiles raw(keep_raw_, output_);
-    // Stack copies are large, so they are unwound as they come, unless a map can only come last.
-    const bool is_piped =
-        plan.options.copies_user_stacks() && keep_raw_.empty() &&
-        std::ranges::none_of(attached_, &recorder::LiveProcess::writes_map_on_request);
-    plan.output = is_piped ? "-" : raw.recording().string();
-    plan.before_dying = [&] { say(raw.whereabouts()); };
-    if (command_.empty() && !duration_) say("recording; Ctrl-C ends it");
-    passes.begin("record");
-    const std::unique_ptr<PerfRun> run = start(plan);
-
-    recorder::Leftovers leftovers;
-    ExitCode code = kFailure;
-    try {
-      const std::vector<std::filesystem::path> foreign = find_files_of_attached();
-      outputs.write(run->input(), plan.options.copies_user_stacks(), passes,
-                    [&](const recording::Recording& recording) {
-                      if (const std::optional<pid_t> program = run->wait().program;
-                          program && attached_.empty())
-                        leftovers = recorder::find_leftovers(recording, *program, raw.start());
-                    });
-      if (run->wait().perf_failed)
-        throw std::runtime_error("perf record failed, so the output lacks the run's end");
-      if (verbose) pass_on(run->wait().perf_said);
-      std::ranges::for_each(raw.tidy(leftovers, foreign), warn);
-      code = outputs.summarise();
-    } catch (const std::exception& error) {
-      run->abandon();
-      if (verbose || run->wait().perf_failed) pass_on(run->wait().perf_said);
-      say(error.what());
-      say(raw.whereabouts());
-    }
-    const int programs_code = command_.empty() ? 0 : run->wait().exit_code;
-    return programs_code != 0 ? ExitCode{static_cast<u8>(programs_code)} : code;
-  }
-
-  std::vector<std::filesystem::path> find_files_of_attached() {
-    std::vector<std::filesystem::path> files;
-    for (const recorder::LiveProcess& process : attached_) {
-      if (const std::optional<std::string> warning = process.request_map()) warn(*warning);
-      process.add_files_to(flags_.options.session);
-      std::ranges::move(process.files(), std::back_inserter(files));
-    }
-    return files;
   }
 
   static constexpr std::string_view kUserStacks = "dwarf,16384";
@@ -248,8 +229,9 @@ class RecordCommand final : public Command {
   std::string keep_raw_;
   bool is_dry_run_ = false;
   ProfileFlags flags_;
-  std::vector<recorder::LiveProcess> attached_;
-  rlim_t open_files_ = limit_on_open_files();  // before we raise it
+  RuntimeSet runtimes_ = all_runtime_ids();
+  // A command is made before we change any of this.
+  recorder::Inheritance inheritance_ = recorder::Inheritance::of_this_process();
 };
 
 }  // namespace

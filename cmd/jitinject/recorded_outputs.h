@@ -1,33 +1,56 @@
 #pragma once
 
+#include <map>
+
 #include "analysis/hot_spots.h"
 #include "exporters/formats.h"
 #include "profile_flags.h"
+#include "session/open.h"
 
 namespace jitinject::cli {
 
 // What `record` makes of perf's recording: an injected one or an export, and a few lines about it.
+// Nothing is created while the program runs, since it would meet that in its folder.
 class RecordedOutputs {
  public:
-  // Throws at once if an output cannot be written.
-  RecordedOutputs(std::string path, ProfileFlags& flags);
+  // Throws at once if an output cannot be written, or is a file of the command's.
+  RecordedOutputs(std::string path, ProfileFlags& flags, const Arguments& command);
 
-  using OnRead = std::function<void(const recording::Recording&)>;
-  void write(const std::string& input, bool unwind, Passes& passes, const OnRead& on_read);
-  // On standard error. Returns what the gates say.
-  ExitCode summarise() const;
+  // What to keep of user stacks that are unwound as they arrive.
+  session::StackForm stack_form() const {
+    return format_ ? session::StackForm::kWalk : session::StackForm::kCallChain;
+  }
+  void write(const session::Opened& input, bool unwind, Passes& passes);
+
+  // Null until the outputs are whole.
+  const session::Session* session() const { return session_.get(); }
+  bool is_recording() const { return !format_; }
+  // What was recorded that the outputs have no room for. Empty if they hold all.
+  const std::string& left_out() const { return left_out_; }
+  // So that a recording keeps its native names after a rebuild.
+  void cache_native_files(Passes& passes);
+
+  // On standard error.
+  void summarise() const;
 
  private:
-  void write_injected(const std::string& input, bool unwind, Passes& passes, const OnRead& on_read);
-  void write_export(const std::string& input, Passes& passes);
+  void require_untouched() const;
+  void write_injected(const session::Opened& input, bool unwind, io::Outputs& outputs,
+                      Passes& passes);
+  void write_export(const session::Opened& input, io::Outputs& outputs, Passes& passes);
+  void rank(const stacks::Collected& collected, const recording::Recording& recording);
 
   std::string path_;
   ProfileFlags& flags_;
   const exporters::Format* format_;  // null for a recording
-  io::Outputs outputs_;
-  io::Output* export_ = nullptr;
+  // By path, what was there before the run. Streams are not listed.
+  std::map<std::string, std::optional<io::FileVersion>> before_;
+
+  std::unique_ptr<session::Session> session_;
   std::vector<std::string> written_;
   std::vector<std::string> warnings_;
+  std::string left_out_;
+  bool has_other_events_ = false;
   std::optional<analysis::Top> top_;
 };
 

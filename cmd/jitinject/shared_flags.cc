@@ -133,8 +133,7 @@ ExitCode ReportFlags::judge(const report::Report& result) const {
   const bool too_few_named = result.named_percent() < min_named_;
   if (too_few_named) {
     say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
-                    report::percent(result.total.named_samples(), result.total.jit_samples()),
-                    min_named_));
+                    report::percent(result.judged_named, result.judged), min_named_));
   }
   std::set<std::string_view> failed;
   for (const report::Finding* finding : result.all_findings()) {

@@ -36,6 +36,8 @@ class Dso {
   // The address by which the file's own tables know the byte at this offset.
   std::optional<u64> address_at(u64 offset);
 
+  // Where binary() was found. Empty if it was not, or has not been asked for.
+  const std::filesystem::path& path_read() const { return found_.path; }
   // Once all has been read. Throws FileChanged.
   void require_unchanged() const;
 

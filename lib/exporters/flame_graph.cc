@@ -98,7 +98,7 @@ TimeBins bin_times(const profile::Timeline& timeline, const SortedStacks& stacks
 
 void write_flame_graph(const profile::Profile& profile, const io::File& file) {
   PageData page{.title = profile.title,
-                .command = profile.command,
+                .program = profile.program,
                 .date = profile.date,
                 .measure = profile.formula && !profile.has_waits
                                ? fmt::format("{} in {}", *profile.formula, profile.event)

@@ -78,7 +78,7 @@ struct PageData {
   };
 
   std::string title;
-  std::string command;
+  std::string program;
   std::optional<i64> date;
   std::string measure;
   std::string unit;

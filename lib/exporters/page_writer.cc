@@ -120,7 +120,7 @@ json page_as_json(PageData page, const SortedStacks& stacks) {
   json time = page.bins ? time_as_json(*page.bins, stacks.size()) : json();
   page.bins.reset();
   json result{{"title", page.title},
-              {"command", page.command},
+              {"program", page.program},
               {"measure", page.measure},
               {"unit", page.unit},
               {"remarks", page.remarks},

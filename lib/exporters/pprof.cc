@@ -103,7 +103,7 @@ class PprofWriter {
     }
     write_type(ProfileField::kPeriodType, profile_.event, period_unit);
     message.add_uint64(ProfileField::kPeriod,
-                       as_value(profile_.total.period / profile_.total.samples));
+                       as_value(profile_.total.period / std::max<u64>(profile_.total.samples, 1)));
     message.add_uint64(ProfileField::kDuration,
                        as_value(profile_.times.size() - !profile_.times.empty()));
   }

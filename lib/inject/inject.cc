@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <functional>
+#include <set>
+
 #include "image/cache.h"
 #include "inject/injection.h"
 #include "inject/output_recording.h"
 #include "inject/unwinding.h"
-#include "session/open.h"
 
 namespace jitinject::inject {
 namespace {
@@ -47,13 +49,13 @@ Outcome attempt(const session::Opened& input, const Options& options, io::Output
   return outcome;
 }
 
-}  // namespace
-
-Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
+// The outputs are checked before `open` is called, which may take long.
+Outcome inject_from(const std::function<session::Opened()>& open, const Options& options,
+                    io::Outputs& outputs, Passes& passes) {
   io::Output& output = add_recording(options, outputs);
   ImageFiles image_files(options, output.is_stream(), outputs);
   if (options.require_own_input) std::ranges::for_each(options.inputs, require_own_input);
-  const session::Opened input = open_input(options, passes);
+  const session::Opened input = open();
   const std::optional<std::string> warning = carry_kcore_over(*input.recording, options, output);
 
   // A runtime that is still running can truncate its jitdump, which should not cost the recording.
@@ -70,6 +72,17 @@ Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
   }
 }
 
+}  // namespace
+
+Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
+  return inject_from([&] { return open_input(options, passes); }, options, outputs, passes);
+}
+
+Outcome inject(const session::Opened& input, const Options& options, io::Outputs& outputs,
+               Passes& passes) {
+  return inject_from([&] { return input; }, options, outputs, passes);
+}
+
 void add_to_cache(const std::filesystem::path& cache, Outcome& outcome) {
   for (const auto& [path, build_id] : outcome.images) {
     try {
@@ -78,6 +91,14 @@ void add_to_cache(const std::filesystem::path& cache, Outcome& outcome) {
       outcome.warnings.push_back(
           fmt::format("the image is not in the build-id cache: {}", error.what()));
     }
+  }
+}
+
+void add_dsos_to_cache(const std::filesystem::path& cache, session::Session& session) {
+  for (dso::Dso* file : std::set(session.dsos().begin(), session.dsos().end())) {
+    if (file && !file->path_read().empty() && file->has_recorded_build_id() &&
+        file->recorded_path().starts_with('/'))
+      image::add_dso_to_cache(cache, file->recorded_path(), file->path_read(), file->build_id());
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inject/image_files.h"
+#include "session/open.h"
 #include "session/sample_walker.h"
 
 namespace jitinject::inject {
@@ -16,8 +17,14 @@ struct Outcome {
 
 // Writes the recording and its images, and leaves `outputs` to be published.
 Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes);
+// For an input that is open already.
+Outcome inject(const session::Opened& input, const Options& options, io::Outputs& outputs,
+               Passes& passes);
 
 // For images that are published. The outputs are there by then, so a failure is only a warning.
 void add_to_cache(const std::filesystem::path& cache, Outcome& outcome);
+// Adds the native files that the session has read, as perf record does, so that the recording keeps
+// its names when they are rebuilt.
+void add_dsos_to_cache(const std::filesystem::path& cache, session::Session& session);
 
 }  // namespace jitinject::inject

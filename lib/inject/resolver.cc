@@ -263,9 +263,8 @@ inline void Resolver::resolve_chain(const Sample& sample) {
   }
 
   model::Tally& tally = state_->tally;
-  const u16 named = ChainMemo::count_of(ChainMemo::kNamed, counts);
-  tally.named_frames += named;
-  tally.unnamed_frames += ChainMemo::count_of(ChainMemo::kJit, counts) - named;
+  tally.add_jit_frames(ChainMemo::count_of(ChainMemo::kJit, counts),
+                       ChainMemo::count_of(ChainMemo::kNamed, counts));
   tally.chains_of(sample.layout->index)
       .add(ChainMemo::count_of(ChainMemo::kInCode, of_first_caller) > 0,
            ChainMemo::count_of(ChainMemo::kInCode, counts), sample.depth());

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <sstream>
 
 #include "base/error.h"
@@ -32,6 +33,23 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   throw_if_exhausted(error.value());
   if (error) throw Error(folder.string(), "cannot list: " + error.message());
   return {fs::begin(entries), fs::end(entries)};
+}
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw Error(folder.string(), "cannot create: " + error.message());
+}
+
+fs::path make_unique_folder(const fs::path& in, std::string_view prefix) {
+  std::string name = (in / prefix).string() + "XXXXXX";
+  if (!mkdtemp(name.data())) throw Error::from_errno(in.string(), "create a folder there");
+  return name;
+}
+
+fs::path temporary_folder() {
+  const char* variable = std::getenv("TMPDIR");
+  return variable && *variable ? variable : "/tmp";
 }
 
 bool is_program(const std::string& path) {

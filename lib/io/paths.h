@@ -12,6 +12,13 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
+// With any that lead to it.
+void make_folders(const std::filesystem::path& folder);
+// Only we can enter it. Its name is `prefix` and some random letters.
+std::filesystem::path make_unique_folder(const std::filesystem::path& in, std::string_view prefix);
+// $TMPDIR, or else /tmp.
+std::filesystem::path temporary_folder();
+
 bool is_program(const std::string& path);
 // All of this name, in the order of $PATH.
 std::vector<std::string> programs_on_path(const std::string& name);

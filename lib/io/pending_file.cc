@@ -103,14 +103,20 @@ void install_signal_handlers() {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+std::unique_ptr<TemporaryPath> copy_into(const File& from, const std::filesystem::path& folder) {
+  auto temporary = std::make_unique<TemporaryPath>(TemporaryPath::name_in(folder));
+  File copy =
+      temporary->create(folder / std::filesystem::path(from.name()).filename(), kPrivateMode);
+  copy_contents(from, copy);
+  copy.close();
+  return temporary;
+}
+
 std::unique_ptr<TemporaryPath> link_or_copy_into(const std::filesystem::path& from,
                                                  const std::filesystem::path& folder) {
   auto temporary = std::make_unique<TemporaryPath>(TemporaryPath::name_in(folder));
   if (link(from.c_str(), temporary->path().c_str()) == 0) return temporary;
-  File copy = temporary->create(folder / from.filename(), kPrivateMode);
-  copy_contents(File::open(from), copy);
-  copy.close();
-  return temporary;
+  return copy_into(File::open(from), folder);
 }
 
 }  // namespace jitinject::io

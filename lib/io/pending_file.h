@@ -73,6 +73,8 @@ void remove_temporaries_and_die(int signal_number);
 // an ordinary write error.
 void install_signal_handlers();
 
+// A temporary in `folder` with the bytes of `from`.
+std::unique_ptr<TemporaryPath> copy_into(const File& from, const std::filesystem::path& folder);
 // A temporary in `folder` that is the same file as `from`, or across file systems a copy.
 std::unique_ptr<TemporaryPath> link_or_copy_into(const std::filesystem::path& from,
                                                  const std::filesystem::path& folder);

@@ -5,17 +5,19 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <mutex>
+#include <vector>
 
 #include "base/big_array.h"
 #include "base/error.h"
 #include "base/limits.h"
+#include "io/paths.h"
 
 namespace jitinject::io {
 namespace {
 
 File make_nameless_file() {
-  const char* variable = std::getenv("TMPDIR");
-  const std::string folder = variable && *variable ? variable : "/tmp";
+  const std::string folder = temporary_folder();
   const std::string name = fmt::format("a temporary file in {} (set TMPDIR to move it)", folder);
   std::string path = folder + "/jitinject.XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
@@ -24,9 +26,25 @@ File make_nameless_file() {
   return {descriptor, name};
 }
 
+std::mutex made_ahead_mutex;
+std::vector<File> made_ahead;
+
+File take_nameless_file() {
+  const std::scoped_lock lock(made_ahead_mutex);
+  if (made_ahead.empty()) return make_nameless_file();
+  File file = std::move(made_ahead.back());
+  made_ahead.pop_back();
+  return file;
+}
+
 }  // namespace
 
-Spool::Spool(std::string name) : name_(std::move(name)), file_(make_nameless_file()) {}
+Spool::Spool(std::string name) : name_(std::move(name)), file_(take_nameless_file()) {}
+
+void Spool::make_ahead(size_t count) {
+  const std::scoped_lock lock(made_ahead_mutex);
+  while (made_ahead.size() < count) made_ahead.push_back(make_nameless_file());
+}
 
 void Spool::append(Bytes bytes) {
   size_ += bytes.size();

@@ -15,6 +15,9 @@ class Spool {
   // `name` is what messages will call the contents.
   explicit Spool(std::string name);
 
+  // Makes the files of the next few spools now, for a time when $TMPDIR may be gone.
+  static void make_ahead(size_t count);
+
   void append(Bytes bytes);
   // What would lie at the offsets of `hole` is not needed, and mostly takes no room.
   void append_rest(Stream& stream, Range hole = {});

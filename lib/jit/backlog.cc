@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "jit/runtimes.h"
 #include "jitdump/quirks.h"
 
 namespace jitinject::jit {
@@ -31,6 +32,9 @@ Backlog::Backlog(const Code& code) : processes_(code.index().processes().all().s
     processes_[source.process].add({last - std::min(last, code.index().grace()), !entry->second});
   }
   for (model::ProcessId id = 0; id < processes_.size(); ++id) {
+    // A map has no times, and only the map tells a trampoline, which may keep no frame pointer.
+    if (!processes_[id].written_up_to && may_have_trampolines(code.index().processes(), id))
+      processes_[id].add({0, true});
     if (const auto parent = code.index().processes()[id].forked_from)
       processes_[id].add(processes_[*parent]);
   }

@@ -21,6 +21,8 @@ class FileLocator {
   // looked, and what was wrong with a file that we could not use.
   std::vector<std::shared_ptr<JitFile>> find(const std::filesystem::path& recorded, Source& source,
                                              Want want);
+  // Where those may be.
+  std::vector<std::filesystem::path> places_for(const std::filesystem::path& recorded) const;
   // Null if there is no usable file at exactly this path, compressed or not.
   std::shared_ptr<JitFile> try_path(const std::filesystem::path& path, Source& source);
   // Throws if the file is unusable.
@@ -35,7 +37,6 @@ class FileLocator {
  private:
   std::shared_ptr<JitFile> adopt(io::File file, SourceKind kind);
   const std::vector<std::filesystem::path>& listed_as(const std::string& name);
-  std::vector<std::filesystem::path> places_for(const std::filesystem::path& recorded) const;
 
   std::vector<std::filesystem::path> folders_;
   io::Trust trust_;

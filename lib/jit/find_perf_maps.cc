@@ -1,4 +1,5 @@
-// Nothing in a recording announces a perf map. It is found by the pid in its name.
+// Runtimes do not announce a perf map, so it is found by the pid in its name. But under `record`,
+// our preloaded library maps it as they map their dumps, and that marker gives its path.
 #include <fmt/format.h>
 
 #include <set>
@@ -14,19 +15,42 @@ namespace fs = std::filesystem;
 
 std::string map_name(u32 pid) { return fmt::format("perf-{}.map", pid); }
 
+// Each path once.
+std::vector<fs::path> announced_maps(const model::Processes& processes, u32 pid) {
+  std::vector<fs::path> paths;
+  for (const model::ProcessId life : processes.lives_of(pid)) {
+    for (const model::MappingId mapping : processes.mappings_of(life)) {
+      const std::string_view path = model::path_on_disk(processes.mappings()[mapping].path);
+      if (path.ends_with(".map") && pid_in_map_name(path) && !std::ranges::count(paths, path))
+        paths.emplace_back(path);
+    }
+  }
+  return paths;
+}
+
 class MapFinder {
  public:
   explicit MapFinder(FileLocator& locator) : locator_(locator) {}
 
-  // Adds the first map that describes the process, after any that were set aside.
   // `dump` is one of the process's dumps, if it has any.
   void find(const model::Processes& processes, u32 pid, const Source* dump,
             std::vector<Source>& maps) {
-    Source search{.kind = SourceKind::kPerfMap,
-                  .process = dump ? dump->process : likeliest_jit_life(processes, pid)};
+    const Source search{.kind = SourceKind::kPerfMap,
+                        .process = dump ? dump->process : likeliest_jit_life(processes, pid)};
     std::set<const JitFile*> tried;
-    for (const fs::path& path : places(pid, dump)) {
-      search.searched.push_back(path.parent_path());
+    const size_t before = maps.size();
+    for (const fs::path& path : announced_maps(processes, pid))
+      add_first(processes, locator_.places_for(path), search, tried, maps);
+    if (maps.size() == before) add_first(processes, places(pid, dump), search, tried, maps);
+  }
+
+ private:
+  // Adds the first map that describes the process, after any that were set aside.
+  void add_first(const model::Processes& processes, const std::vector<fs::path>& paths,
+                 Source search, std::set<const JitFile*>& tried, std::vector<Source>& maps) {
+    for (const fs::path& path : paths) {
+      if (!std::ranges::count(search.searched, path.parent_path().native()))
+        search.searched.push_back(path.parent_path());
       const std::shared_ptr<JitFile> file = locator_.try_path(path, search);
       if (!file || !tried.insert(file.get()).second) continue;
       Source& map = maps.emplace_back(search);
@@ -38,7 +62,6 @@ class MapFinder {
     if (search.problem) maps.push_back(std::move(search));
   }
 
- private:
   std::vector<fs::path> places(u32 pid, const Source* dump) {
     std::vector<fs::path> paths;
     if (dump && dump->file) {

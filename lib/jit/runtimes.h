@@ -28,7 +28,11 @@ struct Flag {
   std::string_view words;
   std::string_view after{};      // subcommands that it must follow
   std::string_view not_after{};  // those that run no code
-  std::string_view older{};      // for a release whose `run --help` fails with `words`
+  bool needs_subcommand = false;
+  // If an older release would refuse it: the arguments of a run that shows whether it does, with {}
+  // for `words`, and what such a release gets in their place.
+  std::string_view trial{};
+  std::string_view older{};
 };
 
 struct Runtime {
@@ -40,14 +44,21 @@ struct Runtime {
   };
 
   std::string_view name;
-  Patterns files;       // the program, or a library of its own
-  Patterns switches{};  // words of a command that turn its support on
+  std::string_view id{};  // for `record --runtimes`, if it can turn the support on
+  Patterns files;         // the program, or a library of its own
+  Patterns switches{};    // words of a command that turn its support on
   std::string_view remedy;
   bool has_support = true;
   bool only_interprets = false;  // Without support, its samples are all in the interpreter.
   std::string_view program{};    // its usual name on PATH
   std::array<Setting, 2> settings{};
   Flag flag{};
+  Patterns writes{};                      // the paths of the files that its support makes it create
+  bool writes_in_working_folder = false;  // unless lib/preload keeps it from that
+  std::string_view if_silent{};           // why it may have written nothing, though support was on
+  // How its support can break a program, and whether a process has then written nothing.
+  std::string_view harm{};
+  bool harm_comes_first = false;
   std::string_view valued_options{};  // whose value is the next word, with spaces between
   Callers callers = kFramePointers;
   std::string_view frame_pointer_flag{};
@@ -60,11 +71,16 @@ struct Runtime {
 
 std::span<const Runtime> all_runtimes();
 bool is_file_of(const Runtime& runtime, std::string_view path);
+bool is_written_by(const Runtime& runtime, const std::string& path);
 // By the files that a process has mapped. Null if unknown.
 const Runtime* runtime_among(std::span<const std::string> paths);
 
 // Null if unknown. Thread names are not used: programs change them.
 const Runtime* recognise_runtime(const model::Processes& processes, model::ProcessId process);
+
+// Whether it is a CPython that can describe its functions. Those are trampolines, which call the
+// interpreter, and so are seen in call chains but are hardly ever sampled themselves.
+bool may_have_trampolines(const model::Processes& processes, model::ProcessId process);
 
 // A word of a recorded command that was meant to turn a runtime's support on.
 struct Switch {

@@ -46,9 +46,17 @@ struct Tally {
   std::array<u64, kVerdictCount> user_samples{};  // by the verdict on the sampled instruction
   u64 named_frames = 0;                           // JIT frames in call chains
   u64 unnamed_frames = 0;
+  u64 chains_with_jit = 0;  // that have such frames
+  u64 chains_with_unnamed = 0;
   u64 repaired_chains = 0;
   std::vector<ChainTally> chains;  // by event, up to the last that has any
 
+  void add_jit_frames(u64 all, u64 named) {
+    named_frames += named;
+    unnamed_frames += all - named;
+    chains_with_jit += all > 0;
+    chains_with_unnamed += all > named;
+  }
   ChainTally& chains_of(size_t event) {
     if (event >= chains.size()) chains.resize(event + 1);
     return chains[event];
@@ -74,6 +82,8 @@ struct Tally {
     for (size_t i = 0; i < kVerdictCount; ++i) user_samples[i] += other.user_samples[i];
     named_frames += other.named_frames;
     unnamed_frames += other.unnamed_frames;
+    chains_with_jit += other.chains_with_jit;
+    chains_with_unnamed += other.chains_with_unnamed;
     for (size_t event = 0; event < other.chains.size(); ++event)
       chains_of(event) += other.chains[event];
     repaired_chains += other.repaired_chains;

@@ -83,7 +83,7 @@ constexpr std::string_view kWallMeasure = "wall";
 
 struct Profile {
   std::string title;
-  std::string command;                // that was recorded, if known
+  std::string program;                // the name of the one that was recorded, if known
   std::optional<i64> date;            // of its start, in seconds since 1970
   std::vector<std::string> warnings;  // that bear on the names and stacks
   std::string event;

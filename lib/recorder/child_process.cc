@@ -2,19 +2,23 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "io/paths.h"
 
 namespace jitinject::recorder {
-namespace {
+
+std::string users_value(std::string_view variable) {
+  const char* value = std::getenv(std::string(variable).c_str());
+  return value ? value : "";
+}
 
 Words environment_with(const Variables& variables) {
   Words entries;
@@ -25,8 +29,6 @@ Words environment_with(const Variables& variables) {
   for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);
   return entries;
 }
-
-}  // namespace
 
 std::optional<std::filesystem::path> find_program(const std::string& word) {
   if (word.find('/') != std::string::npos) {
@@ -55,12 +57,13 @@ pid_t spawn(const Spawn& how) {
   sigset_t ignored_by_us;
   sigemptyset(&ignored_by_us);
   for (const int signal : {SIGPIPE, SIGXFSZ}) sigaddset(&ignored_by_us, signal);
-
   posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-
-  posix_spawnattr_setflags(&attributes, how.has_own_group
-                                            ? POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP
-                                            : POSIX_SPAWN_SETSIGDEF);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  constexpr short kFlags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
+  posix_spawnattr_setflags(&attributes,
+                           how.has_own_group ? kFlags | POSIX_SPAWN_SETPGROUP : kFlags);
 
   Words arguments = how.arguments;
   Words environment = environment_with(how.variables);
@@ -98,23 +101,38 @@ bool succeeds(const std::filesystem::path& program, Words arguments, const Varia
   return status == 0;
 }
 
-std::vector<pid_t> descendants() {
-  std::multimap<pid_t, pid_t> children;
-  for (const std::filesystem::path& folder : io::entries_of("/proc")) {
-    const std::optional<pid_t> pid = parse_number<pid_t>(folder.filename().string());
-    std::string stat;
-    if (!pid || !std::getline(std::ifstream(folder / "stat"), stat, '\0')) continue;
-    // The state and the parent follow the name, which can hold anything.
-    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-    if (fields.size() > 1 && fields[0] != "Z")
-      children.emplace(parse_number<pid_t>(fields[1]).value_or(0), *pid);
+std::pair<io::File, io::File> socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Error::from_errno("a socket", "create");
+  return {io::File(ends[0], "a socket"), io::File(ends[1], "a socket")};
+}
+
+std::pair<pid_t, io::File> fork_with_socket(const std::function<void(int socket)>& child) {
+  auto [ours, theirs] = socket_pair();
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = fork();
+  if (pid == 0) {
+    close(ours.descriptor());
+    child(theirs.descriptor());
+    _exit(0);
   }
-  std::vector<pid_t> found{getpid()};
-  for (size_t i = 0; i < found.size(); ++i) {
-    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
-  }
-  found.erase(found.begin());
-  return found;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (pid < 0) throw Error::from_errno("a process", "start");
+  return {pid, std::move(ours)};
+}
+
+bool send_byte(int descriptor, int byte) {
+  const auto value = static_cast<u8>(byte);
+  return TEMP_FAILURE_RETRY(write(descriptor, &value, 1)) == 1;
+}
+
+std::optional<u8> receive_byte(int descriptor) {
+  u8 byte = 0;
+  return TEMP_FAILURE_RETRY(read(descriptor, &byte, 1)) == 1 ? std::optional(byte) : std::nullopt;
 }
 
 }  // namespace jitinject::recorder

@@ -3,15 +3,23 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "io/file.h"
+
 namespace jitinject::recorder {
 
 using Words = std::vector<std::string>;
 using Variables = std::map<std::string, std::string>;
+
+// Of our own environment. Empty if it is not set.
+std::string users_value(std::string_view variable);
+// Ours, with these on top.
+Words environment_with(const Variables& variables);
 
 // The file that a shell would run for this word.
 std::optional<std::filesystem::path> find_program(const std::string& word);
@@ -36,7 +44,13 @@ int exit_code_in(int wait_status);
 bool succeeds(const std::filesystem::path& program, Words arguments,
               const Variables& variables = {});
 
-// The live processes below this one.
-std::vector<pid_t> descendants();
+// Both ends are closed by an exec.
+std::pair<io::File, io::File> socket_pair();
+// Starts a copy of this process, which calls `child` with its end of a socket, and exits. It has
+// all signals blocked, and may call only what a signal handler may. Returns its pid and our end.
+std::pair<pid_t, io::File> fork_with_socket(const std::function<void(int socket)>& child);
+bool send_byte(int descriptor, int byte);
+// Nothing at the end, or if a descriptor that does not block has none.
+std::optional<u8> receive_byte(int descriptor);
 
 }  // namespace jitinject::recorder

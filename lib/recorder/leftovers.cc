@@ -1,117 +1,128 @@
 #include "recorder/leftovers.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
-#include <fnmatch.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include <map>
-#include <utility>
+#include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "io/paths.h"
+#include "jit/find_sources.h"
 #include "jitdump/quirks.h"
-#include "recorder/child_process.h"
+#include "preload/protocol.h"
 
 namespace jitinject::recorder {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The pids that a file's name may hold, if it is one that JIT support writes.
-std::vector<u32> pids_in(const std::string& name) {
-  if (const auto numbers = jitdump::numbers_in_dump_name(name)) return *numbers;
-  // Each with the place of the pid among its words.
-  constexpr std::array<std::pair<const char*, size_t>, 4> kOthers{
-      {{"perf-*.map", 1}, {"perfinfo-*.map", 1}, {"jit-*-*.cmts", 1}, {"isolate-0x*-*-v8.log", 2}}};
-  for (const auto& [pattern, place] : kOthers) {
-    if (fnmatch(pattern, name.c_str(), 0) != 0) continue;
-    const std::vector<std::string_view> words = split(name, "-.");
-    if (const auto pid = parse_number<u32>(place < words.size() ? words[place] : "")) return {*pid};
-  }
-  return {};
-}
-
-// V8 starts a log for --perf-prof too, but only --prof and --log-code put these in it.
-bool is_log_that_was_asked_for(const fs::path& path) {
-  if (path.extension() != ".log" || access(path.c_str(), R_OK) != 0) return false;
-  const Buffer start = io::File::open(path).read_up_to(0, kMiB);
-  return std::ranges::any_of(
-      std::array{"\nprofiler,", "\ncode-creation,", "\ntick,"},
-      [&](const char* mark) { return as_text(start).find(mark) != std::string_view::npos; });
-}
-
-bool was_written_since(const fs::path& path, io::FileTime start) {
+// Links are not followed, since the program may have fewer rights than we have.
+std::optional<struct stat> regular_file_at(const fs::path& path) {
   struct stat status{};
-  return lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-         io::FileVersion::of(status).modified >= start;
+  return lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? std::optional(status)
+                                                                      : std::nullopt;
 }
 
-// A program and its descendants, and where they write.
-class Family {
+std::vector<fs::path> entries_if_readable(const fs::path& folder) {
+  return access(folder.c_str(), R_OK) == 0 ? io::entries_of(folder) : std::vector<fs::path>();
+}
+
+// The file that a note is about, if it is still there and our settings caused it.
+std::optional<fs::path> file_proved_by(const fs::path& note_path, const Workload& workload) {
+  const int descriptor = open(note_path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  const io::File note(descriptor, note_path);
+  const Buffer bytes = note.read_up_to(0, kMiB);
+  const std::vector<std::string_view> fields = split(as_text(bytes), std::string_view("\0", 1));
+  if (fields.size() < 3) return std::nullopt;
+  const fs::path path = fields[0];
+
+  const std::optional<struct stat> file = regular_file_at(path);
+  if (!file || file->st_uid != note.status().st_uid ||
+      note_path.stem() !=
+          fmt::format("{}-{}-{}", major(file->st_dev), minor(file->st_dev), file->st_ino))
+    return std::nullopt;
+
+  const jit::Runtime* runtime = jit::runtime_among(Words{std::string(fields[1])});
+  if (!runtime) runtime = jit::runtime_among(Words{std::string(fields[2])});
+  const bool is_ours = runtime && jit::is_written_by(*runtime, path) &&
+                       workload.is_the_only_cause(*runtime, {fields.begin() + 3, fields.end()});
+  return is_ours ? std::optional(path) : std::nullopt;
+}
+
+std::vector<fs::path> files_of_ours(const fs::path& run_folder, const Workload& workload) {
+  std::vector<fs::path> files;
+  for (const fs::path& entry : entries_if_readable(run_folder)) {
+    std::error_code ignored;
+    if (fs::is_directory(fs::symlink_status(entry, ignored))) {
+      std::ranges::copy_if(entries_if_readable(entry), std::back_inserter(files),
+                           [](const fs::path& path) { return regular_file_at(path).has_value(); });
+    } else if (entry.extension() == preload::kNoteEnding && regular_file_at(entry)) {
+      if (const std::optional<fs::path> file = file_proved_by(entry, workload))
+        files.push_back(*file);
+    }
+  }
+  return files;
+}
+
+// Which dumps and maps a session has read, and which it would have needed.
+class Needs {
  public:
-  Family(const model::Processes& processes, pid_t program) {
-    std::vector<bool> is_ours(processes.all().size());
-    for (model::ProcessId id = 0; id < is_ours.size(); ++id) {
-      const model::Process& process = processes[id];
-      const std::optional<model::ProcessId> from =
-          process.before_exec ? process.before_exec : process.forked_from;
-      is_ours[id] = std::cmp_equal(process.pid, program) || (from && is_ours[*from]);
-      if (!is_ours[id]) continue;
-      pids_.insert(process.pid);
-      for (const model::MappingId mapping : processes.mappings_of(id))
-        note_if_marker(processes.mappings()[mapping], process.pid);
+  explicit Needs(const session::Session& session) : processes_(session.recording().processes()) {
+    for (const jit::Source& source : session.code().sources()) {
+      if (source.file) read_.insert(source.file->id());
+      // Such a map was read, and describes nothing that ran.
+      if (const auto id = source.is_set_aside && source.problem ? io::id_at(source.problem->file())
+                                                                : std::nullopt)
+        read_.insert(*id);
+    }
+    for (model::ProcessId id = 0; id < processes_.all().size(); ++id) {
+      if (!processes_[id].sampled) continue;
+      for (const model::MappingId mapping : processes_.mappings_of(id))
+        mapped_by_sampled_.insert(processes_.mappings()[mapping].path);
     }
   }
 
-  const std::set<fs::path>& folders() const { return folders_; }
-
-  std::optional<u32> owner_of(const fs::path& path) const {
-    for (const u32 number : pids_in(path.filename())) {
-      if (pids_.contains(number)) return number;
-      for (const fs::path& place : {path, path.parent_path()}) {
-        if (const auto found = inner_pids_.find({place, number}); found != inner_pids_.end())
-          return found->second;
-      }
-    }
-    return std::nullopt;
+  bool lack(const fs::path& path, const struct stat& status) const {
+    const std::optional<u32> pid = jit::pid_in_map_name(path);
+    const bool has_names = pid || jitdump::numbers_in_dump_name(path.filename().string());
+    if (!has_names || status.st_size == 0 || read_.contains(io::FileId::of(status))) return false;
+    // A map has no marker where /tmp is mounted with noexec.
+    const auto is_sampled = [&](model::ProcessId id) { return processes_[id].sampled; };
+    std::error_code ignored;
+    return mapped_by_sampled_.contains(fs::weakly_canonical(path, ignored).native()) ||
+           (pid && std::ranges::any_of(processes_.lives_of(*pid), is_sampled));
   }
 
  private:
-  void note_if_marker(const model::Mapping& mapping, u32 pid) {
-    const fs::path path = mapping.path;
-    const auto numbers = jitdump::numbers_in_dump_name(path.filename().string());
-    if (!numbers) return;
-    // In a container the path is another file's. An overlay may change an inode's high bits.
-    const std::optional<io::FileId> file = io::id_at(path);
-    if (!file || static_cast<u32>(file->inode) != static_cast<u32>(mapping.inode)) return;
-    folders_.insert(path.parent_path());
-    for (const u32 inner : *numbers) {
-      inner_pids_[{path.parent_path(), inner}] = pid;
-      inner_pids_[{fmt::format("/tmp/perf-{}.map", inner), inner}] = pid;
-    }
-  }
-
-  std::set<u32> pids_;
-  // In a pid namespace the number in a name is not our pid, and may be another's too. So it counts
-  // only where that process is known to write.
-  std::map<std::pair<fs::path, u32>, u32> inner_pids_;
-  std::set<fs::path> folders_{fs::current_path(), "/tmp"};
+  const model::Processes& processes_;
+  std::set<io::FileId> read_;
+  std::set<std::string_view> mapped_by_sampled_;
 };
 
 }  // namespace
 
-Leftovers find_leftovers(const recording::Recording& recording, pid_t program, io::FileTime start) {
-  const Family family(recording.processes(), program);
-  const std::vector<pid_t> running = descendants();
-  Leftovers leftovers;
-  for (const fs::path& folder : family.folders()) {
-    if (access(folder.c_str(), R_OK) != 0) continue;
-    for (const fs::path& path : io::entries_of(folder)) {
-      const std::optional<u32> pid = family.owner_of(path);
-      if (!pid || !was_written_since(path, start) || is_log_that_was_asked_for(path)) continue;
-      const bool is_running = std::ranges::count(running, static_cast<pid_t>(*pid));
-      (is_running ? leftovers.of_running : leftovers.of_ended).insert(path);
-    }
+std::vector<Leftover> find_leftovers(const fs::path& run_folder, const Workload& workload,
+                                     const std::vector<Descendant>& survivors,
+                                     const session::Session* session) {
+  std::set<io::FileId> in_use;
+  for (const Descendant& process : survivors) in_use.merge(files_open_in(process.pid));
+  const std::optional<Needs> needs = session ? std::optional(Needs(*session)) : std::nullopt;
+
+  std::vector<Leftover> leftovers;
+  for (const fs::path& path : files_of_ours(run_folder, workload)) {
+    const std::optional<struct stat> status = regular_file_at(path);
+    if (!status) continue;
+    Leftover& leftover = leftovers.emplace_back(Leftover{path});
+    if (!needs || needs->lack(path, *status)) leftover.state = Leftover::kUnread;
+    // Some runtimes open their map anew for each line.
+    const auto pid = static_cast<pid_t>(jit::pid_in_map_name(path).value_or(0));
+    if (in_use.contains(io::FileId::of(*status)) ||
+        std::ranges::count(survivors, pid, &Descendant::pid))
+      leftover.state = Leftover::kInUse;
   }
   return leftovers;
 }

@@ -1,19 +1,32 @@
+// The files that runtimes wrote only because of our settings. The preloaded library is the proof of
+// that: a name or a pid is none, since either can be another program's.
 #pragma once
 
 #include <filesystem>
-#include <set>
+#include <vector>
 
-#include "recording/recording.h"
+#include "recorder/process_tree.h"
+#include "recorder/support.h"
+#include "session/session.h"
 
 namespace jitinject::recorder {
 
-struct Leftovers {
-  std::set<std::filesystem::path> of_ended;
-  std::set<std::filesystem::path> of_running;  // which may yet be attached to
+struct Leftover {
+  enum State : u8 {
+    kSpent,   // The outputs have all that the recording needs of it.
+    kUnread,  // They lack names that it may have.
+    kInUse,   // by a process that has outlived the command
+  };
+
+  std::filesystem::path path;
+  State state = kSpent;
 };
 
-// The dumps, maps and logs that JIT support made `program` and its descendants write since `start`.
-Leftovers find_leftovers(const recording::Recording& recording, pid_t program, io::FileTime start);
+// Without a `session`, none was read.
+std::vector<Leftover> find_leftovers(const std::filesystem::path& run_folder,
+                                     const Workload& workload,
+                                     const std::vector<Descendant>& survivors,
+                                     const session::Session* session);
 
 // Also removes a folder that LLVM made for it alone.
 void remove_leftover(const std::filesystem::path& path);

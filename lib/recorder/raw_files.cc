@@ -1,77 +1,70 @@
 #include "recorder/raw_files.h"
 
-#include <fmt/format.h>
-#include <unistd.h>
+#include <fcntl.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "io/outputs.h"
 #include "io/paths.h"
+#include "io/pending_file.h"
 
 namespace jitinject::recorder {
 
 namespace fs = std::filesystem;
 
-RawFiles::RawFiles(const std::string& keep_in, const fs::path& output)
-    : folder_(keep_in), is_kept_(!keep_in.empty()) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  start_ = {now.tv_sec, 0};  // Some file systems keep whole seconds.
+RawFiles::RawFiles(const std::string& keep_in) : is_kept_(!keep_in.empty()) {
   if (is_kept_) {
-    std::error_code error;
-    fs::create_directories(folder_, error);
-    if (error) throw Error(keep_in, "cannot create: " + error.message());
-    if (fs::weakly_canonical(recording()) == fs::weakly_canonical(output))
-      throw Error(output.string(),
-                  "--keep-raw puts the raw recording there, so it cannot be the output");
-    return;
+    folder_ = keep_in;
+    io::make_folders(folder_);
+    const io::PendingFile trial(folder_, keep_in, io::kPrivateMode);
+    pending_ = io::TemporaryPath::name_in(folder_);
+  } else {
+    try {
+      folder_ = io::make_unique_folder(fs::absolute(io::temporary_folder()), "jitinject-raw-");
+    } catch (const Error& error) {
+      throw Error(error.file(), std::string(error.cause()) + " (set TMPDIR to another)");
+    }
+    pending_ = recording();
   }
-  std::string name =
-      (io::names_stream(output) ? fs::temp_directory_path() : io::folder_of(output)) /
-      "jitinject-raw-XXXXXX";
-  if (!mkdtemp(name.data())) throw Error::from_errno(name, "create");
-  folder_ = fs::path(name).lexically_normal();
 }
 
 RawFiles::~RawFiles() {
   std::error_code ignored;
-  if (!is_kept_ && fs::is_empty(recording(), ignored)) fs::remove(recording(), ignored);
-  if (!is_kept_) rmdir(folder_.c_str());
-}
-
-std::vector<std::string> RawFiles::tidy(const Leftovers& leftovers,
-                                        const std::vector<fs::path>& foreign) const {
-  std::vector<std::string> warnings;
-  const auto dispose_of = [&](const fs::path& path, bool may_remove) {
-    try {
-      const fs::path kept = folder_ / path.filename();
-      if (is_kept_ && io::is_same_file(path, kept)) return;
-      if (is_kept_) fs::copy_file(path, kept, fs::copy_options::overwrite_existing);
-      if (may_remove) remove_leftover(path);
-    } catch (const fs::filesystem_error& error) {
-      warnings.push_back(
-          fmt::format("{} stays where it is: {}", path.string(), error.code().message()));
-    }
-  };
-  for (const fs::path& path : leftovers.of_ended) dispose_of(path, true);
-  for (const fs::path& path : foreign) dispose_of(path, false);
-  for (const fs::path& path : leftovers.of_running) {
-    dispose_of(path, false);
-    warnings.push_back(
-        fmt::format("{} stays, because its process is still running", path.string()));
-  }
-  std::error_code ignored;
   if (!is_kept_) fs::remove_all(folder_, ignored);
-  return warnings;
+  if (pending_ != recording()) fs::remove_all(pending_, ignored);
 }
 
-std::string RawFiles::whereabouts() const {
-  constexpr std::string_view kRest =
-      "dumps and maps are kept where the runtimes wrote them: in /tmp, or in their working folders";
-  std::error_code ignored;
-  if (!fs::exists(recording(), ignored)) return fmt::format("any {}", kRest);
-  return fmt::format("the raw recording is kept as {}, and its {}",
-                     shell_word(recording().string()), kRest);
+void RawFiles::hold() {
+  // With --threads or --kcore it is a folder.
+  if (std::error_code ignored; fs::is_regular_file(pending_, ignored))
+    held_.emplace(open(pending_.c_str(), O_RDONLY | O_CLOEXEC), pending_);
+}
+
+void RawFiles::settle() {
+  const fs::path written = std::exchange(pending_, recording());
+  if (!io::id_at(folder_)) {
+    io::make_folders(folder_);
+    fs::permissions(folder_, fs::perms::owner_all);
+  }
+  if (held_ && !io::id_at(written)) io::copy_into(*held_, folder_)->rename_to(written);
+  if (written == recording()) return;
+  // As perf does.
+  if (io::id_at(recording())) {
+    const fs::path old = recording() += ".old";
+    fs::remove_all(old);
+    fs::rename(recording(), old);
+  }
+  fs::rename(written, recording());
+}
+
+fs::path RawFiles::add_copy(const fs::path& path) {
+  fs::path copy = folder_ / path.filename();
+  // Processes in different namespaces can have one pid. A reader also tries the last folder's name.
+  if (!copies_.insert(copy).second) {
+    copy = folder_ / path.parent_path().filename() / path.filename();
+    io::make_folders(copy.parent_path());
+  }
+  if (!io::is_same_file(path, copy))
+    fs::copy_file(path, copy, fs::copy_options::overwrite_existing);
+  return copy;
 }
 
 }  // namespace jitinject::recorder

@@ -1,11 +1,13 @@
 #include "recorder/support.h"
 
-#include <algorithm>
-#include <fstream>
-#include <set>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/parallel.h"
 #include "base/text.h"
 #include "io/paths.h"
+#include "recorder/command_words.h"
 
 namespace jitinject::recorder {
 namespace {
@@ -14,24 +16,9 @@ namespace fs = std::filesystem;
 using jit::Runtime;
 using jit::Setting;
 
-Words words_of(std::string_view text, std::string_view separators = " ") {
-  const std::vector<std::string_view> words = split(text, separators);
+Words words_of(std::string_view text) {
+  const std::vector<std::string_view> words = split(text, " ");
   return {words.begin(), words.end()};
-}
-
-// What may get run: the words of the command, also within `sh -c`, and of a script's #! line.
-Words mentioned_programs(const Words& command) {
-  Words words;
-  for (const std::string& argument : command)
-    std::ranges::move(words_of(argument, " \t\n;&|()"), std::back_inserter(words));
-  words.push_back(command.front());
-  if (const std::optional<fs::path> program = find_program(command.front())) {
-    std::array<char, 256> line{};
-    std::ifstream(*program).get(line.data(), line.size());
-    if (const std::string_view text = line.data(); text.starts_with("#!"))
-      std::ranges::move(words_of(text.substr(2), " \t\r"), std::back_inserter(words));
-  }
-  return words;
 }
 
 // Those that the command mentions, or else all that a wrapper could find.
@@ -61,65 +48,103 @@ bool is_safe(const Setting& setting, const Runtime& runtime, const Words& mentio
   });
 }
 
-bool is_set(std::string_view variable) {
-  const char* value = std::getenv(std::string(variable).c_str());
-  return value && *value;
-}
-
-Variables variables_for(const Words& mentioned) {
-  Variables ours;
-  std::map<std::string, char> separators;
+void add_settings(const RuntimeSet& wanted, const Words& mentioned, Workload& workload) {
+  struct Candidate {
+    const Runtime* runtime;
+    const Setting* setting;
+    bool is_safe = false;
+  };
+  std::vector<Candidate> candidates;
   for (const Runtime& runtime : jit::all_runtimes()) {
     for (const Setting& setting : runtime.settings) {
-      const bool applies = !setting.variable.empty() &&
-                           (setting.separator || !is_set(setting.variable)) &&
-                           (setting.unless.empty() || !is_set(setting.unless));
-      if (!applies || !is_safe(setting, runtime, mentioned)) continue;
-      std::string& value = ours[std::string(setting.variable)];
-      if (!value.empty()) value += setting.separator;
-      value += setting.value;
-      separators[std::string(setting.variable)] = setting.separator;
+      if (wanted.contains(runtime.id) && !setting.variable.empty() &&
+          (setting.separator || users_value(setting.variable).empty()) &&
+          (setting.unless.empty() || users_value(setting.unless).empty()))
+        candidates.push_back({&runtime, &setting});
     }
   }
-  // The user's come last, and so win.
-  for (auto& [name, value] : ours) {
-    if (const char* theirs = std::getenv(name.c_str()); theirs && *theirs)
-      value += separators[name] + std::string(theirs);
+  parallel_for(candidates.size(), [&](size_t i) {
+    candidates[i].is_safe = is_safe(*candidates[i].setting, *candidates[i].runtime, mentioned);
+  });
+
+  std::map<std::string, char> separators;
+  for (const auto [runtime, setting, is_safe] : candidates) {
+    if (!is_safe) continue;
+    workload.runtimes.insert(runtime->id);
+    std::string& value = workload.variables[std::string(setting->variable)];
+    if (!setting->separator) value.clear();  // Two releases of a runtime may share a setting.
+    if (!value.empty()) value += setting->separator;
+    value += setting->value;
+    separators[std::string(setting->variable)] = setting->separator;
   }
-  return ours;
+  // The user's come last, and so win.
+  for (auto& [name, value] : workload.variables) {
+    workload.settings.push_back(fmt::format("{}={}", name, value));
+    if (const std::string theirs = users_value(name); !theirs.empty())
+      value += separators[name] + theirs;
+  }
 }
 
-void add_flag(const Runtime& runtime, Words& command) {
-  const jit::Flag& flag = runtime.flag;
-  Words as_recorded = command;
-  as_recorded.insert(as_recorded.begin(), "perf");
-  const std::optional<jit::Switch> given = jit::find_switch(runtime, as_recorded);
-  if (given && given->after.empty()) return;
+// `words` are a command, or what may be one.
+bool has_switch(const Runtime& runtime, Words words) {
+  words.insert(words.begin(), "perf");
+  const std::optional<jit::Switch> given = jit::find_switch(runtime, words);
+  return given && given->after.empty();
+}
 
+// Whether it was added.
+bool add_flag(const Runtime& runtime, Words& command) {
+  const jit::Flag& flag = runtime.flag;
   const std::string second = command.size() > 1 ? command[1] : "";
-  if (std::ranges::count(words_of(flag.not_after), second)) return;
-  const ptrdiff_t at = std::ranges::count(words_of(flag.after), second) ? 2 : 1;
+  const bool has_subcommand = std::ranges::count(words_of(flag.after), second);
+  if (has_switch(runtime, command) || std::ranges::count(words_of(flag.not_after), second) ||
+      (flag.needs_subcommand && !has_subcommand))
+    return false;
+
   const std::optional<fs::path> program = find_program(command.front());
-  const bool is_known = flag.older.empty() || !program ||
-                        succeeds(*program, words_of("run " + std::string(flag.words) + " --help"));
+  const bool is_known =
+      flag.trial.empty() || !program ||
+      succeeds(*program, words_of(fmt::format(fmt::runtime(flag.trial), flag.words)));
   const Words words = words_of(is_known ? flag.words : flag.older);
-  command.insert(command.begin() + at, words.begin(), words.end());
+  command.insert(command.begin() + (has_subcommand ? 2 : 1), words.begin(), words.end());
+  return !words.empty();
+}
+
+// The variables that the user has set, and those that the command sets, as NAME=VALUE.
+Words assignments_for(const Words& mentioned) {
+  Words assignments = environment_with({});
+  std::ranges::copy_if(mentioned, std::back_inserter(assignments), [](const std::string& word) {
+    return !word.starts_with('-') && word.find('=') != std::string::npos;
+  });
+  return assignments;
 }
 
 }  // namespace
 
-Workload with_jit_support(Words command) {
-  const Words mentioned = mentioned_programs(command);
-  Workload workload{std::move(command), variables_for(mentioned)};
+bool Workload::is_the_only_cause(const Runtime& runtime, const Words& arguments) const {
+  if (flagged == &runtime) return true;
+  return runtimes.contains(runtime.id) && !also_by_user.contains(runtime.id) &&
+         !has_switch(runtime, arguments);
+}
+
+Workload with_jit_support(Words command, const RuntimeSet& wanted) {
+  const Words mentioned = mentioned_words(command);
+  const Words assignments = assignments_for(mentioned);
+  Workload workload{std::move(command)};
+  add_settings(wanted, mentioned, workload);
   for (const Runtime& runtime : jit::all_runtimes()) {
-    if (!runtime.flag.words.empty() && jit::is_file_of(runtime, workload.command.front()))
-      add_flag(runtime, workload.command);
+    const bool is_the_command = jit::is_file_of(runtime, workload.command.front());
+    if (is_the_command && wanted.contains(runtime.id) && !runtime.flag.words.empty() &&
+        add_flag(runtime, workload.command)) {
+      workload.runtimes.insert(runtime.id);
+      workload.flagged = &runtime;
+    }
+    if (has_switch(runtime, assignments)) workload.also_by_user.insert(runtime.id);
     const auto is_it = [&](const std::string& word) {
       return jit::is_file_of(runtime, word) && find_program(word);
     };
     workload.needs_user_stacks |= runtime.callers == Runtime::kUserStacks &&
-                                  (jit::is_file_of(runtime, workload.command.front()) ||
-                                   std::ranges::any_of(mentioned, is_it));
+                                  (is_the_command || std::ranges::any_of(mentioned, is_it));
   }
   return workload;
 }

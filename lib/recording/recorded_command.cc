@@ -2,17 +2,57 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
+#include <span>
 
 namespace jitinject::recording {
+namespace {
 
-std::vector<std::string> recorded_command(const perfdata::Header& header) {
-  std::vector<std::string> words = header.command_line();
-  if (words.empty()) return words;
-  words.front() = std::filesystem::path(words.front()).filename();
-  if (const auto end = std::ranges::find(words, "--"); end != words.end())
-    words.erase(words.begin(), end + 1);
-  if (words.size() > 3 && words[1] == kLauncherWord) words.erase(words.begin(), words.begin() + 3);
-  return words;
+using CommandWords = std::span<const std::string>;
+
+CommandWords after_dashes(CommandWords words) {
+  const auto dashes = std::ranges::find(words, "--");
+  return dashes == words.end() ? CommandWords() : CommandWords(dashes + 1, words.end());
+}
+
+bool is_sentinel(CommandWords workload) {
+  return workload.size() > 3 && workload[3] == kSentinelName;
+}
+
+// Stored recordings of release 0.1.0 have "jitinject --internal-launcher NUMBERS COMMAND...".
+bool is_launcher(CommandWords workload) {
+  return workload.size() > 3 && workload[1] == "--internal-launcher";
+}
+
+std::string without_folder(std::string_view path) { return std::filesystem::path(path).filename(); }
+
+}  // namespace
+
+bool is_made_by_record(const perfdata::Header& header) {
+  const std::vector<std::string> words = header.command_line();
+  return is_sentinel(after_dashes(words)) || is_launcher(after_dashes(words));
+}
+
+std::string name_of_program(const Recording& recording) {
+  const std::vector<std::string> words = recording.header().command_line();
+  const CommandWords workload = after_dashes(words);
+  if (is_launcher(workload)) return without_folder(workload[3]);
+  if (is_sentinel(workload))
+    return after_dashes(workload).empty() ? "" : without_folder(after_dashes(workload).front());
+  // perf needs no `--`, so one may as well be the program's. The program is therefore the first
+  // word that names one which the recording saw start.
+  std::set<std::string_view> started;
+  for (const model::Process& process : recording.processes().all()) {
+    if (process.before_exec) started.insert(process.name);
+  }
+  for (const model::Mapping& mapping : recording.processes().mappings()) {
+    if (mapping.is_program) started.insert(mapping.path.substr(mapping.path.rfind('/') + 1));
+  }
+  const auto program =
+      std::find_if(words.begin() + !words.empty(), words.end(),
+                   [&](const std::string& word) { return started.contains(without_folder(word)); });
+  if (program != words.end()) return without_folder(*program);
+  return workload.empty() ? "" : without_folder(workload.front());
 }
 
 }  // namespace jitinject::recording

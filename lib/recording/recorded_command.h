@@ -1,13 +1,26 @@
+// What a recording's command line says about the run.
+//
+// `jitinject record` starts the program itself. It gives perf a workload that only waits, and whose
+// arguments describe the run: "-- /bin/sh -c SCRIPT jitinject-record SETTING... -- COMMAND...".
 #pragma once
 
-#include "perfdata/header.h"
+#include <string>
+#include <string_view>
+
+#include "recording/recording.h"
 
 namespace jitinject::recording {
 
-// `jitinject record` has perf start "jitinject --internal-launcher NUMBERS COMMAND...".
-constexpr std::string_view kLauncherWord = "--internal-launcher";
+constexpr std::string_view kSentinelName = "jitinject-record";
 
-// What follows perf's `--`, without our launcher. If there is no `--`, all of perf's command line.
-std::vector<std::string> recorded_command(const perfdata::Header& header);
+bool is_made_by_record(const perfdata::Header& header);
+
+// Whether a word of perf record's is its option for the size of its buffers.
+inline bool sets_buffer_size(const std::string& word) {
+  return word.starts_with("-m") || word.starts_with("--mmap-pages");
+}
+
+// Without its folder, and without its arguments, which may be secret. Empty if it is not known.
+std::string name_of_program(const Recording& recording);
 
 }  // namespace jitinject::recording

@@ -17,6 +17,8 @@ struct Evidence {
   const model::Tally& total;
   std::vector<std::string> command;  // perf's, with the program's
   std::vector<std::string> event_names;
+  // If so, remedies are in the terms of `jitinject record`, which has removed the raw files.
+  bool is_by_record = false;
 
   // No advice may ask for what the command did.
   bool command_has(std::string_view text) const {

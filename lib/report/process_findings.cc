@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "io/spool.h"
-#include "recording/recorded_command.h"
 #include "report/findings.h"
 
 namespace jitinject::report {
@@ -69,10 +68,13 @@ class ProcessExaminer {
                                                tally_.samples)
                                : has_losses_;
   }
+  std::string how_to_catch_up() const {
+    return evidence_.is_by_record ? "Record it until it exits."
+                                  : "Run jitinject again when it has written more, or has exited.";
+  }
   std::string how_to_get_the_rest() const {
     if (was_still_running())
-      return "That is normal for a process that was still running. Run jitinject again when it has "
-             "written more, or has exited.";
+      return "That is normal for a process that was still running. " + how_to_catch_up();
     return "Let the process exit normally: one that is killed loses what it has not yet written.";
   }
 
@@ -94,7 +96,11 @@ class ProcessExaminer {
 
   void examine_absent(const Source& source, bool matters) {
     const bool is_dump = source.kind == jit::SourceKind::kJitdump;
-    if (!source.problem) {
+    if (!source.problem && evidence_.is_by_record) {
+      blame("dump-missing", matters, source.recorded_path + " was not found",
+            "If the program removes it, have it not. If it is in a container, name the folder that "
+            "has it with --jit-dir.");
+    } else if (!source.problem) {
       blame("dump-missing", matters,
             fmt::format("{} was not found in {}", source.recorded_path,
                         fmt::join(source.searched, ", ")),
@@ -174,6 +180,11 @@ class ProcessExaminer {
         is_noticeable(only_interprets ? tally_.samples : unexplained_, evidence_.total.samples);
     if (runtime_ && !runtime_->has_support) {
       if (ran_jit_code || only_interprets) blame_lack_of_support(matters);
+    } else if (was_turned_on_by_record()) {
+      blame("jit-support-off", matters,
+            fmt::format("found no jitdump or perf map of {}, though its support was turned on",
+                        who()),
+            why_record_had_no_effect());
     } else if (switch_ && was_switched_on()) {
       blame("jit-support-off", matters,
             fmt::format("found no jitdump or perf map of {}, though the recorded command has {}",
@@ -201,8 +212,27 @@ class ProcessExaminer {
   }
 
   bool record_would_do_it() const {
-    return !runtime_->settings.front().variable.empty() &&
-           !evidence_.command_has(recording::kLauncherWord);
+    return !runtime_->settings.front().variable.empty() && !evidence_.is_by_record;
+  }
+
+  bool was_turned_on_by_record() const {
+    if (!evidence_.is_by_record || !runtime_) return false;
+    const std::string variable(runtime_->settings.front().variable);
+    return was_switched_on() || (!variable.empty() && evidence_.command_has(variable + '='));
+  }
+
+  std::string why_record_had_no_effect() const {
+    if (was_still_running() && !runtime_->write_now.empty())
+      return "It was still running, and writes its map when it exits. " + how_to_catch_up();
+    std::vector<std::string> sentences;
+    if (!runtime_->if_silent.empty()) sentences.emplace_back(runtime_->if_silent);
+    if (const std::string_view variable = runtime_->settings.front().variable; !variable.empty()) {
+      sentences.push_back(fmt::format(
+          "A script that replaces or clears {} must pass on the value that it was given.",
+          variable));
+    }
+    sentences.emplace_back("One in a container needs its support turned on there, and -p.");
+    return fmt::format("{}", fmt::join(sentences, " "));
   }
 
   std::string misplaced_switch() const {
@@ -242,6 +272,7 @@ class ProcessExaminer {
   }
 
   std::string where_to_put_files() const {
+    if (evidence_.is_by_record) return "If it did write one, name that folder with --jit-dir.";
     return fmt::format("If it did write one, put perf-{0}.map or jit-{0}.dump in {1}.",
                        process_.pid, evidence_.code.folders().back().string());
   }
@@ -269,9 +300,7 @@ class ProcessExaminer {
   std::string how_to_describe_the_rest() const {
     const std::string start =
         was_switched_on() ? "" : "Turn JIT support on from the process's start. ";
-    if (was_still_running())
-      return start +
-             "It was still running: run jitinject again when it has written more, or has exited.";
+    if (was_still_running()) return start + "It was still running. " + how_to_catch_up();
     return start +
            "If it was killed, let it exit normally. Otherwise the runtime does not describe this "
            "code.";

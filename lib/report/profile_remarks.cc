@@ -26,8 +26,9 @@ std::vector<std::string> weight_faults(const Omissions& omissions) {
 std::vector<std::string> wait_faults(const stacks::WaitLosses& lost) {
   std::vector<std::string> faults;
   if (lost.clipped)
-    faults.push_back(fmt::format("{} cut short where records were lost. Give perf a larger -m",
-                                 counted(lost.clipped, "wait")));
+    faults.push_back(
+        fmt::format("{} cut short where records were lost. Record with a larger buffer",
+                    counted(lost.clipped, "wait")));
   // Threads that switch as the recording begins or ends cause a few of these.
   if (lost.endless * 100 > lost.waits)
     faults.push_back(
@@ -71,8 +72,9 @@ std::vector<std::string> warnings_for(const stacks::Collected& collected, bool e
   const auto& [profile, event, times, omissions, lost] = collected;
   std::vector<std::string> warnings;
   if (!event_was_named && !event.others.empty()) {
-    warnings.push_back(fmt::format("this profile is of {} alone. Choose another with --event: {}",
-                                   event.name, fmt::join(event.others, ", ")));
+    warnings.push_back(
+        fmt::format("this profile is of {} alone. `top` and `export` take another with --event: {}",
+                    event.name, fmt::join(event.others, ", ")));
   }
   for (const std::string& fault : weight_faults(omissions))
     warnings.push_back(fault + ", left out of the profile");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "recording/recorded_command.h"
 #include "report/findings.h"
 
 namespace jitinject::report {
@@ -61,8 +62,16 @@ Finding clock_finding(Clock clock, const std::string& dump) {
   }
 }
 
-bool sets_buffer_size(const std::string& word) {
-  return word.starts_with("-m") || word.starts_with("--mmap-pages");
+std::string how_to_lose_fewer(const Evidence& evidence) {
+  const auto perfs =
+      std::ranges::subrange(evidence.command.begin(), std::ranges::find(evidence.command, "--"));
+  const bool has_size = std::ranges::any_of(perfs, recording::sets_buffer_size);
+  if (evidence.is_by_record) {
+    return "Record with a lower frequency (`-F`), or a larger buffer, such as `--perf-arg=-m128M`. "
+           "That needs root, or a higher `ulimit -l`.";
+  }
+  return fmt::format("Give perf record a larger buffer (`-m{}`) or a lower frequency (`-F`).",
+                     has_size ? "" : " 4096");
 }
 
 void add_clocks(const jit::Code& code, std::vector<Finding>& findings) {
@@ -83,11 +92,9 @@ std::vector<Finding> recording_findings(const Evidence& evidence) {
 
   // perf record counts the same losses again, by event, when it ends.
   if (const u64 lost = std::max(recording.scan().lost_records, recording.scan().lost_samples)) {
-    findings.push_back(
-        {"records-lost", true,
-         fmt::format("the kernel lost {} while recording", counted(lost, "record")),
-         fmt::format("Give perf record a larger buffer (`-m{}`) or a lower frequency (`-F`).",
-                     std::ranges::any_of(evidence.command, sets_buffer_size) ? "" : " 4096")});
+    findings.push_back({"records-lost", true,
+                        fmt::format("the kernel lost {} while recording", counted(lost, "record")),
+                        how_to_lose_fewer(evidence)});
   }
   const bool has_stacks =
       recording.decoder().any_event_has(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);

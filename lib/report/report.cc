@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "perfdata/event_descriptions.h"
+#include "recording/recorded_command.h"
 #include "report/codes.h"
 #include "report/findings.h"
 
@@ -114,12 +115,27 @@ std::vector<Finding> general_findings(const Evidence& evidence,
   return findings;
 }
 
+void count_judged(const model::Processes& processes, const model::Tallies& tallies,
+                  Report& report) {
+  std::vector<bool> has_trampolines(processes.all().size());
+  for (ProcessId id = 0; id < has_trampolines.size(); ++id) {
+    const std::optional<ProcessId> parent = processes[id].forked_from;
+    has_trampolines[id] =
+        (parent && has_trampolines[*parent]) || jit::may_have_trampolines(processes, id);
+  }
+  for (const auto& [id, tally] : tallies) {
+    const bool by_chains = has_trampolines[id] && tally.chains_with_jit > 0;
+    report.judged += by_chains ? tally.chains_with_jit : tally.jit_samples();
+    report.judged_named +=
+        by_chains ? tally.chains_with_jit - tally.chains_with_unnamed : tally.named_samples();
+  }
+}
+
 }  // namespace
 
 double Report::named_percent() const {
-  if (total.jit_samples() == 0) return 100;
-  return 100.0 * static_cast<double>(total.named_samples()) /
-         static_cast<double>(total.jit_samples());
+  if (judged == 0) return 100;
+  return 100.0 * static_cast<double>(judged_named) / static_cast<double>(judged);
 }
 
 std::vector<const Finding*> Report::all_findings() const {
@@ -141,12 +157,14 @@ Report make_report(const session::Session& session, const session::Coverage& cov
   report.input = recording.input().name;
   report.walks = coverage.unwinding;
   for (const auto& [id, tally] : tallies) report.total += tally;
+  count_judged(processes, tallies, report);
   const Evidence evidence{recording,
                           session.code(),
                           coverage,
                           report.total,
                           recording.header().command_line(),
-                          perfdata::event_names(recording.header())};
+                          perfdata::event_names(recording.header()),
+                          recording::is_made_by_record(recording.header())};
 
   const std::vector<ProcessId> providers = providers_of(processes, session.code());
   const std::map<ProcessId, JitProcess> jit_processes =
@@ -180,6 +198,8 @@ Report make_report(const session::Session& session, const session::Coverage& cov
 
 Report& Report::operator+=(const Report& other) {
   total += other.total;
+  judged += other.judged;
+  judged_named += other.judged_named;
   std::ranges::copy(other.findings, std::back_inserter(findings));
   std::ranges::copy(other.processes, std::back_inserter(processes));
   if (!other.walks) return *this;

@@ -40,11 +40,15 @@ struct ProcessReport {
 struct Report {
   std::string input;
   model::Tally total;
+  // What --min-named judges: the samples in JIT code, and for CPython those that have trampolines
+  // in their call chain, which are named if all of those are.
+  u64 judged = 0;
+  u64 judged_named = 0;
   std::optional<unwind::Statistics> walks;  // if user stacks were unwound
   std::vector<Finding> findings;            // about the recording as a whole
   std::vector<ProcessReport> processes;     // those that have, or could have, JIT code
 
-  // 100 if there are no JIT samples.
+  // 100 if no sample is judged.
   double named_percent() const;
   std::vector<const Finding*> all_findings() const;
   // For an export of several recordings.

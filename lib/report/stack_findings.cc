@@ -79,7 +79,9 @@ void add_unwinding(const unwind::Statistics& walks, const Evidence& evidence,
       for_unwind_data(walks, evidence, runtimes));
   add("stack-of-32-bit-process", Stop::kUnsupported, 0,
       "stacks of 32-bit processes cannot be unwound",
-      "Inject without --unwind, and perf will unwind them.");
+      evidence.is_by_record
+          ? "Record with `--keep-raw DIR`, and perf will unwind those in DIR/perf.data."
+          : "Inject without --unwind, and perf will unwind them.");
 }
 
 void add_depth_limits(const Evidence& evidence, std::vector<Finding>& findings) {

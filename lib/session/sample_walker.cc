@@ -210,8 +210,7 @@ class SampleWalker {
   }
 
   void count(const ChainCounts& counts, u64 depth) {
-    tally_->named_frames += counts.named;
-    tally_->unnamed_frames += counts.jit - counts.named;
+    tally_->add_jit_frames(counts.jit, counts.named);
     tally_->chains_of(sample_.fields.layout->index).add(counts.has_caller, counts.in_code, depth);
     tally_->repaired_chains += counts.junk && code_.has_code(process_);
   }

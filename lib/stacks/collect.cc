@@ -1,7 +1,6 @@
 #include "stacks/collect.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <numeric>
 
@@ -34,10 +33,7 @@ void describe_origin(const recording::Recordings& recordings, const Options& opt
   profile.title = printable(first.filename().string());
   if (options.inputs.size() > 1)
     profile.title += fmt::format(" and {} more", options.inputs.size() - 1);
-  std::vector<std::string> words;
-  for (const std::string& word : recording::recorded_command(header))
-    words.push_back(shell_word(word));
-  profile.command = printable(fmt::format("{}", fmt::join(words, " ")));
+  profile.program = printable(recording::name_of_program(*recordings.front()));
   profile.date = header.start_date();
 }
 

@@ -1,6 +1,7 @@
 #include "unwind/row_sources.h"
 
 #include "unwind/quick_rule.h"
+#include "unwind/trampoline.h"
 
 namespace jitinject::unwind {
 namespace {
@@ -96,6 +97,10 @@ JitRows::Table& JitRows::table_of(model::FunctionId id) {
 std::optional<Rule> JitRows::find_quickly(model::FunctionId id, CodeAddress offset) {
   const dwarf::Fde* fde = table_of(id).fde_at(offset.instruction());
   return fde ? quick_rule(*fde, offset.instruction(), machine_) : std::nullopt;
+}
+
+std::optional<Rule> JitRows::guess(model::FunctionId id, u64 size, CodeAddress offset) {
+  return trampoline_rule(reader_->read(id).name, size, offset, machine_);
 }
 
 std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {

@@ -60,6 +60,12 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
     if (const auto rule = jit_rows_.find_quickly(load->item, offset_in(*load, address)))
       return {address, false, process, resolution.times, *rule};
   }
+  if (const model::Span* load = resolution.span;
+      load && resolution.verdict == model::Verdict::kFromPerfMap) {
+    if (const auto rule =
+            jit_rows_.guess(load->item, load->range.size(), offset_in(*load, address)))
+      return {address, false, process, resolution.times, *rule};
+  }
   FoundRow found = find_row(resolution, address, in_full);
   const Rule::Kind otherwise = found.otherwise.kind;
   const bool is_undescribed = resolution.verdict != model::Verdict::kFromJitdump && !found.row &&

@@ -427,10 +427,10 @@ def test_diff_takes_exports_and_hostile_names_and_keeps_its_gate(lab, page):
     lab.jitinject("top", "-o", "top.html", code=2)
 
 
-def test_the_heading_has_the_command_the_date_and_the_warnings(lab, page):
-    recording = jit_process().sample(MS, CODE).command("-k mono -- node <b>")
+def test_the_heading_has_the_program_the_date_and_the_warnings(lab, page):
+    recording = jit_process().sample(MS, CODE).command("-k mono -- /a/<b> --password=x")
     recording.features[29] = words(1 << 32 | 1, 86_400 * 10**9, 0)
     browser = page(lab.given(recording))
-    assert browser.text("command") == "node '<b>'"
+    assert browser.text("command") == "<b>"
     assert browser.text("date").startswith("1970-01-02")
     assert f"jit-{PID}.dump was not found" in browser.evaluate("element('warnings').textContent")

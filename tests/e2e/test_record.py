@@ -4,87 +4,25 @@ import json
 import os
 import re
 import shlex
-import shutil
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from support.lab import JITINJECT, OUTPUT, PERF, ROOT, need
-
-SPIN = "function spin(n) { let s = 0; while (n--) s = (s * 31 + n) | 0; return s; }\n"
-BRIEFLY = SPIN + "console.log(process.pid); for (let i = 0; i < 100; i++) spin(1e6);\n"
-FOR_EVER = (
-    SPIN
-    + "for (let i = 0; ; i++) { spin(1e6); if (i == 200) require('fs').writeFileSync('ready', ''); }\n"
+from support.live import (
+    BRIEFLY,
+    BUSY,
+    FOR_EVER,
+    JAVA,
+    PYTHON,
+    assert_tidy,
+    compile_c,
+    mock,
+    need_root,
+    release,
+    sampled,
 )
-JAVA = """class W {
-  static volatile int total;
-  static int spin(int n) { int s = 0; while (n-- > 0) s = s * 31 + n; return s; }
-  public static void main(String[] arguments) throws Exception {
-    System.out.println(ProcessHandle.current().pid());
-    for (int i = 0, s = 0; i < 300 || arguments.length > 0; i++) {
-      s += spin(1000000);
-      if (i == 300) new java.io.File("ready").createNewFile();
-      total = s;
-    }
-  }
-}"""
 
-
-@pytest.fixture
-def lab(lab):
-    lab.record("true")
-    (lab / "perf.data").unlink()
-    (lab.home / "bin").mkdir()
-    (lab.home / "bin/perf").symlink_to(PERF)
-    lab.env["PATH"] = f"{lab.home}/bin:{lab.env['PATH']}"
-    return lab
-
-
-@pytest.fixture
-def start(lab):
-    """Starts a program in a session of its own, and returns when it has made the file `ready`."""
-    started = []
-
-    def until_ready(*command):
-        options = {
-            "cwd": lab.folder,
-            "env": lab.env,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.PIPE,
-        }
-        started.append(
-            process := subprocess.Popen(command, start_new_session=True, text=True, **options)
-        )
-        while not (lab / "ready").exists():
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.02)
-        (lab / "ready").unlink()
-        return process
-
-    yield until_ready
-    for process in started:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
-
-
-def mock(lab, name, script):
-    path = lab.home / "bin" / name
-    path.unlink(missing_ok=True)
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
-
-
-def sampled(lab, name=OUTPUT):
-    return {row["name"] for row in lab.top(name)["functions"]}
-
-
-def assert_tidy(lab, pid, *files):
-    assert [name for name in lab.files() if not name.startswith("jitted-")] == sorted(files)
-    assert not [*Path("/tmp").glob(f"perf-{pid}.map"), *Path("/tmp").glob(f"jit-{pid}.dump")]
+pytestmark = pytest.mark.usefixtures("real_perf")
 
 
 def dry_run(lab, *arguments):
@@ -142,49 +80,8 @@ print(os.getpid())''',
     )
     done = lab.jitinject("record", "python-with-wasmtime", "w.py")
     assert any("spin" in name for name in lab.leaves())
-    assert_tidy(lab, done.text.strip(), OUTPUT, "w.py")
-
-
-@pytest.mark.parametrize("way", ["group", "alone", "terminate"])
-@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
-def test_ctrl_c_ends_the_recording_and_gives_the_outputs(lab, start, way, call_graph):
-    lab.write("w.js", "console.log(process.pid);" + FOR_EVER)
-    process = start(JITINJECT, "record", "--call-graph", call_graph, "sh", "-c", "node w.js; true")
-    number = signal.SIGTERM if way == "terminate" else signal.SIGINT
-    (os.killpg if way == "group" else os.kill)(process.pid, number)
-    pid, said = process.communicate(timeout=60)
-    assert process.returncode == 128 + number, said
-    assert "spin" in sampled(lab) and not Path("/proc", pid.strip()).exists()
-    assert_tidy(lab, pid.strip(), OUTPUT, "w.js")
-
-
-@pytest.mark.unsanitized
-def test_on_ctrl_c_the_jvm_has_time_to_write_its_map(lab, start):
-    need("java")
-    lab.write("W.java", JAVA)
-    process = start(JITINJECT, "record", "sh", "-c", "java W.java for-ever; true")
-    os.killpg(process.pid, signal.SIGINT)
-    pid, _ = process.communicate(timeout=60)
-    assert "W.spin" in sampled(lab)
-    assert_tidy(lab, pid.strip(), OUTPUT, "W.java")
-
-
-def test_a_second_ctrl_c_stops_at_once_and_keeps_the_raw_files(lab, start):
-    script = "trap 'touch ready' INT; touch ready; while :; do sleep 0.05; done"
-    process = start(JITINJECT, "record", "sh", "-c", script)
-    os.killpg(process.pid, signal.SIGINT)
-    while not (lab / "ready").exists():
-        time.sleep(0.02)
-    os.killpg(process.pid, signal.SIGINT)
-    _, said = process.communicate(timeout=60)
-    assert process.returncode == -signal.SIGINT and not (lab / OUTPUT).exists()
-    assert (lab / re.search(r"kept as (\S+),", said)[1]).exists()
-
-
-def test_duration_ends_the_program(lab):
-    lab.write("w.js", FOR_EVER)
-    lab.jitinject("record", "--duration", "0.3", "-F", "500", "-e", "cpu-clock:u", "node", "w.js")
-    assert lab.top(OUTPUT)["event"] == "cpu-clock:u" and not list(lab.folder.glob("jit-*"))
+    # The program has asked for that dump itself.
+    assert_tidy(lab, done.text.strip(), OUTPUT, "w.py", f"jit-{done.text.strip()}.dump")
 
 
 @pytest.mark.parametrize(
@@ -210,44 +107,12 @@ def test_what_cannot_work_fails_before_the_program_runs(lab):
     assert not lab.files()
 
 
-def test_the_program_has_the_signals_and_limits_that_it_would_have(lab):
-    script = (
-        "ulimit -n; grep 'Sig[BI]' /proc/self/status | cut -c1-7,18-; cut -d' ' -f5 /proc/self/stat"
-    )
-    limited = ["sh", "-c", 'ulimit -Sn 200; exec "$@"', "sh"]
-    ours = lab.run(*limited, JITINJECT, "record", "sh", "-c", script).text
-    assert ours == lab.run(*limited, "sh", "-c", script).text
-
-
-def test_raw_files_are_kept_on_request(lab):
-    lab.write("w.js", BRIEFLY)
-    pid = lab.jitinject(
-        "record", "--keep-raw", "raw/1", "--perf-arg=-z", "node", "w.js"
-    ).text.strip()
-    assert {"perf.data", f"jit-{pid}.dump", f"perf-{pid}.map"} < set(os.listdir(lab / "raw/1"))
-    assert "spin" in sampled(lab, "raw/1/perf.data")
-    shutil.rmtree(lab / "raw")
-    assert_tidy(lab, pid, OUTPUT, "w.js")
-
-
-def test_after_a_failure_the_message_says_where_the_raw_files_are(lab):
-    lab.write("w.js", BRIEFLY)
-    done = lab.jitinject("record", "sh", "-c", f"node w.js; mkdir -p {OUTPUT}/in-the-way", code=1)
-    assert "spin" in sampled(lab, re.search(r"kept as (\S+),", done.said)[1])
-    Path(f"/tmp/perf-{done.text.strip()}.map").unlink()
-
-
 def test_the_gate_holds_when_there_is_no_summary(lab):
     lab.write("w.js", BRIEFLY)
     lab.write("symbols", "ffffffff81000000 T _text\n")
     flags = ["--kallsyms", "symbols", "--min-named", "50"]
     script = "NODE_OPTIONS= node w.js; rm symbols"
     assert "there is no summary" in lab.jitinject("record", *flags, "sh", "-c", script, code=3).said
-
-
-def test_a_log_that_the_user_asked_v8_for_stays(lab):
-    lab.jitinject("record", "node", "--prof", "-e", "0")
-    assert len(list(lab.folder.glob("isolate-*-v8.log"))) == 1
 
 
 @pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
@@ -318,9 +183,9 @@ def test_a_dry_run_prints_a_command_that_works(lab):
     lab.env["NODE_OPTIONS"] = "--no-warnings"
     variables, command = dry_run(lab, "-F", "99", "-a", "node", "-v")
     assert re.fullmatch("--perf-prof .* --no-warnings", variables["NODE_OPTIONS"])
-    assert (
-        " ".join(command)
-        == "perf record -k mono --call-graph fp --buildid-mmap -F 99 -a -o perf.data -- node -v"
+    assert re.fullmatch(
+        r"perf record -k mono --call-graph fp --buildid-mmap -F 99 (-m \d+M )?-a -o perf.data -- node -v",
+        " ".join(command),
     )
     assert "--title='a $b'" in " ".join(shlex.split(text))
     pid = lab.run(
@@ -334,14 +199,14 @@ def test_nothing_is_set_that_an_older_release_refuses_or_the_user_has_set(lab):
     refuses = 'case "$NODE_OPTIONS$RUBYOPT$ERL_FLAGS$BUN_JSC_useJITDump" in *interpreted*|*yjit*|*JP*|0) exit 9; esac'
     for name in ("node", "ruby", "erl", "bun"):
         mock(lab, name, refuses)
-    lab.env["PYTHON_PERF_JIT_SUPPORT"] = "0"
+    lab.env["PYTHONPERFSUPPORT"] = "0"
     variables, _ = dry_run(lab, "sh", "test.sh")
     assert "interpreted" not in variables["NODE_OPTIONS"]
     assert not variables.keys() & {
         "RUBYOPT",
         "ERL_FLAGS",
         "BUN_JSC_useJITDump",
-        "PYTHON_PERF_JIT_SUPPORT",
+        "PYTHONPERFSUPPORT",
     }
 
     mock(lab, "ruby", "true")
@@ -358,25 +223,29 @@ def test_nothing_is_set_that_an_older_release_refuses_or_the_user_has_set(lab):
         ("wasmtime run --profile=perfmap a.wasm", None),
         ("wasmtime compile a.wasm", None),
         ("old/wasmtime run a.wasm", "old/wasmtime run --jitdump a.wasm"),
+        ("wasmer run a.wasm", "wasmer run --profiler=perfmap a.wasm"),
+        ("wasmer login", None),
+        ("old/wasmer run a.wasm", None),
         ("dart run a.dart", "dart --generate-perf-jitdump run a.dart"),
         ("php8.2 a.php", "php8.2 -d opcache.jit_debug=0x20 a.php"),
         ("echo php", None),
     ],
 )
 def test_a_flag_is_added_where_only_that_will_do(lab, given, run):
-    mock(lab, "wasmtime", "true")
-    lab.write("old/wasmtime", "#!/bin/sh\nexit 2").chmod(0o755)
+    for name in ("wasmtime", "wasmer"):
+        mock(lab, name, "true")
+        lab.write(f"old/{name}", "#!/bin/sh\nexit 2").chmod(0o755)
     _, command = dry_run(lab, *given.split())
     assert command[command.index("--") + 1 :] == (run or given).split()
 
 
 def test_the_manual_has_every_setting(lab):
-    for name in ("node", "ruby", "erl", "bun"):
+    for name in ("node", "ruby", "erl", "bun", "java"):
         mock(lab, name, "true")
     lab.env["PATH"] = str(lab.home / "bin")
     variables, _ = dry_run(lab, "true")
     manual = dict(re.findall(r"`([A-Z]\w+)=([^`]+)`", (ROOT / "docs/record.md").read_text()))
-    assert manual == variables
+    assert manual == variables | {"ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def test_without_perf_or_permission_one_line_gives_the_remedy(lab):
@@ -414,3 +283,155 @@ def test_a_user_without_privileges_records_what_is_allowed(lab):
     for flag, level in (("-a", 0), ("--wall", 1)):
         (line,) = lab.run(*plain, JITINJECT, "record", flag, "true", code=1).said.splitlines()
         assert f"sysctl kernel.perf_event_paranoid={level}" in line
+
+
+def test_runtimes_chooses_whose_support_is_turned_on(lab):
+    assert dry_run(lab, "--runtimes", "Python,.NET", "true")[0].keys() == {
+        "PYTHONPERFSUPPORT",
+        "DOTNET_PerfMapEnabled",
+        "DOTNET_PerfMapStubGranularity",
+    }
+    variables, command = dry_run(lab, "--runtimes", "none", "php", "a.php")
+    assert not variables and command[-2:] == ["php", "a.php"]
+    assert "jvm, mono" in lab.jitinject("record", "--runtimes", "cobol", "true", code=2).said
+
+
+@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
+def test_nothing_of_ours_is_in_the_recording(lab, call_graph):
+    lab.jitinject("record", "-F", "20000", "--call-graph", call_graph, "sh", "-c", BUSY)
+    events = lab.script("--show-mmap-events", "--show-task-events", "-F", "comm,ip,dso").text
+    assert "jitinject" not in events.replace(str(lab.home.parent), "")
+    assert {stack.split(";")[0] for stack in lab.folded(OUTPUT)} == {"sh"}
+
+
+def test_pprof_takes_the_program_for_the_main_binary(lab):
+    lab.jitinject("record", "-F", "10000", "-o", "a.pb.gz", "node", "-e", BRIEFLY)
+    assert re.search("^File: .*node", lab.pprof("-top", "a.pb.gz"), re.MULTILINE)
+
+
+@pytest.mark.parametrize("output", ["a.data", "a.pb.gz", "a.html", "a.folded", "a.syscap"])
+def test_a_run_that_is_too_short_for_a_sample_is_no_failure(lab, output):
+    said = lab.jitinject(
+        "record", "-e", "cpu-clock", "--perf-arg=-c999999999", "-o", output, "true"
+    ).said
+    assert "has no samples" in said and lab.files() == [output]
+
+
+def test_bpf_events_are_recorded_only_for_the_whole_system(lab):
+    assert "--no-bpf-event" in dry_run(lab, "true")[1]
+    assert "--no-bpf-event" not in dry_run(lab, "-a", "true")[1]
+
+
+@pytest.mark.parametrize("call_graph", ["fp", "dwarf"])
+def test_the_whole_system(lab, call_graph):
+    need_root()
+    lab.jitinject("record", "-a", "-F", "200", "--call-graph", call_graph, "node", "-e", BRIEFLY)
+    assert "spin" in sampled(lab)
+
+
+def test_a_pid_namespace_without_a_proc_of_its_own(lab):
+    need_root()
+    lab.run("unshare", "-pf", JITINJECT, "record", "node", "-e", BRIEFLY)
+    assert "spin" in sampled(lab)
+
+
+def test_the_buffer_holds_a_burst_of_switches(lab):
+    need_root()
+    compile_c(
+        lab,
+        """#include <unistd.h>
+int main() { int a[2], b[2]; char c; pipe(a); pipe(b); int child = !fork();
+  for (int i = 0; i < 150; i++)
+    child ? (read(a[0], &c, 1), write(b[1], &c, 1)) : (write(a[1], &c, 1), read(b[0], &c, 1)); }""",
+    )
+    cpu = str(min(os.sched_getaffinity(0)))
+    lab.run(
+        "taskset", "-c", cpu, JITINJECT, "record", "--wall", "--fail-on", "records-lost", "./app"
+    )
+
+
+def test_a_buffer_that_may_not_be_locked_is_made_smaller(lab):
+    refuse = 'case "$*" in *" -m "*) echo "Permission error mapping pages." >&2; exit 255; esac'
+    mock(lab, "perf", f'{refuse}; exec {PERF} "$@"')
+    assert lab.jitinject("record", "--call-graph", "dwarf", "echo", "once").text == "once\n"
+
+
+def test_a_remedy_names_no_setting_of_ours_and_no_file_that_is_gone(lab):
+    lab.write("w.js", BRIEFLY)
+    script = "NODE_OPTIONS=--max-old-space-size=512 node w.js"
+    said = lab.jitinject("record", "sh", "-c", script).said
+    assert "replaces or clears NODE_OPTIONS must pass on" in said
+    assert not re.search("--perf-prof|jitinject-raw|jitdumps-", said)
+
+    said = lab.jitinject("record", "sh", "-c", script.replace("=-", '="$NODE_OPTIONS "-')).said
+    assert "spin" in sampled(lab) and "no jitdump" not in said
+
+
+@pytest.fixture(params=["python3.12", "python3.14"])
+def python(request):
+    """3.12's trampolines keep no frame pointer."""
+    return release(request.param.removesuffix("3.14"), request.param)
+
+
+def test_cpython_keeps_its_names_and_callers_when_sigterm_ends_it(lab, python):
+    lab.write(
+        "w.py",
+        PYTHON
+        + """import multiprocessing
+if __name__ == "__main__":
+    with multiprocessing.get_context("fork").Pool(2) as pool: pool.map(outer, [1500000] * 2)
+""",
+    )
+    lab.jitinject("record", "--min-named", "99", python, "w.py")
+    in_leaf = {stack: count for stack, count in lab.folded(OUTPUT).items() if "py::leaf" in stack}
+    assert sum(in_leaf.values()) > 20
+    assert all(
+        re.search("py::<module>.*py::worker.*py::outer.*py::leaf", stack) for stack in in_leaf
+    )
+    assert lab.account(OUTPUT)["counts"]["unnamed_frames"] == 0
+
+
+def test_a_long_run_of_cpython_is_unwound_as_its_map_grows(lab, python):
+    lab.write(
+        "w.py",
+        PYTHON
+        + """for n in range(30):
+    exec(f"def f{n}(): outer(400000)\\nf{n}()")""",
+    )
+    lab.jitinject("record", "-F", "4000", "-o", "a.folded", python, "w.py")
+    in_leaf = [line for line in (lab / "a.folded").read_text().splitlines() if "py::leaf" in line]
+    assert len(in_leaf) >= 30 and all(re.search(r";main;|Py_BytesMain", line) for line in in_leaf)
+
+
+def test_min_named_counts_lost_trampolines(lab, python):
+    lab.write("w.py", PYTHON + "outer(3000000)")
+    lab.jitinject("record", "--keep-raw", "raw", python, "w.py")
+    lab.jitinject("check", "raw/perf.data", "--min-named", "99")
+    (path,) = (lab / "raw").glob("perf-*.map")
+    path.write_text(re.sub(".*py::leaf.*\n", "", path.read_text()))
+    assert (
+        "--min-named asks"
+        in lab.jitinject("check", "raw/perf.data", "--min-named", "70", code=3).said
+    )
+
+
+def test_cpython_in_a_pid_namespace_has_names(lab, python):
+    need_root()
+    lab.write("w.py", PYTHON + "outer(1000000)")
+    # A pid of its own, since all namespaces share /tmp.
+    script = f"echo {30000 + os.getpid() % 2000} >/proc/sys/kernel/ns_last_pid; {python} w.py; true"
+    lab.jitinject("record", "--call-graph", "dwarf,32768", "unshare", "-pf", "sh", "-c", script)
+    assert "leaf" in sampled(lab)
+
+
+@pytest.mark.parametrize("word", ["-a", "--per-thread", "--threads", "-z"])
+def test_words_for_perf_that_change_what_it_records_or_writes(lab, word):
+    need_root()
+    lab.jitinject("record", "-F", "500", f"--perf-arg={word}", "node", "-e", BRIEFLY)
+    assert "spin" in sampled(lab)
+
+
+def test_a_command_that_only_times_an_attachment_ends_with_the_process(lab, start):
+    target = start("sh", "-c", "touch ready; until [ -e go ]; do sleep .01; done")
+    lab.jitinject("record", "-p", str(target.pid), "--", "sh", "-c", "touch go; sleep 1000")
+    assert (lab / OUTPUT).exists()

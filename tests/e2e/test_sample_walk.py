@@ -137,7 +137,7 @@ def test_one_pmu_or_another_event_can_be_chosen(lab):
     assert lab.folded("-e", "instructions") == {"jit;c": 3, "jit;d": 4}
     assert lab.folded("-e", "cpu_core/cycles/") == {"jit;b": 2}
     assert (
-        "cycles alone. Choose another with --event: instructions"
+        "cycles alone. `top` and `export` take another with --event: instructions"
         in lab.jitinject("export", "-o", "a.html").said
     )
     assert "could be" in lab.jitinject("export", "-e", "cpu_core", "-o", "a.html", code=1).said

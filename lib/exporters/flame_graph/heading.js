@@ -7,7 +7,7 @@
 const profileWeight = stacks.weights.reduce((sum, weight) => sum + weight, 0);
 
 function showHeading() {
-  const { title, measure, command, date, time } = profile;
+  const { title, measure, program, date, time } = profile;
   document.title = `${title}: flame graph`;
   element("title").textContent = title;
   if (!isComparison) element("summary").textContent = `${amount(profileWeight)} of ${measure}`;
@@ -17,7 +17,7 @@ function showHeading() {
   }
   const day = new Date(date * 1000).toJSON(); // null if there is none
   if (day) element("date").textContent = `${day.slice(0, 10)} ${day.slice(11, 19)} UTC`;
-  element("command").textContent = element("command").title = command;
+  element("command").textContent = program;
   for (const list of ["remarks", "warnings"]) {
     element(list).append(...profile[list].map((text) => make("li", "", text)));
   }
