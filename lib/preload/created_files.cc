@@ -11,7 +11,7 @@
 #include "preload/process.h"
 #include "preload/v8_files.h"
 
-namespace jitinject::preload {
+namespace preload {
 namespace {
 
 // Most calls end here, so this is quick and takes little of a stack that may be small.
@@ -71,6 +71,13 @@ void announce(const char* path) {
 int descriptor_of(int file) { return file; }
 int descriptor_of(FILE* file) { return file ? fileno(file) : -1; }
 
+// The process's children would not inherit it without our settings, so they must not with them.
+template <class File>
+File closed_on_exec(File file) {
+  if (descriptor_of(file) >= 0) fcntl(descriptor_of(file), F_SETFD, FD_CLOEXEC);
+  return file;
+}
+
 // `create` makes the file at the path that it is given.
 template <class Create>
 [[gnu::noinline]] auto watch(const char* path, bool may_be_v8s, const void* caller,
@@ -103,7 +110,7 @@ template <class Create>
   const Path path(own_folder().text(), "v8-", syscall(SYS_gettid), ".log");
   FILE* file = create(path.c_str());
   unlink(path.c_str());
-  return file;
+  return closed_on_exec(file);
 }
 
 using Open = int(const char*, int, ...);
@@ -116,7 +123,9 @@ int open_through(Next<Open>& next, const char* path, int flags, va_list rest, co
   const auto create = [&](const char* at) { return next.get()(at, flags, mode); };
   if (!(flags & O_CREAT) || !may_be_for_perf(path)) return create(path);
   // libuv and Rust, which open the script's own files, always ask for O_CLOEXEC. V8 never does.
-  return watch(path, !(flags & O_CLOEXEC), caller, create);
+  const int file = watch(path, !(flags & O_CLOEXEC), caller, create);
+  // A runtime must read its dump to map it. A shell's redirection only writes.
+  return (flags & O_ACCMODE) == O_RDWR ? closed_on_exec(file) : file;
 }
 
 FILE* fopen_through(Next<Fopen>& next, const char* path, const char* mode, const void* caller) {
@@ -125,7 +134,7 @@ FILE* fopen_through(Next<Fopen>& next, const char* path, const char* mode, const
   if (v8_files_of_ours().log && is_v8_log(path)) {
     if (FILE* file = create_nameless(create)) return file;
   }
-  return may_be_for_perf(path) ? watch(path, true, caller, create) : create(path);
+  return may_be_for_perf(path) ? closed_on_exec(watch(path, true, caller, create)) : create(path);
 }
 
 // JavaScriptCore's way.
@@ -193,4 +202,4 @@ int our_mkostemp64(char* path, int flags) {
   return mkostemp_through(next_mkostemp64, path, flags, __builtin_return_address(0));
 }
 
-}  // namespace jitinject::preload
+}  // namespace preload

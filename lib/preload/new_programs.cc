@@ -10,7 +10,7 @@
 
 #include "preload/process.h"
 
-namespace jitinject::preload {
+namespace preload {
 namespace {
 
 constexpr std::array kV8Options{kNode, kDeno};
@@ -144,4 +144,4 @@ int our_spawnp(pid_t* pid, const char* program, const posix_spawn_file_actions_t
   });
 }
 
-}  // namespace jitinject::preload
+}  // namespace preload

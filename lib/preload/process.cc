@@ -9,7 +9,7 @@ extern "C" __attribute__((weak, visibility("default"))) void napi_module_registe
 extern "C" __attribute__((weak, visibility("default"))) int node_start(int, char**) asm(
     "_ZN4node5StartEiPPc");
 
-namespace jitinject::preload {
+namespace preload {
 
 Text file_at(const void* code) {
   Dl_info about{};
@@ -61,4 +61,4 @@ bool hosts_v8() { return &napi_module_register != nullptr; }
 
 bool is_node() { return &node_start != nullptr; }
 
-}  // namespace jitinject::preload
+}  // namespace preload

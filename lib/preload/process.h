@@ -9,7 +9,7 @@
 // Makes a function of ours stand in for libc's.
 #define INTERPOSES(name) asm(name) __attribute__((visibility("default")))
 
-namespace jitinject::preload {
+namespace preload {
 
 // The function that the program would call without us. musl has no 64-bit twins, and needs none.
 template <class Function>
@@ -74,4 +74,4 @@ Remainder without(Text list, const Options& options);
 bool hosts_v8();
 bool is_node();
 
-}  // namespace jitinject::preload
+}  // namespace preload

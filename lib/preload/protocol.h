@@ -17,7 +17,7 @@
 
 #include <string_view>
 
-namespace jitinject::preload {
+namespace preload {
 
 constexpr std::string_view kLibraryName = "preload.so";
 constexpr std::string_view kFlagClaimPrefix = "flag-";
@@ -74,4 +74,4 @@ inline bool cannot_load(const char* program, const char* library) {
   return its.e_ident[EI_CLASS] != ours.e_ident[EI_CLASS] || its.e_machine != ours.e_machine;
 }
 
-}  // namespace jitinject::preload
+}  // namespace preload

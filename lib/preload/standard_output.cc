@@ -4,7 +4,7 @@
 // Null unless the process is Ruby.
 extern "C" __attribute__((weak, visibility("default"))) void ruby_init();
 
-namespace jitinject::preload {
+namespace preload {
 namespace {
 
 using Write = ssize_t(int, const void*, size_t);
@@ -32,4 +32,4 @@ ssize_t our_write(int file, const void* bytes, size_t size) {
   return next_write.get()(file, bytes, size);
 }
 
-}  // namespace jitinject::preload
+}  // namespace preload

@@ -14,9 +14,9 @@ extern "C" __attribute__((weak, visibility("default"))) int JLI_Launch();
 
 // For a program whose environment has lost ASAN_OPTIONS.
 extern "C" const char* default_asan_options() INTERPOSES("__asan_default_options");
-const char* default_asan_options() { return jitinject::preload::kAsanOption; }
+const char* default_asan_options() { return preload::kAsanOption; }
 
-namespace jitinject::preload {
+namespace preload {
 namespace {
 
 // An empty value unsets the variable.
@@ -80,4 +80,4 @@ __attribute__((constructor(101))) void fit_options() {
 }
 
 }  // namespace
-}  // namespace jitinject::preload
+}  // namespace preload

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace jitinject::preload {
+namespace preload {
 
 using Text = std::string_view;
 
@@ -60,4 +60,4 @@ class Path {
   size_t size_ = 0;
 };
 
-}  // namespace jitinject::preload
+}  // namespace preload

@@ -4,7 +4,7 @@
 
 #include "preload/process.h"
 
-namespace jitinject::preload {
+namespace preload {
 namespace {
 
 V8Files of_ours;
@@ -67,4 +67,4 @@ __attribute__((constructor)) void find_v8_files_of_ours() {
 
 const V8Files& v8_files_of_ours() { return of_ours; }
 
-}  // namespace jitinject::preload
+}  // namespace preload

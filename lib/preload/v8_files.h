@@ -3,7 +3,7 @@
 
 #include "preload/text.h"
 
-namespace jitinject::preload {
+namespace preload {
 
 // Which of V8's files this process writes only because of our flags.
 struct V8Files {
@@ -17,4 +17,4 @@ inline bool is_v8_log(Text path) {
   return path == "v8.log" || (path.starts_with("isolate-") && path.ends_with("-v8.log"));
 }
 
-}  // namespace jitinject::preload
+}  // namespace preload

@@ -76,6 +76,11 @@ def test_nothing_appears_in_its_folder_or_its_output(lab, node, flags):
     assert done.text == "\n"
 
 
+def test_the_children_of_a_runtime_inherit_none_of_its_files(lab, node):
+    script = "require('child_process').execSync('ls /proc/self/fd', {stdio: 'inherit'})"
+    assert lab.jitinject("record", node, "-e", script).text == lab.run(node, "-e", script).text
+
+
 def test_a_child_can_remove_its_own_folder(lab, node):
     lab.jitinject("record", "sh", "-c", f"mkdir a && (cd a && {node} -e 0) && rmdir a")
 
