@@ -3,8 +3,8 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
 add_library(jitinject_cli STATIC ${sources})
 target_include_directories(jitinject_cli PUBLIC jitinject)
 target_compile_definitions(jitinject_cli PRIVATE JITINJECT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_report jitinject_analysis
-                      jitinject_recorder dependency::cli11
+target_link_libraries(jitinject_cli PUBLIC jitinject_inject jitinject_collect jitinject_page
+                      jitinject_launch dependency::cli11
                       PRIVATE Threads::Threads)
 
 add_executable(jitinject jitinject/main.cc)

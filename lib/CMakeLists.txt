@@ -12,7 +12,8 @@ function(jitinject_library name)
   target_link_libraries(${target} PUBLIC ${arg_USES} dependency::fmt PRIVATE ${arg_PRIVATE})
 endfunction()
 
-include(exporters/flame_graph/embed.cmake)
+include(page/embed.cmake)
+include(runtimes/list.cmake)
 
 add_subdirectory(preload)
 add_custom_command(
@@ -29,26 +30,30 @@ else()
                     EXCLUDE base/parallel_threads.cc)
 endif()
 jitinject_library(io        USES base PRIVATE dependency::zstd dependency::zlib dependency::lzma
-                            DEFINE ZLIB_CONST)
+                            dependency::protozero DEFINE ZLIB_CONST)
 jitinject_library(perfdata  USES base io PRIVATE dependency::zstd)
 jitinject_library(jitdump   USES base PRIVATE dependency::libdw)
 jitinject_library(elf       USES base PRIVATE dependency::libelf dependency::libdw dependency::zstd
                             dependency::deflate)
 jitinject_library(dwarf     USES base PRIVATE dependency::libdw)
+jitinject_library(runtimes  USES base GENERATED ${runtime_list})
 jitinject_library(model     USES base)
 jitinject_library(recording USES perfdata model)
-jitinject_library(jit       USES recording jitdump)
+jitinject_library(jit       USES recording jitdump runtimes)
 jitinject_library(image     USES io model elf dwarf PRIVATE dependency::xxhash)
 jitinject_library(dso       USES recording elf dwarf PRIVATE dependency::zlib dependency::libiberty
                             dependency::libdw)
 jitinject_library(unwind    USES dso)
 jitinject_library(session   USES jit unwind)
-jitinject_library(inject    USES session image)
-jitinject_library(recorder  USES session PRIVATE Threads::Threads
+jitinject_library(streaming USES session)
+jitinject_library(inject    USES streaming image)
+jitinject_library(launch    USES session PRIVATE Threads::Threads
                             GENERATED ${CMAKE_CURRENT_BINARY_DIR}/preload_library.cc)
-jitinject_library(profile    USES io)
-jitinject_library(stacks    USES session profile)
-jitinject_library(report    USES stacks PRIVATE dependency::json)
-jitinject_library(exporters USES io profile PRIVATE dependency::protozero dependency::json
+jitinject_library(advice    USES session PRIVATE dependency::json)
+jitinject_library(profile   USES advice)
+jitinject_library(pprof     USES profile PRIVATE dependency::protozero dependency::json)
+jitinject_library(collect   USES streaming pprof)
+jitinject_library(exporters USES profile)
+jitinject_library(analysis  USES profile PRIVATE dependency::json)
+jitinject_library(page      USES exporters analysis PRIVATE dependency::json
                             GENERATED ${flame_graph_page})
-jitinject_library(analysis  USES stacks exporters PRIVATE dependency::json)

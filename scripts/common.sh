@@ -65,7 +65,7 @@ need() {
 need_libraries() {
   need g++ cmake ninja-build 'pkgconf|pkg-config' libelf-dev libdw-dev libtbb-dev libcli11-dev \
     libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev \
-    liblzma-dev libdeflate-dev
+    liblzma-dev libdeflate-dev esbuild
 }
 
 need_perf() {

@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cc)
 add_executable(unit-tests ${unit_sources})
 target_compile_options(unit-tests PRIVATE -O0)
-target_link_libraries(unit-tests PRIVATE jitinject_inject jitinject_analysis Catch2::Catch2WithMain)
+target_link_libraries(unit-tests PRIVATE jitinject_inject jitinject_collect jitinject_page Catch2::Catch2WithMain)
 add_test(NAME unit COMMAND unit-tests)
 
 # The end-to-end tests are in Python, so that their inputs are built by other code than reads them.

@@ -1,3 +1,4 @@
+#include "collect/recorded_stacks.h"
 #include "messages.h"
 #include "shared_flags.h"
 
@@ -29,12 +30,11 @@ class CheckCommand final : public Command {
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
     session::Session session(recording::open_recording(inputs_, passes), options_, passes);
-    const stacks::Examined examined = stacks::examine(session, kallsyms_, passes);
-    const report::Report result = report::make_report(session, examined.coverage, &examined.gaps);
-    if (text) print(text->file(), report::as_text(result));
-    report_flags_.write_report(result, nullptr);
+    const advice::Report result = collect::examine(session, kallsyms_, passes);
+    if (text) print(text->file(), advice::as_text(result));
+    report_flags_.write_report({&result, 1});
     outputs.publish();
-    return report_flags_.judge(result);
+    return report_flags_.judge({&result, 1});
   }
 
  private:

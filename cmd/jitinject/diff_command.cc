@@ -1,4 +1,5 @@
-#include "analysis/diff_page.h"
+#include "collect/runs.h"
+#include "page/diff_page.h"
 #include "profile_flags.h"
 #include "table_flags.h"
 
@@ -45,21 +46,24 @@ class DiffCommand final : public Command {
     io::Outputs outputs;
     flags_.report_flags.add_report(outputs);
     io::Output& output = table_flags_.add_output(outputs);
-    const std::vector<analysis::Run> base = read_runs(base_, passes);
-    const std::vector<analysis::Run> next = read_runs(next_, passes);
+    std::vector<Arguments> inputs = collect::sort_into_runs(base_, passes);
+    const size_t base_runs = inputs.size();
+    std::ranges::move(collect::sort_into_runs(next_, passes), std::back_inserter(inputs));
+    profile::Description all;
+    std::vector<analysis::Run> runs = read_runs(inputs, all, passes);
     passes.begin("compare");
-    const analysis::Comparison comparison = analysis::compare(base, next, gate_);
+    const analysis::Comparison comparison = analysis::compare(runs, base_runs, gate_);
     passes.begin("write");
     if (table_flags_.wants_page()) {
-      std::move(page_).write(comparison, output.file());
+      std::move(page_).write(runs, comparison, output.file());
     } else {
       table_flags_.write(comparison, output.file());
     }
     const bool is_seen = table_flags_.is_shown_as_text(output.file());
-    flags_.report_flags.write_report(flags_.report(), nullptr);
+    flags_.report_flags.write_report(all.reports);
     outputs.publish();
 
-    flags_.print_warnings();
+    warn_about(all);
     const bool fails = gate_ && comparison.has_regression();
     if (!is_seen) {
       for (const analysis::Sentence& doubt : doubts_about(comparison)) warn(doubt.as_text());
@@ -68,19 +72,26 @@ class DiffCommand final : public Command {
       for (const analysis::Sentence& sentence : blame(comparison))
         say("--fail-above: " + sentence.as_text());
     }
-    const ExitCode code = flags_.report_flags.judge(flags_.report());
+    const ExitCode code = flags_.report_flags.judge(all.reports);
     return fails ? kGateFailed : code;
   }
 
  private:
-  std::vector<analysis::Run> read_runs(const Arguments& inputs, Passes& passes) {
-    std::vector<analysis::Run> runs;
-    for (const Arguments& run : analysis::sort_into_runs(inputs, passes)) {
-      const profile::Profile profile = flags_.collect(run, true, passes).profile;
-      passes.begin("rank");
-      runs.push_back(analysis::Run::of(run.front(), profile));
-      if (table_flags_.wants_page()) page_.add_run(runs.back(), profile);
-    }
+  // The reports and warnings of all runs go into `all`.
+  std::vector<analysis::Run> read_runs(std::span<const Arguments> inputs, profile::Description& all,
+                                       Passes& passes) {
+    std::vector<analysis::Run> runs(inputs.size());
+    collect::load_runs(inputs, flags_.options, passes,
+                       [&](size_t run, const profile::Profile& profile) {
+                         passes.begin("rank");
+                         runs[run] = analysis::Run::of(inputs[run].front(), profile);
+                         if (table_flags_.wants_page()) page_.add_run(run, profile);
+                         std::ranges::copy(profile.reports, std::back_inserter(all.reports));
+                         for (const std::string& warning : warnings_of(profile)) {
+                           if (!std::ranges::count(all.warnings, warning))
+                             all.warnings.push_back(warning);
+                         }
+                       });
     return runs;
   }
 
@@ -89,7 +100,7 @@ class DiffCommand final : public Command {
   std::optional<double> gate_;
   ProfileFlags flags_;
   TableFlags table_flags_{/*offers_page=*/true};
-  analysis::DiffPage page_;
+  page::DiffPage page_;
 };
 
 }  // namespace

@@ -4,9 +4,16 @@
 #include "values.h"
 
 namespace jitinject::cli {
+namespace {
 
-using exporters::Format;
-using exporters::kFormats;
+constexpr std::array kFormats{
+    Format{Format::kPprof, "pprof", {".pb.gz", ".pprof"}, "go tool pprof -top"},
+    Format{Format::kFolded, "folded", {".folded"}, ""},
+    Format{Format::kPage, "html", {".html", ".htm"}, "xdg-open"},
+    Format{Format::kSysprof, "syscap", {".syscap"}, "sysprof"},
+};
+
+}  // namespace
 
 const Format& format_named(const std::string& name) {
   const auto* format = std::ranges::find(kFormats, lower_case(name), &Format::name);
@@ -24,14 +31,15 @@ const Format* format_by_extension(const std::string& path) {
   return nullptr;
 }
 
-void prepare_for(const Format& format, stacks::Options& options) {
-  if (format.is_list_of_samples && options.weight)
+void prepare_for(const Format& format, collect::Options& options) {
+  const bool is_sysprof = format.kind == Format::kSysprof;
+  if (is_sysprof && options.weight)
     throw UsageError("Sysprof counts samples, and cannot show --weight");
-  if (format.is_list_of_samples && options.timing != stacks::Timing::kSamples)
+  if (is_sysprof && options.timing != profile::Timing::kSamples)
     throw UsageError("Sysprof counts samples, and cannot show waits");
-  options.keep_timeline = format.has_timeline;
-  options.needs_times = format.is_list_of_samples;
-  options.mark_cut |= format.marks_cut_stacks;
+  options.keep_timeline = is_sysprof || format.kind == Format::kPage;
+  options.needs_times = is_sysprof;
+  options.selection.mark_cut |= format.kind == Format::kPage;
 }
 
 }  // namespace jitinject::cli

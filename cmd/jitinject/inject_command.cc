@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "base/text.h"
-#include "inject/inject.h"
+#include "drivers.h"
 #include "io/paths.h"
 #include "messages.h"
 #include "perf_form.h"
@@ -62,24 +62,18 @@ class InjectCommand final : public Command {
 
   ExitCode run(Passes& passes) override {
     const auto start = std::chrono::steady_clock::now();
-    io::Outputs outputs;
-    report_flags_.add_report(outputs);
-    inject::Outcome outcome = inject::inject(options_, outputs, passes);
-    const report::Report result = report::make_report(*outcome.session, outcome.coverage);
-    const report::Written written = written_by(outcome, options_.output);
-    report_flags_.write_report(result, &written);
+    const auto examine = [](const inject::Outcome& done) {
+      return advice::make_report(*done.session, done.coverage);
+    };
+    const auto [outcome, result, written] =
+        run_inject(options_, nullptr, !no_cache_, report_flags_, examine, passes);
 
-    passes.begin("publish");
-    outputs.publish();
-    if (const auto& cache = options_.session.dsos.cache; cache && !no_cache_)
-      inject::add_to_cache(*cache, outcome);
-
-    warn_about(result);
+    warn_about({&result, 1});
     std::ranges::for_each(outcome.warnings, warn);
     if (verbose) explain_choices(outcome);
     if (verbose || is_interactive())
       summarise(outcome, result, std::chrono::steady_clock::now() - start);
-    return report_flags_.judge(result);
+    return report_flags_.judge({&result, 1});
   }
 
  private:
@@ -123,11 +117,11 @@ class InjectCommand final : public Command {
             : fmt::format("addresses kept, because {}", outcome.plan.addresses.reason));
   }
 
-  void summarise(const inject::Outcome& outcome, const report::Report& result,
+  void summarise(const inject::Outcome& outcome, const advice::Report& result,
                  std::chrono::duration<double> time) const {
     const model::Tally& total = result.total;
     say(fmt::format("{}; {}", summary_of(total), counted(outcome.functions, "function")));
-    if (result.walks) say(report::as_text(*result.walks));
+    if (result.walks) say(advice::as_text(*result.walks));
 
     std::vector<std::string> files{options_.output == "-" ? "standard output" : options_.output};
     for (const inject::ImageFile& image : outcome.images) files.push_back(image.path);

@@ -7,6 +7,7 @@
 #include "messages.h"
 #include "perf_form.h"
 #include "real_perf.h"
+#include "recording/recording.h"
 
 namespace jitinject::cli {
 namespace {

@@ -51,10 +51,12 @@ void say(std::string_view text) {
 
 void warn(std::string_view text) { say("warning: " + std::string(text)); }
 
-void warn_about(const report::Report& result) {
-  std::vector<const report::Finding*> warnings = result.all_findings();
-  std::erase_if(warnings, [](const report::Finding* finding) { return !finding->is_warning; });
-  for (const report::Finding* finding :
+void warn_about(std::span<const advice::Report> reports) {
+  using advice::kMostWarningsShown;
+  const advice::Report result = advice::sum_of(reports);
+  std::vector<const advice::Finding*> warnings = result.all_findings();
+  std::erase_if(warnings, [](const advice::Finding* finding) { return !finding->is_warning; });
+  for (const advice::Finding* finding :
        std::span(warnings).first(std::min(warnings.size(), kMostWarningsShown))) {
     warn(finding->message + ". " + finding->remedy);
   }
@@ -63,12 +65,17 @@ void warn_about(const report::Report& result) {
                      warnings.size() - kMostWarningsShown));
 }
 
+void warn_about(const profile::Description& profile) {
+  warn_about(profile.reports);
+  std::ranges::for_each(warnings_of(profile), warn);
+}
+
 std::string summary_of(const model::Tally& total) {
   std::string counts = fmt::format("{}, {} in JIT code", counted(total.samples, "sample"),
                                    grouped(total.jit_samples()));
   if (total.jit_samples())
     counts += fmt::format(", {} of those named",
-                          report::percent(total.named_samples(), total.jit_samples()));
+                          advice::percent(total.named_samples(), total.jit_samples()));
   return counts;
 }
 

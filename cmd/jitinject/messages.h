@@ -6,7 +6,7 @@
 
 #include "base/passes.h"
 #include "io/file.h"
-#include "report/report.h"
+#include "profile/profile.h"
 
 namespace jitinject::cli {
 
@@ -15,8 +15,9 @@ bool is_interactive();
 // One line, after the program's name.
 void say(std::string_view text);
 void warn(std::string_view text);
-constexpr size_t kMostWarningsShown = 10;
-void warn_about(const report::Report& result);
+void warn_about(std::span<const advice::Report> reports);
+// Gives the findings of the profile's reports, and then its own warnings.
+void warn_about(const profile::Description& profile);
 // How many samples there are, and how many of those in JIT code are named.
 std::string summary_of(const model::Tally& total);
 void print_timings(const std::vector<Passes::Timing>& timings);

@@ -1,6 +1,7 @@
-// What the commands that make a profile have in common: export, top and diff.
+// The flags that the commands which make a profile have in common: export, top, diff and record.
 #pragma once
 
+#include "collect/options.h"
 #include "shared_flags.h"
 
 namespace jitinject::cli {
@@ -16,26 +17,9 @@ class ProfileFlags {
   void accept_inputs(const Arguments& operands);
   void require_sense() const;
 
-  // Reads the inputs, which may be pprof exports if `takes_exports`. Throws if no sample is left.
-  stacks::Collected collect(const Arguments& inputs, bool takes_exports, Passes& passes);
-  // For a recording that is open, with the coverage of its injection if it had one. The profile may
-  // have no samples.
-  // The report is made even if this throws, so that a gate still has something to judge.
-  stacks::Collected collect(session::Session& session, const session::Coverage& coverage,
-                            Passes& passes);
-  // Of all that was collected.
-  const report::Report& report() const { return report_; }
-  void print_warnings() const;
-
-  stacks::Options options;
+  Arguments inputs;
+  collect::Options options;
   ReportFlags report_flags;
-
- private:
-  void add_to_report(const session::Session& session, const stacks::Examined& examined);
-  void add_warnings(stacks::Collected& collected);
-
-  report::Report report_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace jitinject::cli

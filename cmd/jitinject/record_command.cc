@@ -3,20 +3,20 @@
 
 #include "base/text.h"
 #include "io/paths.h"
+#include "launch/run_folder.h"
 #include "messages.h"
 #include "preload/protocol.h"
 #include "real_perf.h"
 #include "recorded_run.h"
-#include "recorder/run_folder.h"
 
 namespace jitinject::cli {
 namespace {
 
-using recorder::RuntimeSet;
+using launch::RuntimeSet;
 
 RuntimeSet all_runtime_ids() {
   RuntimeSet ids;
-  for (const jit::Runtime& runtime : jit::all_runtimes()) {
+  for (const runtimes::Runtime& runtime : runtimes::all()) {
     if (!runtime.id.empty()) ids.insert(runtime.id);
   }
   return ids;
@@ -28,8 +28,8 @@ RuntimeSet parse_runtimes(Text text) {
   if (list == "all") return all_runtime_ids();
   RuntimeSet ids;
   for (const std::string_view word : split(list, ", ")) {
-    const auto runtimes = jit::all_runtimes();
-    const auto named = std::ranges::find_if(runtimes, [&](const jit::Runtime& runtime) {
+    const auto runtimes = runtimes::all();
+    const auto named = std::ranges::find_if(runtimes, [&](const runtimes::Runtime& runtime) {
       return !runtime.id.empty() &&
              (word == runtime.id || word == runtime.program || word == lower_case(runtime.name));
     });
@@ -96,8 +96,8 @@ class RecordCommand final : public Command {
     if (command_.empty() && perf_.pids.empty() && !perf_.all_cpus)
       throw UsageError("expected a command after --, or -p PID, or -a");
     if (perf_.all_cpus && !perf_.pids.empty()) throw UsageError("give -a or -p, not both");
-    perf_.records_waits = flags_.options.timing != stacks::Timing::kSamples;
-    if (flags_.options.timing == stacks::Timing::kWall && perf_.events.empty())
+    perf_.records_waits = flags_.options.timing != profile::Timing::kSamples;
+    if (flags_.options.timing == profile::Timing::kWall && perf_.events.empty())
       perf_.events = {"cpu-clock"};
     if (io::names_standard_output(output_))
       throw UsageError("standard output is the program's; give -o a file");
@@ -108,9 +108,9 @@ class RecordCommand final : public Command {
     if (is_dry_run_) return print_plan(plan);
 
     const std::optional<std::string> perf = find_real_perf();
-    if (!perf) throw std::runtime_error(recorder::how_to_install_perf());
+    if (!perf) throw std::runtime_error(launch::how_to_install_perf());
     plan.perf = *perf;
-    if (!command_.empty() && !recorder::find_program(command_.front())) {
+    if (!command_.empty() && !launch::find_program(command_.front())) {
       const bool exists = command_.front().find('/') != std::string::npos &&
                           access(command_.front().c_str(), F_OK) == 0;
       say(command_.front() + (exists ? ": cannot be run" : ": command not found"));
@@ -126,7 +126,7 @@ class RecordCommand final : public Command {
         throw Error(output, "--keep-raw puts the raw recording there, so it cannot be an output");
     }
     if (!keep_raw_.empty()) io::make_folders(keep_raw_);  // An output may go there too.
-    for (const recorder::LiveProcess& process : plan.attached) {
+    for (const launch::LiveProcess& process : plan.attached) {
       if (const std::optional<std::string> warning = process.lack_of_support()) warn(*warning);
     }
     RecordedOutputs outputs(output_, flags_, command_);
@@ -164,15 +164,15 @@ class RecordCommand final : public Command {
   // Without our library, the runtimes that would write into the working folder are left alone.
   void turn_on_support(RunPlan& plan) const {
     RuntimeSet wanted = runtimes_;
-    plan.place = recorder::RunFolder::find_place();
+    plan.place = launch::RunFolder::find_place();
     if (!plan.place && !wanted.empty())
       warn("neither /tmp nor TMPDIR can hold code, so node, deno and wasmtime will have no names");
-    const std::optional<std::filesystem::path> program = recorder::find_program(command_.front());
+    const std::optional<std::filesystem::path> program = launch::find_program(command_.front());
     if (program && preload::cannot_load(program->c_str(), "/proc/self/exe")) plan.place.reset();
-    for (const jit::Runtime& runtime : jit::all_runtimes()) {
+    for (const runtimes::Runtime& runtime : runtimes::all()) {
       if (!plan.place && runtime.writes_in_working_folder) wanted.erase(runtime.id);
     }
-    plan.workload = recorder::with_jit_support(command_, wanted);
+    plan.workload = launch::with_jit_support(command_, wanted);
     if (plan.workload.runtimes.empty()) plan.place.reset();
   }
 
@@ -188,12 +188,12 @@ class RecordCommand final : public Command {
     if (!call_graph_.empty()) {
       plan.options.call_graph = call_graph_;
     } else if (plan.workload.needs_user_stacks ||
-               std::ranges::any_of(plan.attached, &recorder::LiveProcess::needs_user_stacks)) {
+               std::ranges::any_of(plan.attached, &launch::LiveProcess::needs_user_stacks)) {
       plan.options.call_graph = kDeepUserStacks;
     } else if (perf_.records_waits) {
       plan.options.call_graph = kUserStacks;  // Threads wait in a libc that has no frame pointers.
     }
-    plan.options.buffer_size = recorder::buffer_size_for(plan.options);
+    plan.options.buffer_size = launch::buffer_size_for(plan.options);
     return plan;
   }
 
@@ -202,7 +202,7 @@ class RecordCommand final : public Command {
     for (const auto& [name, value] : plan.workload.variables)
       words.push_back(name + '=' + shell_word(value));
     Arguments command =
-        recorder::perf_command(plan.options, std::filesystem::path(keep_raw_) / "perf.data");
+        launch::perf_command(plan.options, std::filesystem::path(keep_raw_) / "perf.data");
     if (!plan.workload.command.empty()) {
       command.emplace_back("--");
     } else if (duration_) {
@@ -223,7 +223,7 @@ class RecordCommand final : public Command {
 
   Arguments command_;
   std::string output_ = "perf.jit.data";
-  recorder::PerfOptions perf_;
+  launch::PerfOptions perf_;
   std::string call_graph_;
   std::optional<u64> duration_;
   std::string keep_raw_;
@@ -231,7 +231,7 @@ class RecordCommand final : public Command {
   ProfileFlags flags_;
   RuntimeSet runtimes_ = all_runtime_ids();
   // A command is made before we change any of this.
-  recorder::Inheritance inheritance_ = recorder::Inheritance::of_this_process();
+  launch::Inheritance inheritance_ = launch::Inheritance::of_this_process();
 };
 
 }  // namespace

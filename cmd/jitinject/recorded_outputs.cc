@@ -6,11 +6,11 @@
 
 #include "analysis/views.h"
 #include "base/text.h"
-#include "export_formats.h"
-#include "inject/inject.h"
+#include "collect/load.h"
+#include "collect/recorded_stacks.h"
 #include "io/paths.h"
+#include "launch/command_words.h"
 #include "messages.h"
-#include "recorder/command_words.h"
 
 namespace jitinject::cli {
 namespace {
@@ -26,9 +26,8 @@ std::optional<io::FileVersion> version_at(const std::string& path) {
 RecordedOutputs::RecordedOutputs(std::string path, ProfileFlags& flags, const Arguments& command)
     : path_(std::move(path)), flags_(flags), format_(format_by_extension(path_)), written_{path_} {
   if (format_) prepare_for(*format_, flags_.options);
-  flags_.options.inputs = {path_};  // for the page's title
 
-  const std::map<io::FileId, std::string> of_the_run = recorder::files_of(command);
+  const std::map<io::FileId, std::string> of_the_run = launch::files_of(command);
   io::Outputs trial;
   for (const auto& [output, kind] : {std::pair(path_, io::kRecordingOutput),
                                      {flags_.report_flags.report_path(), io::kReportOutput}}) {
@@ -51,73 +50,71 @@ void RecordedOutputs::require_untouched() const {
   }
 }
 
-void RecordedOutputs::write(const session::Opened& input, bool unwind, Passes& passes) {
+void RecordedOutputs::write(const streaming::Opened& input, bool unwind, Passes& passes) {
   require_untouched();
   // A build often starts by removing its folder.
   for (const auto& [path, before] : before_) io::make_folders(io::folder_of(path));
-  io::Outputs outputs;
-  flags_.report_flags.add_report(outputs);
   if (format_) {
-    write_export(input, outputs, passes);
+    write_export(input, passes);
   } else {
-    write_injected(input, unwind, outputs, passes);
+    write_injected(input, unwind, passes);
   }
 }
 
-void RecordedOutputs::rank(const stacks::Collected& collected,
-                           const recording::Recording& recording) {
-  const stacks::Timing timing = flags_.options.timing;
+profile::Profile RecordedOutputs::load(session::Session& session, const session::Coverage& coverage,
+                                       Passes& passes) {
+  try {
+    profile::Profile profile = collect::load(session, flags_.options, coverage.unwinding, passes);
+    profile.title = printable(std::filesystem::path(path_).filename().string());
+    report_ = profile.reports.front();
+    return profile;
+  } catch (const Error&) {
+    report_ = advice::make_report(session, coverage);
+    throw;
+  }
+}
+
+void RecordedOutputs::note(const profile::Profile& profile, const recording::Recording& recording) {
+  constexpr size_t kRows = 10;
+  const profile::Timing timing = flags_.options.timing;
   const auto sampled_events =
       std::ranges::count_if(recording.scan().samples_by_event, std::identity());
-  has_other_events_ = timing == stacks::Timing::kSamples
-                          ? !collected.event.others.empty()
-                          : sampled_events > (timing == stacks::Timing::kWall ? 2 : 1);
-  if (collected.profile.total.samples > 0)
-    top_ = analysis::rank(collected.profile, false, analysis::Order::kSelf);
+  has_other_events_ = timing == profile::Timing::kSamples
+                          ? !profile.other_events.empty()
+                          : sampled_events > (timing == profile::Timing::kWall ? 2 : 1);
+  warnings_ = warnings_of(profile);
+  if (profile.total.samples > 0)
+    top_ = as_table(analysis::rank(profile, false, analysis::Order::kSelf), kRows);
 }
 
-void RecordedOutputs::write_export(const session::Opened& input, io::Outputs& outputs,
-                                   Passes& passes) {
-  io::Output& output = outputs.add(path_, {"the profile", format_->is_binary});
+void RecordedOutputs::write_export(const streaming::Opened& input, Passes& passes) {
   auto session =
       std::make_unique<session::Session>(input.recording, flags_.options.session, passes);
-  const stacks::Collected collected = flags_.collect(*session, {}, passes);
-  passes.begin("write");
-  format_->write(collected.profile, output.file());
-  flags_.report_flags.write_report(flags_.report(), nullptr);
-  outputs.publish();
+  const Exported exported = run_export(
+      {path_, format_}, flags_.report_flags, [&] { return load(*session, {}, passes); }, passes);
   session_ = std::move(session);
-
-  rank(collected, *input.recording);
-  if (format_->caveat) {
-    if (std::string caveat = format_->caveat(collected.profile); !caveat.empty()) {
-      warnings_.push_back(std::move(caveat));
-      left_out_ = "the deepest stacks";
-    }
-  }
+  note(exported.profile, *input.recording);
+  if (exported.has_cut_stacks) left_out_ = "the deepest stacks";
   if (has_other_events_) left_out_ = "the other events";
 }
 
-void RecordedOutputs::write_injected(const session::Opened& input, bool unwind,
-                                     io::Outputs& outputs, Passes& passes) {
+void RecordedOutputs::write_injected(const streaming::Opened& input, bool unwind, Passes& passes) {
   const inject::Options options{.inputs = {input.recording->input().name},
                                 .output = path_,
                                 .session = flags_.options.session,
                                 .unwind = unwind};
-  inject::Outcome outcome = inject::inject(input, options, outputs, passes);
-  try {
-    rank(flags_.collect(*outcome.session, outcome.coverage, passes), *input.recording);
-  } catch (const Error& error) {
-    outcome.warnings.push_back(
-        fmt::format("there is no summary: {}", error.cause()));  // The output is whole.
-  }
-  const report::Written written = written_by(outcome, path_);
-  flags_.report_flags.write_report(flags_.report(), &written);
-  passes.begin("publish");
-  outputs.publish();
-  if (const auto& cache = options.session.dsos.cache) inject::add_to_cache(*cache, outcome);
+  const auto examine = [&](inject::Outcome& done) {
+    try {
+      note(load(*done.session, done.coverage, passes), *input.recording);
+    } catch (const Error& error) {  // The output is whole all the same.
+      done.warnings.push_back(fmt::format("there is no summary: {}", error.cause()));
+    }
+    return report_;
+  };
+  auto [outcome, report, written] =
+      run_inject(options, &input, true, flags_.report_flags, examine, passes);
   written_.insert(written_.end(), written.images.begin(), written.images.end());
-  warnings_ = std::move(outcome.warnings);
+  warnings_.insert(warnings_.end(), outcome.warnings.begin(), outcome.warnings.end());
   session_ = std::move(outcome.session);
 }
 
@@ -126,7 +123,7 @@ void RecordedOutputs::cache_native_files(Passes& passes) {
   if (!cache || !session_) return;
   try {
     // The summary has read only the files of its own event.
-    if (has_other_events_) stacks::examine(*session_, flags_.options.kallsyms, passes);
+    if (has_other_events_) collect::examine(*session_, flags_.options.kallsyms, passes);
     passes.begin("cache");
     inject::add_dsos_to_cache(*cache, *session_);
   } catch (const Error& error) {
@@ -137,20 +134,19 @@ void RecordedOutputs::cache_native_files(Passes& passes) {
 }
 
 void RecordedOutputs::summarise() const {
-  constexpr size_t kRows = 10;
   const io::File errors = io::File::duplicate(STDERR_FILENO, "standard error");
   try {
-    if (top_) print(errors, '\n' + as_table(*top_, kRows).as_text(columns_of(errors)) + '\n');
+    if (top_) print(errors, '\n' + top_->as_text(columns_of(errors)) + '\n');
   } catch (const Error&) {
     return;  // Nobody reads it, as after a hang-up.
   }
-  if (flags_.report().total.samples == 0 && warnings_.empty()) warn("the recording has no samples");
-  flags_.print_warnings();
+  if (report_.total.samples == 0 && warnings_.empty()) warn("the recording has no samples");
+  warn_about({&report_, 1});
   std::ranges::for_each(warnings_, warn);
   say(fmt::format("wrote {}", fmt::join(written_, " and ")));
   std::string viewer(format_ ? format_->viewer : "perf report -i");
-  if (!format_ && flags_.options.timing != stacks::Timing::kSamples)
-    viewer = fmt::format("jitinject top --{}", measure_of(flags_.options.timing));
+  if (!format_ && flags_.options.timing != profile::Timing::kSamples)
+    viewer = fmt::format("jitinject top --{}", name_of(flags_.options.timing));
   if (!viewer.empty()) say(fmt::format("next: {} {}", viewer, shell_word(path_)));
 }
 

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "analysis/hot_spots.h"
-#include "exporters/formats.h"
+#include "analysis/table.h"
+#include "drivers.h"
 #include "profile_flags.h"
-#include "session/open.h"
+#include "streaming/open.h"
 
 namespace jitinject::cli {
 
@@ -20,10 +20,11 @@ class RecordedOutputs {
   session::StackForm stack_form() const {
     return format_ ? session::StackForm::kWalk : session::StackForm::kCallChain;
   }
-  void write(const session::Opened& input, bool unwind, Passes& passes);
+  void write(const streaming::Opened& input, bool unwind, Passes& passes);
 
   // Null until the outputs are whole.
   const session::Session* session() const { return session_.get(); }
+  const advice::Report& report() const { return report_; }
   bool is_recording() const { return !format_; }
   // What was recorded that the outputs have no room for. Empty if they hold all.
   const std::string& left_out() const { return left_out_; }
@@ -35,14 +36,16 @@ class RecordedOutputs {
 
  private:
   void require_untouched() const;
-  void write_injected(const session::Opened& input, bool unwind, io::Outputs& outputs,
-                      Passes& passes);
-  void write_export(const session::Opened& input, io::Outputs& outputs, Passes& passes);
-  void rank(const stacks::Collected& collected, const recording::Recording& recording);
+  void write_injected(const streaming::Opened& input, bool unwind, Passes& passes);
+  void write_export(const streaming::Opened& input, Passes& passes);
+  // The report is made even if this throws, so that a gate still has something to judge.
+  profile::Profile load(session::Session& session, const session::Coverage& coverage,
+                        Passes& passes);
+  void note(const profile::Profile& profile, const recording::Recording& recording);
 
   std::string path_;
   ProfileFlags& flags_;
-  const exporters::Format* format_;  // null for a recording
+  const Format* format_;  // null for a recording
   // By path, what was there before the run. Streams are not listed.
   std::map<std::string, std::optional<io::FileVersion>> before_;
 
@@ -51,7 +54,8 @@ class RecordedOutputs {
   std::vector<std::string> warnings_;
   std::string left_out_;
   bool has_other_events_ = false;
-  std::optional<analysis::Top> top_;
+  std::optional<analysis::Table> top_;
+  advice::Report report_;
 };
 
 }  // namespace jitinject::cli

@@ -9,19 +9,19 @@
 #include "base/text.h"
 #include "io/paths.h"
 #include "io/spool.h"
+#include "launch/leftovers.h"
+#include "launch/raw_files.h"
+#include "launch/run_folder.h"
+#include "launch/supervisor.h"
 #include "messages.h"
-#include "recorder/leftovers.h"
-#include "recorder/raw_files.h"
-#include "recorder/run_folder.h"
-#include "recorder/supervisor.h"
 #include "session/save.h"
 
 namespace jitinject::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using recorder::Leftover;
-using Ending = recorder::Supervisor::Ending;
+using launch::Leftover;
+using Ending = launch::Supervisor::Ending;
 
 void pass_on(std::string perf_said) {
   std::ranges::replace(perf_said, '\t', ' ');
@@ -30,7 +30,7 @@ void pass_on(std::string perf_said) {
 
 std::set<pid_t> present_descendants() {
   std::set<pid_t> pids;
-  for (const recorder::Descendant& process : recorder::descendants({})) pids.insert(process.pid);
+  for (const launch::Descendant& process : launch::descendants({})) pids.insert(process.pid);
   return pids;
 }
 
@@ -39,7 +39,7 @@ std::set<pid_t> present_descendants() {
 bool can_be_piped(const RunPlan& plan, const jit::SourceOptions& sources) {
   return plan.options.copies_user_stacks() && plan.keep_raw.empty() && sources.dumps.empty() &&
          sources.maps.empty() && sources.folders.empty() &&
-         std::ranges::none_of(plan.attached, &recorder::LiveProcess::writes_map_on_request);
+         std::ranges::none_of(plan.attached, &launch::LiveProcess::writes_map_on_request);
 }
 
 class RecordedRun {
@@ -60,9 +60,9 @@ class RecordedRun {
   ExitCode run() {
     passes_.begin("record");
     start_program();
-    recorder::Perf perf = start_perf();
+    launch::Perf perf = start_perf();
     raw_.hold();
-    const recorder::Supervisor supervisor(
+    const launch::Supervisor supervisor(
         {plan_.duration, !plan_.attached.empty(), bystanders_, say, [this] { keep_raw(""); }},
         signals_, program_ ? &*program_ : nullptr, perf);
     if (is_piped_) {
@@ -87,7 +87,7 @@ class RecordedRun {
     if (plan_.workload.command.empty()) return;
     // A runtime whose shell has died must stay in our sight.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    recorder::Variables variables = plan_.workload.variables;
+    launch::Variables variables = plan_.workload.variables;
     if (folder_) folder_->add_to(variables);
     const pid_t pid = program_.emplace(plan_.workload.command, variables, plan_.inheritance).pid();
     if (plan_.attached.empty() && !plan_.options.all_cpus) plan_.options.program = pid;
@@ -95,14 +95,14 @@ class RecordedRun {
       folder_->claim_dump_of(pid);
   }
 
-  recorder::Perf start_perf() const {
-    recorder::Words description = plan_.workload.settings;
+  launch::Perf start_perf() const {
+    Arguments description = plan_.workload.settings;
     description.emplace_back("--");
     std::ranges::copy(plan_.workload.command, std::back_inserter(description));
     try {
-      return recorder::Perf({plan_.perf, plan_.options, is_piped_ ? "-" : raw_.pending().string(),
-                             std::move(description)});
-    } catch (const recorder::PerfRefused& refusal) {
+      return launch::Perf({plan_.perf, plan_.options, is_piped_ ? "-" : raw_.pending().string(),
+                           std::move(description)});
+    } catch (const launch::PerfRefused& refusal) {
       if (!refusal.has_remedy || plan_.verbose) pass_on(refusal.said);
       throw;
     }
@@ -124,14 +124,14 @@ class RecordedRun {
 
   void open(const std::string& path) {
     session::Options& options = flags_.options.session;
-    for (const recorder::LiveProcess& process : plan_.attached) {
+    for (const launch::LiveProcess& process : plan_.attached) {
       if (const std::optional<std::string> warning = process.request_map()) warn(*warning);
       process.add_files_to(options);
     }
-    session::Opened input =
+    streaming::Opened input =
         plan_.options.copies_user_stacks()
-            ? session::open_to_unwind(path, options, outputs_.stack_form(), passes_)
-            : session::Opened(recording::open_recording(std::span(&path, 1), passes_));
+            ? streaming::open_to_unwind(path, options, outputs_.stack_form(), passes_)
+            : streaming::Opened(recording::open_recording(std::span(&path, 1), passes_));
     const std::scoped_lock lock(mutex_);
     input_ = std::move(input);
   }
@@ -152,8 +152,8 @@ class RecordedRun {
     std::vector<Leftover> leftovers;
     attempt([&] {
       if (folder_) {
-        leftovers = recorder::find_leftovers(folder_->path(), plan_.workload, ending.survivors,
-                                             outputs_.session());
+        leftovers = launch::find_leftovers(folder_->path(), plan_.workload, ending.survivors,
+                                           outputs_.session());
       }
     });
     const std::string lacking =
@@ -173,7 +173,7 @@ class RecordedRun {
     warn_of(ending);
 
     if (ending.exit_code != 0) return code_of(ending);
-    return failures_.empty() ? flags_.report_flags.judge(flags_.report()) : kFailure;
+    return failures_.empty() ? flags_.report_flags.judge({&outputs_.report(), 1}) : kFailure;
   }
 
   // The supervisor's thread calls this too. `lacking` is what the outputs do not have.
@@ -203,7 +203,7 @@ class RecordedRun {
   void tidy(const std::vector<Leftover>& leftovers, const Ending& ending) {
     const std::scoped_lock lock(mutex_);
     std::map<fs::path, bool> may_remove;
-    for (const recorder::LiveProcess& process : plan_.attached) {
+    for (const launch::LiveProcess& process : plan_.attached) {
       for (const fs::path& path : process.files()) may_remove[path] = false;
     }
     const session::Session* session = outputs_.session();
@@ -226,7 +226,7 @@ class RecordedRun {
   void dispose_of(const fs::path& path, bool may_remove) {
     try {
       const bool is_its_own_copy = raw_.is_kept() && io::is_same_file(raw_.add_copy(path), path);
-      if (may_remove && !is_its_own_copy) recorder::remove_leftover(path);
+      if (may_remove && !is_its_own_copy) launch::remove_leftover(path);
     } catch (const std::runtime_error& error) {
       warn(fmt::format("{} stays where it is: {}", path.string(), error.what()));
       if (folder_) folder_->keep();
@@ -243,7 +243,7 @@ class RecordedRun {
       warn(fmt::format(
           "{} outlived the command and went on running, unrecorded. Have the command wait for all "
           "that it starts, or attach with -p.{}",
-          recorder::list_of(ending.survivors),
+          launch::list_of(ending.survivors),
           folder_ ? fmt::format(" Their dumps and maps stay, and so does {}",
                                 folder_->path().parent_path().string())
                   : ""));
@@ -254,13 +254,13 @@ class RecordedRun {
   // We cannot see why the program failed, only whether our settings are known to make one fail.
   void explain_failure() const {
     std::set<std::string_view> explained;
-    for (const jit::Runtime& runtime : jit::all_runtimes()) {
-      const auto may_be_harmed = [&](const report::ProcessReport& process) {
+    for (const runtimes::Runtime& runtime : runtimes::all()) {
+      const auto may_be_harmed = [&](const advice::ProcessReport& process) {
         return process.runtime == runtime.name && !process.inherits_from &&
                process.sources.empty() == runtime.harm_comes_first;
       };
       if (runtime.harm.empty() || !plan_.workload.runtimes.contains(runtime.id) ||
-          std::ranges::none_of(flags_.report().processes, may_be_harmed) ||
+          std::ranges::none_of(outputs_.report().processes, may_be_harmed) ||
           !explained.insert(runtime.id).second)
         continue;
       say(
@@ -276,14 +276,14 @@ class RecordedRun {
   Passes& passes_;
   bool is_piped_;
   std::set<pid_t> bystanders_ = present_descendants();
-  recorder::Signals signals_;  // before the folders, so that no signal leaves one behind
-  recorder::RawFiles raw_;
-  std::optional<recorder::RunFolder> folder_;
-  std::optional<recorder::Program> program_;
+  launch::Signals signals_;  // before the folders, so that no signal leaves one behind
+  launch::RawFiles raw_;
+  std::optional<launch::RunFolder> folder_;
+  std::optional<launch::Program> program_;
   std::vector<std::string> failures_;
 
   std::mutex mutex_;  // for `input_` and the raw files
-  std::optional<session::Opened> input_;
+  std::optional<streaming::Opened> input_;
 };
 
 }  // namespace

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "advice/codes.h"
 #include "base/text.h"
 #include "image/cache.h"
 #include "io/paths.h"
 #include "messages.h"
-#include "report/codes.h"
 #include "values.h"
 
 namespace jitinject::cli {
@@ -92,13 +92,6 @@ Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
   return inputs;
 }
 
-report::Written written_by(const inject::Outcome& outcome, const std::string& output) {
-  report::Written written{
-      output, {}, outcome.functions, outcome.plan.addresses.kind != inject::AddressMode::kMoved};
-  for (const inject::ImageFile& image : outcome.images) written.images.push_back(image.path);
-  return written;
-}
-
 void ReportFlags::add_to(Command& command) {
   command.add_value("--report", "FILE", "Write the account of named and unnamed samples as JSON.",
                     report_path_);
@@ -112,10 +105,10 @@ void ReportFlags::add_to(Command& command) {
         const std::string codes = lower_case(list);
         if (split(codes, ", ").empty()) throw UsageError("expected a code");
         for (const std::string_view code : split(codes, ", ")) {
-          if (code != kAnyWarning && !report::is_code(code))
+          if (code != kAnyWarning && !advice::is_code(code))
             throw UsageError(
                 fmt::format("no finding has the code '{}'. Give `warning`, or any of: {}", code,
-                            fmt::join(report::kCodes, ", ")));
+                            fmt::join(advice::kCodes, ", ")));
           fail_on_.emplace(code);
         }
       });
@@ -125,24 +118,39 @@ void ReportFlags::add_report(io::Outputs& outputs) {
   if (!report_path_.empty()) report_ = &outputs.add(report_path_, io::kReportOutput);
 }
 
-void ReportFlags::write_report(const report::Report& result, const report::Written* written) const {
-  if (report_) report_->file().write(text_bytes(report::as_json(result, written)));
+void ReportFlags::write_report(std::span<const advice::Report> reports,
+                               const advice::Written* written) const {
+  if (report_) report_->file().write(text_bytes(advice::as_json(advice::sum_of(reports), written)));
 }
 
-ExitCode ReportFlags::judge(const report::Report& result) const {
-  const bool too_few_named = result.named_percent() < min_named_;
+bool ReportFlags::passes(const advice::Report& report, const std::string& prefix) const {
+  if (!report.is_known && (min_named_ > 0 || !fail_on_.empty())) {
+    say(fmt::format(
+        "{}: this export does not say what was named or found, which {} needs. It is from "
+        "an earlier release, or another tool has rewritten it. Export its recording again",
+        report.input, min_named_ > 0 ? "--min-named" : "--fail-on"));
+    return false;
+  }
+  const bool too_few_named = report.named_percent() < min_named_;
   if (too_few_named) {
-    say(fmt::format("only {} of the samples in JIT code are named, and --min-named asks for {}%",
-                    report::percent(result.judged_named, result.judged), min_named_));
+    say(fmt::format("{}only {} of the samples in JIT code are named, and --min-named asks for {}%",
+                    prefix, advice::percent(report.judged_named, report.judged), min_named_));
   }
   std::set<std::string_view> failed;
-  for (const report::Finding* finding : result.all_findings()) {
+  for (const advice::Finding* finding : report.all_findings()) {
     const bool fails =
         fail_on_.contains(finding->code) || (finding->is_warning && fail_on_.contains(kAnyWarning));
     if (fails && failed.insert(finding->code).second)
-      say(fmt::format("--fail-on: {} [{}]", finding->message, finding->code));
+      say(fmt::format("{}--fail-on: {} [{}]", prefix, finding->message, finding->code));
   }
-  return too_few_named || !failed.empty() ? kGateFailed : kSuccess;
+  return !too_few_named && failed.empty();
+}
+
+ExitCode ReportFlags::judge(std::span<const advice::Report> reports) const {
+  bool all_pass = true;
+  for (const advice::Report& report : reports)
+    all_pass &= passes(report, reports.size() > 1 ? report.input + ": " : "");
+  return all_pass ? kSuccess : kGateFailed;
 }
 
 }  // namespace jitinject::cli

@@ -4,10 +4,10 @@
 #include <optional>
 #include <set>
 
+#include "advice/report.h"
 #include "command.h"
 #include "inject/inject.h"
 #include "io/outputs.h"
-#include "report/report.h"
 
 namespace jitinject::cli {
 
@@ -26,8 +26,6 @@ void require_distinct(const Arguments& inputs);
 Arguments pieces_from(const Arguments& operands, const std::string& from_flag,
                       const std::string& fallback);
 
-report::Written written_by(const inject::Outcome& outcome, const std::string& output);
-
 // --report, --min-named and --fail-on.
 class ReportFlags {
  public:
@@ -36,10 +34,15 @@ class ReportFlags {
 
   // Before the work, so that a report that cannot be written fails the run at once.
   void add_report(io::Outputs& outputs);
-  void write_report(const report::Report& result, const report::Written* written) const;
-  ExitCode judge(const report::Report& result) const;
+  void write_report(std::span<const advice::Report> reports,
+                    const advice::Written* written = nullptr) const;
+  // Each input must pass by itself, so that a large one cannot make up for a small one.
+  ExitCode judge(std::span<const advice::Report> reports) const;
 
  private:
+  // Says why not, after `prefix`.
+  bool passes(const advice::Report& report, const std::string& prefix) const;
+
   std::string report_path_;
   double min_named_ = 0;
   std::set<std::string, std::less<>> fail_on_;

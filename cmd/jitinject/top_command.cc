@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "collect/load.h"
 #include "profile_flags.h"
 #include "table_flags.h"
 
@@ -37,21 +38,27 @@ class TopCommand final : public Command {
     io::Outputs outputs;
     flags_.report_flags.add_report(outputs);
     io::Output& output = table_flags_.add_output(outputs);
-    const profile::Profile profile = flags_.collect(flags_.options.inputs, true, passes).profile;
+    const profile::Profile profile = collect::load(flags_.inputs, flags_.options, passes);
     passes.begin("rank");
     const analysis::Top top = analysis::rank(profile, flags_.options.native_lines, order_);
     passes.begin("write");
     table_flags_.write(top, output.file());
-    flags_.report_flags.write_report(flags_.report(), nullptr);
+    flags_.report_flags.write_report(profile.reports);
     outputs.publish();
 
-    flags_.print_warnings();
-    const auto has_line = [](const analysis::HotSpot& spot) { return spot.identity.line != 0; };
+    warn_about(profile);
+    const auto has_line = [](const analysis::HotSpot& hot) { return hot.spot.line != 0; };
     if (top.has_lines && std::ranges::none_of(top.spots, has_line))
       warn(
           "no frame has a source line, so these are functions. `jitinject check` says which dumps "
           "have lines");
-    return flags_.report_flags.judge(flags_.report());
+    const auto is_native = [](const profile::Code& code) {
+      return code.kind == CodeKind::kNative && code.has_name;
+    };
+    if (top.has_lines && profile.lacks_native_lines &&
+        std::ranges::any_of(profile.codes, is_native))
+      warn("native code has no lines in an export that was made without --lines");
+    return flags_.report_flags.judge(profile.reports);
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "command.h"
-#include "jit/runtimes.h"
+#include "runtimes/runtimes.h"
 
 namespace jitinject::cli {
 namespace {
@@ -67,9 +67,9 @@ std::string runtimes_section() {
   std::string out =
       ".SH RUNTIMES\nWhat jitinject record adds to the environment or the command, where the "
       "runtime accepts it.\n";
-  for (const jit::Runtime& runtime : jit::all_runtimes()) {
+  for (const runtimes::Runtime& runtime : runtimes::all()) {
     std::vector<std::string> additions;
-    for (const jit::Setting& setting : runtime.settings) {
+    for (const runtimes::Setting& setting : runtime.settings) {
       if (!setting.variable.empty())
         additions.push_back(roff(fmt::format("{}={}", setting.variable, setting.value)));
     }

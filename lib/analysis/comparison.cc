@@ -3,24 +3,25 @@
 #include <cmath>
 
 #include "analysis/pairing.h"
+#include "base/error.h"
 
 namespace jitinject::analysis {
 namespace {
 
 constexpr double kNotableWithoutGate = 5;  // percent
 
-double value_of(const profile::Totals& totals, const Measure& measure) {
-  return static_cast<double>(measure.formula ? totals.weight : totals.period);
+double value_of(const profile::Totals& totals, const profile::Measure& measure) {
+  return static_cast<double>(measure.has_own_weights() ? totals.weight : totals.period);
 }
 
-std::vector<Sighting> sightings_in(const Run& run) {
-  std::vector<Sighting> sightings;
-  sightings.reserve(run.functions.size());
-  for (const HotSpot& spot : run.functions) {
-    sightings.push_back({spot.identity, static_cast<double>(spot.total.samples) /
-                                            static_cast<double>(run.total.samples)});
+std::vector<Candidate> candidates_in(const Run& run, std::span<const HotSpot> spots, u64 samples) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(spots.size());
+  for (const HotSpot& hot : spots) {
+    candidates.push_back({run.functions[hot.spot.function],
+                          static_cast<double>(hot.total.samples) / static_cast<double>(samples)});
   }
-  return sightings;
+  return candidates;
 }
 
 // Gives each function a Change with its means, and returns what it took in each run.
@@ -33,29 +34,32 @@ std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> n
     const auto count = static_cast<double>(runs.size());
     for (size_t index = 0; index < runs.size(); ++index) {
       const Run& run = runs[index];
-      require_alike(base.front().measure, base.front().name, run.measure, run.name);
-      result.samples.*side += static_cast<double>(run.total.samples) / count;
-      result.total.*side += value_of(run.total, run.measure) / count;
+      const std::vector<HotSpot> spots = run.compared_functions();
+      profile::Totals total;
+      for (const HotSpot& hot : spots) total += hot.self;
+      result.samples.*side += static_cast<double>(total.samples) / count;
+      result.total.*side += value_of(total, run.measure) / count;
 
-      const std::vector<u32>& numbers =
-          result.numbers.emplace_back(pairing.add_run(sightings_in(run)));
+      const std::vector<u32> numbers = pairing.add_run(candidates_in(run, spots, total.samples));
+      auto& by_function = result.numbers.emplace_back(run.functions.size());
       amounts.resize(pairing.size(),
                      {std::vector<Amount>(base.size()), std::vector<Amount>(next.size())});
       result.changes.resize(pairing.size());
       for (size_t i = 0; i < numbers.size(); ++i) {
-        const HotSpot& spot = run.functions[i];
-        const double self = value_of(spot.self, run.measure);
+        const HotSpot& hot = spots[i];
+        by_function[hot.spot.function] = numbers[i];
+        const double self = value_of(hot.self, run.measure);
         (amounts[numbers[i]].*series)[index] = {
-            self, run.measure.formula ? spot.weight_variance : spot.period_variance};
+            self, run.measure.has_own_weights() ? hot.weight_variance : hot.period_variance};
         result.changes[numbers[i]].self.*side += self / count;
-        result.changes[numbers[i]].total.*side += value_of(spot.total, run.measure) / count;
+        result.changes[numbers[i]].total.*side += value_of(hot.total, run.measure) / count;
       }
     }
   };
   add_side(base, &Sides::base, &Amounts::base);
   add_side(next, &Sides::next, &Amounts::next);
   for (u32 i = 0; i < pairing.size(); ++i) {
-    result.changes[i].identity = pairing[i];
+    result.changes[i].function = pairing[i];
     result.changes[i].number = i;
   }
   return amounts;
@@ -70,12 +74,6 @@ Change::Kind kind_of(const Change& change) {
 
 }  // namespace
 
-Run Run::of(std::string name, const profile::Profile& profile) {
-  Run run{std::move(name), Measure::of(profile), {}, hot_functions(profile)};
-  for (const HotSpot& function : run.functions) run.total += function.self;
-  return run;
-}
-
 bool Comparison::is_unclear(const Change& change) const {
   const double notable = total.base * notable_percent / 100;
   const auto& [plain, own, knows_speed] = change.judgement;
@@ -87,8 +85,18 @@ bool Comparison::is_conclusive() const {
          std::ranges::none_of(changes, [&](const Change& change) { return is_unclear(change); });
 }
 
-Comparison compare(std::span<const Run> base, std::span<const Run> next,
-                   std::optional<double> gate) {
+Comparison compare(std::span<Run> runs, size_t base_runs, std::optional<double> gate) {
+  // An early export does not say how it was selected.
+  const auto with_filters =
+      std::ranges::find_if(runs, [](const Run& run) { return run.filters.has_value(); });
+  for (const Run& run : runs) {
+    require_alike(runs.front().measure, runs.front().name, run.measure, run.name);
+    if (run.filters)
+      require_alike(with_filters->filters, with_filters->name, run.filters, run.name);
+  }
+  choose_threads(runs);
+  const std::span<const Run> base = runs.first(base_runs);
+  const std::span<const Run> next = runs.subspan(base_runs);
   Comparison result{.measure = base.front().measure,
                     .base_runs = base.size(),
                     .new_runs = next.size(),

@@ -1,23 +1,18 @@
 // What grew and shrank between the base runs and the new ones.
 #pragma once
 
-#include "analysis/hot_spots.h"
-#include "analysis/inputs.h"
 #include "analysis/noise.h"
+#include "analysis/run.h"
 
 namespace jitinject::analysis {
 
-struct Run {
-  std::string name;
-  Measure measure;
-  profile::Totals total;
-  std::vector<HotSpot> functions;
+// Runs are compared by their periods, so that they may be sampled at different rates, unless the
+// user asked for weights.
+inline std::string_view unit_compared(const profile::Measure& measure) {
+  return measure.has_own_weights() ? std::string_view(measure.unit) : measure.period_unit();
+}
 
-  static Run of(std::string name, const profile::Profile& profile);
-};
-
-// Periods, so that runs may be sampled at different rates, unless there are weights. Each is the
-// mean over a side's runs.
+// Each amount is the mean over a side's runs.
 struct Sides {
   double base = 0;
   double next = 0;
@@ -28,7 +23,7 @@ struct Change {
   static constexpr std::array<std::string_view, 5> kWords{"noise", "grew", "shrank", "came",
                                                           "went"};
 
-  profile::Identity identity;
+  Function function;
   Sides self;
   Sides total;
   Judgement judgement;
@@ -38,7 +33,7 @@ struct Change {
 };
 
 struct Comparison {
-  Measure measure;
+  profile::Measure measure;
   size_t base_runs = 0;
   size_t new_runs = 0;
   Sides samples;
@@ -51,8 +46,8 @@ struct Comparison {
   double shortfall = 0;
   std::vector<Change>
       changes;  // Regressions, then all beyond noise, then the rest; the largest first.
-  // For each run, the base's first, the number of each of its functions.
-  std::vector<std::vector<u32>> numbers;
+  // For each run, the base's first, the number of each function that was compared.
+  std::vector<ById<profile::FunctionId, std::optional<u32>>> numbers;
 
   bool has_regression() const { return !changes.empty() && changes.front().regressed; }
   double limit() const { return total.base * gate.value_or(0) / 100; }
@@ -61,8 +56,7 @@ struct Comparison {
   bool is_conclusive() const;
 };
 
-// Throws unless all runs are of one event, and weighed alike.
-Comparison compare(std::span<const Run> base, std::span<const Run> next,
-                   std::optional<double> gate);
+// The base's runs come first. Throws unless all are of one event, and weighed and selected alike.
+Comparison compare(std::span<Run> runs, size_t base_runs, std::optional<double> gate);
 
 }  // namespace jitinject::analysis

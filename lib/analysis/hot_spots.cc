@@ -1,108 +1,106 @@
 #include "analysis/hot_spots.h"
 
-#include <numeric>
-
 #include "analysis/spot_counter.h"
 
 namespace jitinject::analysis {
 namespace {
 
-using profile::FunctionTable;
-using profile::Identity;
+using profile::FunctionId;
 using profile::Location;
 using profile::Profile;
 
-Places functions_in(const Profile& profile, const FunctionTable& functions) {
-  Places places;
-  for (u32 id = 0; id < functions.size(); ++id) places.spots.push_back(functions[id]);
-  for (u32 id = 0; id < profile.locations.size(); ++id) {
-    const Location& location = profile.locations[id];
-    places.spot_numbers.push_back(functions.at(location, location.lines.back()).function);
-    places.end_location();
+SpotTable functions_in(const Profile& profile) {
+  SpotTable table;
+  for (const FunctionId id : profile.functions.ids()) table.spots.push_back({id});
+  for (const Location& location : profile.locations) {
+    table.spot_numbers.push_back(number_of(profile.codes[location.code].function));
+    table.end_location();
   }
-  return places;
+  return table;
 }
 
-Places lines_in(const Profile& profile, const FunctionTable& functions) {
-  // A native function's copies, inlined or not, share their lines.
-  profile::Interner<Identity> owners;
-  std::vector<u32> owner_of(functions.size());
-  for (u32 id = 0; id < functions.size(); ++id) {
-    Identity identity = functions[id];
-    if (identity.kind != profile::CodeKind::kJit) identity.variant.clear();
-    owner_of[id] = owners.add(std::move(identity));
-  }
-
-  Places places;
-  std::map<std::tuple<u32, std::string_view, u32>, u32> numbers;
-  const auto spot_at = [&](u32 owner, std::string_view file, u32 line) {
-    if (line == 0 || file.empty()) std::tie(file, line) = std::pair("", 0);
-    const auto [entry, is_new] = numbers.try_emplace({owner, file, line}, places.spots.size());
-    if (!is_new) return entry->second;
-    Identity& identity = places.spots.emplace_back(owners[owner]);
-    identity.line = line;
-    if (line != 0) identity.file = file;
-    return entry->second;
-  };
-  for (u32 id = 0; id < profile.locations.size(); ++id) {
-    const Location& location = profile.locations[id];
-    for (const profile::Line& line : location.lines) {
-      places.spot_numbers.push_back(spot_at(owner_of[functions.at(location, line).function],
-                                            profile.functions[line.function].file, line.number));
+// A native function's copies, inlined or not, differ only in their addresses, and share their
+// lines.
+ById<FunctionId, FunctionId> first_copies(const Profile& profile) {
+  Interner<std::tuple<CodeKind, std::string_view, std::string_view, std::string_view>> natives;
+  std::vector<FunctionId> firsts;
+  ById<FunctionId, FunctionId> copies;
+  for (const FunctionId id : profile.functions.ids()) {
+    const Function& function = profile.functions[id];
+    if (function.kind == CodeKind::kJit) {
+      copies.append(id);
+      continue;
     }
-    places.end_location();
+    const u32 number =
+        natives.add({function.kind, function.name, function.signature, function.file});
+    if (number == firsts.size()) firsts.push_back(id);
+    copies.append(firsts[number]);
   }
-  return places;
+  return copies;
 }
 
-void sort_by(Order order, std::vector<HotSpot>& spots) {
-  const auto key = [&](const HotSpot& spot) {
-    const auto [first, second] = order == Order::kSelf
-                                     ? std::pair(spot.self.weight, spot.total.weight)
-                                     : std::pair(spot.total.weight, spot.self.weight);
-    return std::tuple<u64, u64, const std::string&, const std::string&, u32>(
-        ~first, ~second, spot.identity.name, spot.identity.file, spot.identity.line);
+SpotTable lines_in(const Profile& profile) {
+  const ById<FunctionId, FunctionId> copies = first_copies(profile);
+  SpotTable table{{{profile::kNoFrames}}};
+  Interner<std::tuple<FunctionId, profile::FileId, u32>> numbers;
+  numbers.add({profile::kNoFrames, profile::kNoFile, 0});
+  const auto add = [&](const profile::Frame& frame) {
+    const bool has_line = frame.line != 0 && frame.file != profile::kNoFile;
+    const Spot spot = has_line ? Spot{copies[frame.function], frame.file, frame.line}
+                               : Spot{copies[frame.function]};
+    table.spot_numbers.push_back(numbers.add({spot.function, spot.file, spot.line}));
+    if (table.spots.size() < numbers.size()) table.spots.push_back(spot);
   };
-  std::ranges::stable_sort(spots, {}, key);
-}
-
-std::vector<u32> all_stacks(const Profile& profile) {
-  std::vector<u32> stacks(profile.stacks.size());
-  std::iota(stacks.begin(), stacks.end(), 0);
-  return stacks;
+  for (const Location& location : profile.locations) {
+    std::ranges::for_each(location.inlined, add);
+    add(profile.outer_frame(location));
+    table.end_location();
+  }
+  return table;
 }
 
 }  // namespace
 
-std::vector<u32> compared_stacks(const Profile& profile) {
-  if (!profile.has_waits) return all_stacks(profile);
-  std::vector<u32> stacks;
-  for (const profile::Thread& thread : profile::threads_of(profile)) {
-    if (!thread.is_idle) stacks.insert(stacks.end(), thread.stacks.begin(), thread.stacks.end());
-  }
-  return stacks;
+Function Top::function_of(const HotSpot& hot) const {
+  Function function = profile.functions[hot.spot.function];
+  if (!has_lines) return function;
+  if (function.kind != CodeKind::kJit) function.variant.clear();
+  function.line = hot.spot.line;
+  if (hot.spot.line != 0) function.file = profile.files[hot.spot.file];
+  return function;
 }
 
-std::vector<HotSpot> hot_functions(const Profile& profile) {
-  const FunctionTable functions(profile);
-  SpotCounter counter(profile, functions, functions_in(profile, functions));
-  return counter.count(compared_stacks(profile));
-}
-
-Top rank(const Profile& profile, bool by_lines, Order order) {
-  const FunctionTable functions(profile);
-  SpotCounter counter(profile, functions, (by_lines ? lines_in : functions_in)(profile, functions));
-  Top top{Measure::of(profile), profile.total, by_lines};
-  if (!profile.has_waits) {
-    sort_by(order, top.spots = counter.count(all_stacks(profile)));
+Top count_spots(const Profile& profile, bool by_lines) {
+  SpotCounter counter(profile, by_lines ? lines_in(profile) : functions_in(profile));
+  Top top{profile, by_lines};
+  if (!profile.measure.has_waits()) {
+    top.spots = counter.count(profile.stacks.select([](profile::StackId) { return true; }));
     return top;
   }
   top.threads = profile::threads_of(profile);
   for (size_t thread = 0; thread < top.threads.size(); ++thread) {
-    std::vector<HotSpot> spots = counter.count(top.threads[thread].stacks);
-    sort_by(order, spots);
-    for (HotSpot& spot : spots) top.spots.emplace_back(std::move(spot)).thread = thread;
+    for (HotSpot& spot : counter.count(top.threads[thread].stacks))
+      top.spots.emplace_back(std::move(spot)).thread = thread;
   }
+  return top;
+}
+
+Top rank(const Profile& profile, bool by_lines, Order order) {
+  Top top = count_spots(profile, by_lines);
+  const auto amounts = [&](const HotSpot& hot) {
+    return order == Order::kSelf ? std::tuple(hot.thread, ~hot.self.weight, ~hot.total.weight)
+                                 : std::tuple(hot.thread, ~hot.total.weight, ~hot.self.weight);
+  };
+  // Ties go by all that a row shows, so the order does not depend on how the profile was read.
+  const auto texts = [&](const HotSpot& hot) {
+    const Function& function = profile.functions[hot.spot.function];
+    const std::string& file = hot.spot.line != 0 ? profile.files[hot.spot.file] : function.file;
+    return std::tie(function.name, file, by_lines ? hot.spot.line : function.line, function.column,
+                    function.signature, hot.spot.function);
+  };
+  std::ranges::sort(top.spots, [&](const HotSpot& a, const HotSpot& b) {
+    return amounts(a) != amounts(b) ? amounts(a) < amounts(b) : texts(a) < texts(b);
+  });
   return top;
 }
 

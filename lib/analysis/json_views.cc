@@ -10,18 +10,19 @@ using Json = nlohmann::ordered_json;
 constexpr int kTopVersion = 1;
 constexpr int kDiffVersion = 1;
 
-Json described(const profile::Identity& identity) {
-  constexpr std::array kKinds{"jit", "native", "kernel", "other"};
-  return {{"name", identity.name},     {"signature", identity.signature},
-          {"file", identity.file},     {"line", identity.line},
-          {"column", identity.column}, {"kind", kKinds[static_cast<size_t>(identity.kind)]}};
+Json described(const Function& function) {
+  constexpr std::array kKinds{"jit", "native", "kernel", "other", "other"};
+  return {{"name", function.name},     {"signature", function.signature},
+          {"file", function.file},     {"line", function.line},
+          {"column", function.column}, {"kind", kKinds[static_cast<size_t>(function.kind)]}};
 }
 
-Json front_matter(int version, const Measure& measure, std::string_view unweighted) {
+Json front_matter(int version, const profile::Measure& measure, std::string_view unit) {
   return {{"schema_version", version},
           {"event", measure.event},
-          {"weight", measure.formula ? Json(*measure.formula) : Json()},
-          {"unit", measure.formula ? measure.unit : unweighted}};
+          {"weight",
+           measure.has_own_weights() ? Json(measure.formula.value_or(measure.event)) : Json()},
+          {"unit", unit}};
 }
 
 double percent_of(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
@@ -40,9 +41,9 @@ std::string written(const Json& json) {
 }  // namespace
 
 std::string as_json(const Top& top, size_t limit) {
-  Json json = front_matter(kTopVersion, top.measure, "samples");
-  json["samples"] = top.total.samples;
-  json["total"] = top.total.weight;
+  Json json = front_matter(kTopVersion, top.profile.measure, top.profile.measure.unit);
+  json["samples"] = top.profile.total.samples;
+  json["total"] = top.profile.total.weight;
   for (const profile::Thread& thread : top.threads) {
     json["threads"].push_back({{"name", thread.name},
                                {"pid", thread.pid},
@@ -53,10 +54,12 @@ std::string as_json(const Top& top, size_t limit) {
   }
   Json& rows = json["functions"] = Json::array();
   for (const HotSpot& spot : std::span(top.spots).first(std::min(limit, top.spots.size()))) {
-    Json& row = rows.emplace_back(described(spot.identity));
+    Json& row = rows.emplace_back(described(top.function_of(spot)));
     row["self"] = spot.self.weight;
     row["total"] = spot.total.weight;
-    row["tiers"] = spot.tiers;
+    std::map<std::string, u64> tiers;
+    for (const auto& [tier, weight] : spot.tiers) tiers[top.profile.tiers[tier].name] = weight;
+    row["tiers"] = tiers;
     if (top.threads.empty()) continue;
     row["thread"] = top.threads[spot.thread].name;
     row["tid"] = top.threads[spot.thread].tid;
@@ -66,8 +69,7 @@ std::string as_json(const Top& top, size_t limit) {
 }
 
 std::string as_json(const Comparison& comparison, size_t limit) {
-  Json json = front_matter(kDiffVersion, comparison.measure,
-                           comparison.measure.period_is_time ? "nanoseconds" : "events");
+  Json json = front_matter(kDiffVersion, comparison.measure, unit_compared(comparison.measure));
   const auto& [base, next] = comparison.total;
   json["base"] = {
       {"runs", comparison.base_runs}, {"samples", comparison.samples.base}, {"total", base}};
@@ -84,7 +86,7 @@ std::string as_json(const Comparison& comparison, size_t limit) {
   for (const Change& change : comparison.changes) {
     if (rows.size() >= limit && !change.regressed) break;
     const Growth& growth = change.judgement.plain;
-    Json& row = rows.emplace_back(described(change.identity));
+    Json& row = rows.emplace_back(described(change.function));
     row["base"] = {{"self", change.self.base},
                    {"total", change.total.base},
                    {"self_percent", percent_of(change.self.base, base)}};

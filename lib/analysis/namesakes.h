@@ -7,15 +7,15 @@
 
 namespace jitinject::analysis {
 
-using Namesakes = std::vector<const Sighting*>;
+using Namesakes = std::vector<const Candidate*>;
 
 // By a line of the earlier file, how far the function there has moved. Known for those whose name
 // is theirs alone.
 using Shifts = std::map<u32, i64>;
 
 // Each pair has the earlier one first.
-std::vector<std::pair<const Sighting*, const Sighting*>> pair_namesakes(Namesakes earlier,
-                                                                        Namesakes later,
-                                                                        const Shifts& shifts);
+std::vector<std::pair<const Candidate*, const Candidate*>> pair_namesakes(Namesakes earlier,
+                                                                          Namesakes later,
+                                                                          const Shifts& shifts);
 
 }  // namespace jitinject::analysis

@@ -9,26 +9,26 @@ namespace {
 constexpr u32 kNew = UINT32_MAX;
 
 // The functions of one file, by name and signature: the earlier and the later ones.
-using ByName = std::map<std::tuple<profile::CodeKind, std::string_view, std::string_view>,
+using ByName = std::map<std::tuple<CodeKind, std::string_view, std::string_view>,
                         std::pair<Namesakes, Namesakes>>;
 
-auto name_of(const Sighting& sighting) {
-  const profile::Identity& identity = sighting.identity;
-  return ByName::key_type(identity.kind, identity.name, identity.signature);
+auto name_of(const Candidate& candidate) {
+  const Function& function = candidate.function;
+  return ByName::key_type(function.kind, function.name, function.signature);
 }
 
 Shifts shifts_in(const ByName& file) {
   Shifts shifts;
   for (const auto& [name, sides] : file) {
     if (sides.first.size() != 1 || sides.second.size() != 1) continue;
-    const u32 line = sides.first.front()->identity.line;
-    shifts[line] = i64{sides.second.front()->identity.line} - line;
+    const u32 line = sides.first.front()->function.line;
+    shifts[line] = i64{sides.second.front()->function.line} - line;
   }
   return shifts;
 }
 
 // A function's file may be known in one run only: from a dump's lines, or not from a map.
-ByName left_over_without_file(std::span<const Sighting> known, std::span<const Sighting> run,
+ByName left_over_without_file(std::span<const Candidate> known, std::span<const Candidate> run,
                               std::span<const u32> numbers) {
   std::vector<bool> is_paired(known.size());
   for (const u32 number : numbers) {
@@ -42,7 +42,7 @@ ByName left_over_without_file(std::span<const Sighting> known, std::span<const S
     if (numbers[i] == kNew) left_over[name_of(run[i])].second.push_back(&run[i]);
   }
   std::erase_if(left_over, [](const auto& entry) {
-    const auto lacks_file = [](const Sighting* each) { return each->identity.file.empty(); };
+    const auto lacks_file = [](const Candidate* each) { return each->function.file.empty(); };
     return !std::ranges::all_of(entry.second.first, lacks_file) &&
            !std::ranges::all_of(entry.second.second, lacks_file);
   });
@@ -51,11 +51,11 @@ ByName left_over_without_file(std::span<const Sighting> known, std::span<const S
 
 }  // namespace
 
-void Pairing::follow_files(std::span<const Sighting> run) {
+void Pairing::follow_files(std::span<const Candidate> run) {
   Files earlier;
   Files later;
-  for (size_t i = 0; i < known_.size(); ++i) earlier[files_[i]].insert(known_[i].identity.name);
-  for (const Sighting& each : run) later[each.identity.file].insert(each.identity.name);
+  for (size_t i = 0; i < known_.size(); ++i) earlier[files_[i]].insert(known_[i].function.name);
+  for (const Candidate& each : run) later[each.function.file].insert(each.function.name);
   std::map<std::string, std::string, std::less<>> moved;
   for (const auto& [now, before] : pair_files(earlier, later)) moved.emplace(before, now);
   for (std::string& file : files_) {
@@ -63,13 +63,13 @@ void Pairing::follow_files(std::span<const Sighting> run) {
   }
 }
 
-std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
+std::vector<u32> Pairing::add_run(std::span<const Candidate> run) {
   follow_files(run);
   std::map<std::string_view, ByName> by_file;
   for (size_t i = 0; i < known_.size(); ++i)
     by_file[files_[i]][name_of(known_[i])].first.push_back(&known_[i]);
-  for (const Sighting& each : run)
-    by_file[each.identity.file][name_of(each)].second.push_back(&each);
+  for (const Candidate& each : run)
+    by_file[each.function.file][name_of(each)].second.push_back(&each);
 
   std::vector<u32> numbers(run.size(), kNew);
   const auto pair_up = [&](const ByName& file) {
@@ -90,7 +90,7 @@ std::vector<u32> Pairing::add_run(std::span<const Sighting> run) {
       files_.emplace_back();
     }
     known_[numbers[i]] = run[i];
-    files_[numbers[i]] = run[i].identity.file;
+    files_[numbers[i]] = run[i].function.file;
   }
   return numbers;
 }

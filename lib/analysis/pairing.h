@@ -1,12 +1,15 @@
 // Finds the same function in several runs, though its folder, line and address differ.
 #pragma once
 
-#include "profile/identity.h"
+#include <span>
+
+#include "base/function.h"
 
 namespace jitinject::analysis {
 
-struct Sighting {
-  profile::Identity identity;
+// A function of one run, which may be the same as one of another.
+struct Candidate {
+  Function function;
   double share = 0;  // of its run
 };
 
@@ -14,17 +17,17 @@ class Pairing {
  public:
   // Gives each function of a run its number: that of the same function in an earlier run, or the
   // next free one.
-  std::vector<u32> add_run(std::span<const Sighting> run);
+  std::vector<u32> add_run(std::span<const Candidate> run);
 
   // As it was last seen.
-  const profile::Identity& operator[](u32 function) const { return known_[function].identity; }
+  const Function& operator[](u32 number) const { return known_[number].function; }
   u32 size() const { return known_.size(); }
 
  private:
   // Gives the known files the paths that they have in this run.
-  void follow_files(std::span<const Sighting> run);
+  void follow_files(std::span<const Candidate> run);
 
-  std::vector<Sighting> known_;
+  std::vector<Candidate> known_;
   std::vector<std::string>
       files_;  // For each of those, its file as the latest run to have it names it.
 };

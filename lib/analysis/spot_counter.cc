@@ -5,18 +5,13 @@
 namespace jitinject::analysis {
 namespace {
 
+using profile::LocationId;
+using profile::StackId;
+
 constexpr u32 kNoRow = UINT32_MAX;
 
 double variance_of(u64 sum, u64 samples) {
   return static_cast<double>(sum) * static_cast<double>(sum) / static_cast<double>(samples);
-}
-
-// Every wait ends in the scheduler, so it counts for the innermost frame that is most likely the
-// program's own.
-u8 claim_to_a_wait(const profile::Identity& function, const std::string& tier) {
-  if (function.kind == profile::CodeKind::kJit)
-    return tier.empty() && function.file.empty() ? 2 : 3;
-  return function.kind == profile::CodeKind::kNative;
 }
 
 }  // namespace
@@ -25,34 +20,42 @@ u8 claim_to_a_wait(const profile::Identity& function, const std::string& tier) {
 class SpotCounter::Part {
  public:
   explicit Part(const SpotCounter& counter)
-      : counter_(counter), totals_(counter.places_.spots.size()) {}
+      : counter_(counter), totals_(counter.table_.spots.size()) {}
 
-  void add(u32 stack) {
+  void add(StackId stack) {
     const profile::Profile& profile = counter_.profile_;
     profile.stacks.prefetch_after(stack);
-    const profile::Totals totals = profile.stacks.totals[stack];
-    const Words locations = profile.locations_of(stack);
-    for (const u32 location : locations.empty() ? Words(&counter_.no_frames_, 1) : locations) {
-      for (const u32 spot : counter_.places_.at(location)) {
+    const profile::Totals totals = profile.stacks.totals(stack);
+    const u32 mark = number_of(stack) + 1;
+    const auto enter = [&](LocationId location) {
+      for (const u32 spot : counter_.table_.at(location)) {
         Total& total = totals_[spot];
-        const u32 last = std::exchange(total.after_last_stack, stack + 1);
+        const u32 last = std::exchange(total.last_stack, mark);
         if (last == 0) entered_.push_back(spot);
-        if (last != stack + 1) total.sum += totals;
+        if (last == mark) continue;
+        // A Builder has checked the whole, so these sums need not saturate.
+        total.sum = {total.sum.samples + totals.samples, total.sum.period + totals.period,
+                     total.sum.weight + totals.weight};
       }
-    }
+    };
+    const auto locations = profile.locations_of(stack);
+    if (locations.empty()) enter(counter_.no_frames_);
+    for (const LocationId location : locations) enter(location);
     const u32 own = own_locations_.add(counter_.own_location(stack));
     if (own == selves_.size()) selves_.emplace_back();
     selves_[own].add(totals, profile.owner_of(stack).state);
   }
 
-  // Leaves it empty. `spot_of` gives the HotSpot with a number.
-  template <class SpotOf>
-  void move_to(const SpotOf& spot_of) {
-    for (const u32 spot : entered_) spot_of(spot).total += std::exchange(totals_[spot], {}).sum;
+  // Leaves this part empty. `row_of` gives the HotSpot for a spot's number.
+  template <class RowOf>
+  void move_to(const RowOf& row_of) {
+    for (const u32 spot : entered_) row_of(spot).total += std::exchange(totals_[spot], {}).sum;
     for (u32 own = 0; own < selves_.size(); ++own) {
-      const u32 location = own_locations_[own];
-      selves_[own].add_to(spot_of(counter_.places_.at(location).front()),
-                          counter_.tiers_[location]);
+      const LocationId location = own_locations_[own];
+      selves_[own].add_to(row_of(counter_.table_.at(location).front()),
+                          location == counter_.no_frames_
+                              ? profile::kNoTier
+                              : counter_.profile_.code_at(location).tier);
     }
     entered_.clear();
     own_locations_ = {};
@@ -62,7 +65,7 @@ class SpotCounter::Part {
  private:
   struct Total {
     profile::Totals sum;
-    u32 after_last_stack = 0;
+    u32 last_stack = 0;  // its number plus 1, so that recursion counts once
   };
 
   struct Self {
@@ -83,89 +86,76 @@ class SpotCounter::Part {
       period_variance += variance_of(totals.period, totals.samples);
     }
 
-    void add_to(HotSpot& spot, std::string_view tier) const {
-      spot.self += sum;
-      spot.weight_variance += weight_variance;
-      spot.period_variance += period_variance;
-      for (size_t state = 0; state < states.size(); ++state) spot.states[state] += states[state];
-      if (!tier.empty() && sum.weight != 0) spot.tiers[std::string(tier)] += sum.weight;
+    void add_to(HotSpot& row, profile::TierId tier) const {
+      row.self += sum;
+      row.weight_variance += weight_variance;
+      row.period_variance += period_variance;
+      for (size_t state = 0; state < states.size(); ++state) row.states[state] += states[state];
+      if (tier == profile::kNoTier || sum.weight == 0) return;
+      const auto known =
+          std::ranges::find(row.tiers, tier, &std::pair<profile::TierId, u64>::first);
+      (known == row.tiers.end() ? row.tiers.emplace_back(tier, 0) : *known).second += sum.weight;
     }
   };
 
   const SpotCounter& counter_;
   BigArray<Total> totals_;  // by spot
   std::vector<u32> entered_;
-  profile::Interner<u32> own_locations_;
+  Interner<LocationId> own_locations_;
   std::vector<Self> selves_;
 };
 
-SpotCounter::SpotCounter(const profile::Profile& profile, const profile::FunctionTable& functions,
-                         Places places)
+SpotCounter::SpotCounter(const profile::Profile& profile, SpotTable table)
     : profile_(profile),
-      places_(std::move(places)),
-      no_frames_(profile.locations.size()),
-      tiers_(no_frames_ + 1),
-      claims_(no_frames_),
+      table_(std::move(table)),
+      no_frames_{profile.locations.size()},
       parts_(pipeline_slots()),
-      rows_(places_.spots.size() + 1, kNoRow) {
-  places_.spot_numbers.push_back(places_.spots.size());
-  places_.end_location();
-  places_.spots.push_back({.name = "[no frames]"});
-  parallel_blocks(profile.locations.size(), [&](size_t begin, size_t end) {
-    for (size_t id = begin; id < end; ++id) {
-      const profile::Location& location = profile.locations[id];
-      const profile::FunctionTable::Entry& entry = functions.at(location, location.lines.back());
-      tiers_[id] = entry.tier;
-      claims_[id] = claim_to_a_wait(functions[entry.function], entry.tier);
-    }
-  });
+      rows_(table_.spots.size(), kNoRow) {
+  table_.spot_numbers.push_back(0);
+  table_.end_location();
+  if (!profile.measure.has_waits()) return;
+  for (const LocationId id : profile.locations.ids())
+    distances_.append(profile.function_at(id).distance_from_program());
 }
 
 SpotCounter::~SpotCounter() = default;
 
-u32 SpotCounter::own_location(u32 stack) const {
-  const Words locations = profile_.locations_of(stack);
+// Every wait ends in the scheduler, so it counts for the innermost of the frames that are closest
+// to the program.
+LocationId SpotCounter::own_location(StackId stack) const {
+  const auto locations = profile_.locations_of(stack);
   if (locations.empty()) return no_frames_;
   if (profile_.owner_of(stack).state == profile::State::kRunning) return locations.front();
-  return std::ranges::max(locations, {}, [&](u32 location) { return claims_[location]; });
+  return std::ranges::min(locations, {}, [&](LocationId id) { return distances_[id]; });
 }
 
-std::vector<HotSpot> SpotCounter::count(Words stacks) {
+std::vector<HotSpot> SpotCounter::count(std::span<const StackId> stacks) {
   std::vector<HotSpot> rows;
-  rows.reserve(places_.spots.size());
+  rows.reserve(table_.spots.size());
   std::vector<u32> entered;  // the spot of each row
-  const auto spot_of = [&](u32 spot) -> HotSpot& {
+  const auto row_of = [&](u32 spot) -> HotSpot& {
     if (rows_[spot] == kNoRow) {
       rows_[spot] = rows.size();
-      rows.push_back({places_.spots[spot]});
+      rows.push_back({table_.spots[spot]});
       entered.push_back(spot);
     }
     return rows[rows_[spot]];
   };
 
-  // The parts are joined in order, since a sum of variances depends on that. Few keep it short.
+  // The parts are joined in order, since a sum of variances depends on that. Joining is serial, so
+  // there are few.
   constexpr size_t kMostParts = 8;
   const size_t part_size = std::max(kBlockSize, divide_up(stacks.size(), kMostParts));
   pipeline(
       divide_up(stacks.size(), part_size),
       [&](size_t part, size_t slot) {
         if (!parts_[slot]) parts_[slot] = std::make_unique<Part>(*this);
-        const Words rest = stacks.subspan(part * part_size);
-        for (const u32 stack : rest.first(std::min(part_size, rest.size())))
+        const std::span<const StackId> rest = stacks.subspan(part * part_size);
+        for (const StackId stack : rest.first(std::min(part_size, rest.size())))
           parts_[slot]->add(stack);
       },
-      [&](size_t /*part*/, size_t slot) { parts_[slot]->move_to(spot_of); });
-
-  // In place, because with a row for each line a copy would be most of the run's memory.
-  std::vector<u32> sorted = entered;
-  std::ranges::sort(sorted);
-  for (u32 row = 0; row < rows.size(); ++row) {
-    const u32 from = std::exchange(rows_[sorted[row]], kNoRow);
-    if (from == row) continue;
-    std::swap(rows[row], rows[from]);
-    entered[from] = entered[row];
-    rows_[entered[from]] = from;
-  }
+      [&](size_t /*part*/, size_t slot) { parts_[slot]->move_to(row_of); });
+  for (const u32 spot : entered) rows_[spot] = kNoRow;
   return rows;
 }
 

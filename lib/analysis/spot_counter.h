@@ -1,44 +1,42 @@
 #pragma once
 
 #include "analysis/hot_spots.h"
-#include "profile/function_table.h"
 
 namespace jitinject::analysis {
 
-// All the functions or lines of a profile, before any stack is counted.
-struct Places {
-  std::vector<profile::Identity> spots;
+// All the functions or lines of a profile, before any stack is counted. The first is kNoFrames.
+struct SpotTable {
+  std::vector<Spot> spots;
   // The spots of all locations, end to end and each one's innermost first, and where each begins.
   std::vector<u32> spot_numbers;
   std::vector<u32> firsts{0};
 
   void end_location() { firsts.push_back(spot_numbers.size()); }
-  Words at(u32 location) const {
-    return Words(spot_numbers).subspan(firsts[location], firsts[location + 1] - firsts[location]);
+  Words at(profile::LocationId location) const {
+    const u32 first = firsts[number_of(location)];
+    return Words(spot_numbers).subspan(first, firsts[number_of(location) + 1] - first);
   }
 };
 
 // Adds up stacks by the spots that they come through.
 class SpotCounter {
  public:
-  SpotCounter(const profile::Profile& profile, const profile::FunctionTable& functions,
-              Places places);
+  SpotCounter(const profile::Profile& profile, SpotTable table);
   ~SpotCounter();
 
-  // The spots that these stacks come through, in the order of Places::spots.
-  std::vector<HotSpot> count(Words stacks);
+  // The spots that these stacks come through.
+  std::vector<HotSpot> count(std::span<const profile::StackId> stacks);
 
  private:
   class Part;
 
-  u32 own_location(u32 stack) const;
+  // The location whose self time the stack is.
+  profile::LocationId own_location(profile::StackId stack) const;
 
   const profile::Profile& profile_;
-  // Stacks without frames are at one more location, which is one more spot.
-  Places places_;
-  u32 no_frames_;
-  std::vector<std::string_view> tiers_;       // by location
-  std::vector<u8> claims_;                    // by location
+  SpotTable table_;
+  profile::LocationId no_frames_;  // one past the profile's, for stacks that have no location
+  ById<profile::LocationId, u8> distances_;   // from the program; only with waits
   std::vector<std::unique_ptr<Part>> parts_;  // by slot
   std::vector<u32> rows_;                     // by spot: its place in what count() is making
 };

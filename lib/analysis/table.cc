@@ -10,6 +10,9 @@ namespace jitinject::analysis {
 namespace {
 
 constexpr size_t kGap = 2;
+// Where no width is asked for, a longer cell sticks out. Otherwise one long name would pad all
+// rows.
+constexpr size_t kWidestPadding = 120;
 
 // In a terminal's cells. fmt knows which characters take two, and shows it by how it pads.
 size_t width_of(std::string_view text) {
@@ -127,7 +130,8 @@ std::string Table::as_text(size_t width) const {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (widths[i] == 0) continue;
       const std::string cell = fitted(cell_at(i), columns[i].kind, widths[i]);
-      const std::string padding(widths[i] - width_of(cell), ' ');
+      const size_t padded = width ? widths[i] : std::min(widths[i], kWidestPadding);
+      const std::string padding(padded - std::min(padded, width_of(cell)), ' ');
       line += (columns[i].kind == Column::kNumber ? padding + cell : cell + padding) +
               std::string(kGap, ' ');
     }

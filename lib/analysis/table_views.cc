@@ -6,12 +6,12 @@
 
 #include "analysis/views.h"
 #include "base/text.h"
-#include "profile/function_table.h"
+#include "profile/names.h"
 
 namespace jitinject::analysis {
 namespace {
 
-using profile::Identity;
+using profile::Measure;
 
 std::string share_of(double part, double whole) {
   if (part == 0) return "0%";
@@ -27,7 +27,7 @@ std::string signed_share_of(double part, double whole) {
 }
 
 bool is_time(const Measure& measure) {
-  return measure.formula ? measure.unit == "nanoseconds" : measure.period_is_time;
+  return measure.has_own_weights() ? measure.unit == "nanoseconds" : measure.period_is_time;
 }
 
 // To three digits.
@@ -44,24 +44,33 @@ std::string quantity(double value, const Measure& measure) {
 }
 
 // Paths in the current folder are shown from there.
-std::string short_place(const Identity& identity) {
+std::string short_place(const Function& function) {
   std::error_code ignored;
   static const std::string folder =
       printable(std::filesystem::current_path(ignored).string()) + '/';
-  const std::string place = profile::place_of(identity);
+  const std::string place = profile::place_of(function);
   return folder.size() > 2 && place.starts_with(folder) ? place.substr(folder.size()) : place;
 }
 
-// A namesake that is not shown needs no telling apart.
-template <class Row>
-std::vector<std::string> names_of(const std::vector<Row>& rows, size_t shown = SIZE_MAX) {
-  std::vector<const Identity*> identities(std::min(shown, rows.size()));
-  for (size_t i = 0; i < identities.size(); ++i) identities[i] = &rows[i].identity;
-  return profile::distinct_names(identities, false);
+// Only the functions that are shown are given, because a hidden namesake needs no telling apart.
+std::vector<std::string> names_of(std::span<const Function> shown) {
+  std::vector<const Function*> functions;
+  for (const Function& function : shown) functions.push_back(&function);
+  return profile::distinct_names(functions, false);
 }
 
-std::string split_over_tiers(const HotSpot& spot) {
-  std::vector<std::pair<std::string, u64>> tiers(spot.tiers.begin(), spot.tiers.end());
+std::vector<Function> first_functions(const Top& top, size_t limit) {
+  std::vector<Function> functions;
+  for (const HotSpot& spot : top.spots | std::views::take(std::min(limit, top.spots.size())))
+    functions.push_back(top.function_of(spot));
+  return functions;
+}
+
+std::string split_over_tiers(const Top& top, const HotSpot& spot) {
+  std::vector<std::pair<std::string, u64>> tiers;
+  for (const auto& [tier, weight] : spot.tiers)
+    tiers.emplace_back(top.profile.tiers[tier].name, weight);
+  std::ranges::sort(tiers);
   std::ranges::stable_sort(tiers, std::greater{}, &std::pair<std::string, u64>::second);
   std::vector<std::string> parts;
   for (const auto& [tier, weight] : tiers) {
@@ -81,14 +90,12 @@ Sentence overall(const Comparison& comparison) {
                        counted(std::llround(samples), "sample"),
                        runs > 1 ? fmt::format(", mean of {} runs", runs) : "");
   };
-  return {
-      fmt::format(
-          "{{}} went from {} to {}: {}.",
-          side(comparison.total.base, comparison.samples.base, comparison.base_runs),
-          side(comparison.total.next, comparison.samples.next, comparison.new_runs),
-          signed_share_of(comparison.total.next - comparison.total.base, comparison.total.base)),
-      {measure.formula && !measure.has_waits ? fmt::format("{} of {}", measure.unit, measure.event)
-                                             : measure.event}};
+  return {fmt::format("{{}} went from {} to {}: {}.",
+                      side(comparison.total.base, comparison.samples.base, comparison.base_runs),
+                      side(comparison.total.next, comparison.samples.next, comparison.new_runs),
+                      signed_share_of(comparison.total.next - comparison.total.base,
+                                      comparison.total.base)),
+          {measure.formula ? fmt::format("{} of {}", measure.unit, measure.event) : measure.event}};
 }
 
 std::string account_of(const profile::Thread& thread, const Measure& measure) {
@@ -103,25 +110,32 @@ std::string account_of(const profile::Thread& thread, const Measure& measure) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-// A few rows for each busy thread, and one sentence for all the idle ones.
+std::string title_of_amounts(const Measure& measure) {
+  if (measure.formula) return "Weight";
+  if (!measure.is_by_period) return "Samples";
+  return measure.period_is_time ? "Nanoseconds" : "Events";
+}
+
+// The table has a few rows for each busy thread, and one sentence for all the idle ones.
 Table table_of_waits(const Top& top, size_t limit) {
   constexpr size_t kFewestRows = 3;
-  const Measure& measure = top.measure;
+  const Measure& measure = top.profile.measure;
   const auto time = [&](u64 value) { return quantity(static_cast<double>(value), measure); };
-  Table table{
-      .heading = {{fmt::format("{} of {} time in {}, the busiest first", time(top.total.weight),
-                               measure.event, counted(top.threads.size(), "thread"))}},
-      .columns = {{"Thread", Column::kName},
-                  {"Self"},
-                  {"Total"},
-                  {"Blocked", Column::kNumber, 3},
-                  {"Preempted", Column::kNumber, 3},
-                  {"Function", Column::kName},
-                  {top.has_lines ? "Line" : "File", Column::kPath, 1}}};
+  Table table{.heading = {{fmt::format("{} of {} time in {}, the busiest first",
+                                       time(top.profile.total.weight), measure.event,
+                                       counted(top.threads.size(), "thread"))}},
+              .columns = {{"Thread", Column::kName},
+                          {"Self"},
+                          {"Total"},
+                          {"Blocked", Column::kNumber, 3},
+                          {"Preempted", Column::kNumber, 3},
+                          {"Function", Column::kName},
+                          {top.has_lines ? "Line" : "File", Column::kPath, 1}}};
   const size_t busy = std::ranges::count(top.threads, false, &profile::Thread::is_idle);
   const bool shows_all = limit == SIZE_MAX;
   const size_t rows_each = std::max(limit / std::max<size_t>(busy, 1), kFewestRows);
-  const std::vector<std::string> names = names_of(top.spots);
+  const std::vector<Function> functions = first_functions(top, SIZE_MAX);
+  const std::vector<std::string> names = names_of(functions);
   std::vector<size_t> shown(top.threads.size());
   for (size_t i = 0; i < top.spots.size() && table.rows.size() < limit; ++i) {
     const HotSpot& spot = top.spots[i];
@@ -133,7 +147,7 @@ Table table_of_waits(const Top& top, size_t limit) {
     table.rows.push_back({label, time(spot.self.weight), time(spot.total.weight),
                           time(spot.states[static_cast<size_t>(profile::State::kBlocked)]),
                           time(spot.states[static_cast<size_t>(profile::State::kPreempted)]),
-                          names[i], short_place(spot.identity)});
+                          names[i], short_place(functions[i])});
   }
   if (const size_t hidden = std::ranges::count(shown, 0)) {
     table.footing.push_back(
@@ -146,29 +160,34 @@ Table table_of_waits(const Top& top, size_t limit) {
 }  // namespace
 
 Table as_table(const Top& top, size_t limit) {
-  if (top.measure.has_waits) return table_of_waits(top, limit);
-  const Measure& measure = top.measure;
-  Table table{.heading = {{counted(top.total.samples, "sample") + " of {}", {measure.event}}},
-              .columns = {{"Self"},
-                          {"Total"},
-                          {measure.formula ? "Weight" : "Samples", Column::kNumber, 3},
-                          {"Function", Column::kName},
-                          {top.has_lines ? "Line" : "File", Column::kPath, 1},
-                          {"Tiers", Column::kTag, 2}}};
+  if (top.profile.measure.has_waits()) return table_of_waits(top, limit);
+  const Measure& measure = top.profile.measure;
+  Table table{
+      .heading = {{counted(top.profile.total.samples, "sample") + " of {}", {measure.event}}},
+      .columns = {{"Self"},
+                  {"Total"},
+                  {title_of_amounts(measure), Column::kNumber, 3},
+                  {"Function", Column::kName},
+                  {top.has_lines ? "Line" : "File", Column::kPath, 1},
+                  {"Tiers", Column::kTag, 2}}};
   Sentence& heading = table.heading.front();
   if (measure.formula) {
-    heading.form += fmt::format(", weighing {} {{}}", grouped(top.total.weight));
+    heading.form += fmt::format(", weighing {} {{}}", grouped(top.profile.total.weight));
     heading.names.push_back(measure.unit);
   } else if (measure.period_is_time) {
-    heading.form += ", " + quantity(static_cast<double>(top.total.period), measure);
+    heading.form += ", " + quantity(static_cast<double>(top.profile.total.period), measure);
+  } else if (measure.is_by_period) {
+    heading.form += ", " + counted(top.profile.total.period, "event");
   }
 
-  const std::vector<std::string> names = names_of(top.spots, limit);
+  const std::vector<Function> functions = first_functions(top, limit);
+  const std::vector<std::string> names = names_of(functions);
   for (size_t i = 0; i < names.size(); ++i) {
     const HotSpot& spot = top.spots[i];
-    table.rows.push_back({share_of(spot.self.weight, top.total.weight),
-                          share_of(spot.total.weight, top.total.weight), grouped(spot.self.weight),
-                          names[i], short_place(spot.identity), split_over_tiers(spot)});
+    table.rows.push_back({share_of(spot.self.weight, top.profile.total.weight),
+                          share_of(spot.total.weight, top.profile.total.weight),
+                          grouped(spot.self.weight), names[i], short_place(functions[i]),
+                          split_over_tiers(top, spot)});
   }
   return table;
 }
@@ -191,7 +210,7 @@ std::vector<Sentence> doubts_about(const Comparison& comparison) {
                      share_of(plain.amount, comparison.total.base),
                      has_spread ? "samples or runs" : "samples",
                      plain.amount > plain.noise ? "a slower machine" : "noise"),
-         {change.identity.name}});
+         {change.function.name}});
   }
   return doubts;
 }
@@ -203,7 +222,7 @@ std::vector<Sentence> blame(const Comparison& comparison) {
     const auto& [plain, own, knows_speed] = change.judgement;
     Sentence sentence{fmt::format("{{}} regressed: its self time grew by {} of the base's total.",
                                   share_of(plain.amount, comparison.total.base)),
-                      {change.identity.name}};
+                      {change.function.name}};
     if (change.total.base > 0 && change.total.next - change.total.base < plain.amount / 2)
       sentence.form += " Its total grew far less, so a callee may have been inlined.";
     if (!knows_speed) sentence.form += " Too little else ran to rule out a slower machine.";
@@ -225,7 +244,7 @@ Table as_table(const Comparison& comparison, size_t limit) {
                           {"Share", Column::kNumber, 1},
                           {"Function", Column::kName},
                           {"File", Column::kPath, 2}}};
-  if (comparison.measure.has_waits) table.heading.push_back({"Idle threads are left out."});
+  if (comparison.measure.has_waits()) table.heading.push_back({"Idle threads are left out."});
   if (comparison.common_factor != 1) {
     table.heading.push_back({fmt::format(
         "Most functions take {:.2f} times as long as before, as on a {} machine. That alone is no "
@@ -233,9 +252,11 @@ Table as_table(const Comparison& comparison, size_t limit) {
         comparison.common_factor, comparison.common_factor > 1 ? "slower" : "faster")});
   }
 
-  const std::vector<std::string> names = names_of(
-      comparison.changes,
-      std::max<size_t>(limit, std::ranges::count(comparison.changes, true, &Change::regressed)));
+  std::vector<Function> functions;
+  for (const Change& change : comparison.changes) {
+    if (functions.size() < limit || change.regressed) functions.push_back(change.function);
+  }
+  const std::vector<std::string> names = names_of(functions);
   for (const Change& change : comparison.changes) {
     const Growth& growth = change.judgement.plain;
     if (table.rows.size() >= limit && !change.regressed) break;
@@ -248,7 +269,7 @@ Table as_table(const Comparison& comparison, size_t limit) {
          quantity(change.self.base, comparison.measure),
          quantity(change.self.next, comparison.measure),
          share_of(change.self.base, base) + " > " + share_of(change.self.next, next),
-         names[table.rows.size()], short_place(change.identity)});
+         names[table.rows.size()], short_place(change.function)});
   }
 
   if (comparison.gate && comparison.has_regression()) {

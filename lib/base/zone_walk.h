@@ -9,10 +9,10 @@
 
 namespace jitinject {
 
-// Statistics a file of back-to-back records in parallel, though only the record before tells where
-// one starts. The file is cut into zones. Each is first walked from a guessed start; a zone whose
-// guess is not where the zone before it ended is walked again. So guesses cost time, never
-// correctness.
+// Parses variable-length records in parallel, although a record's start is known only from the
+// previous record's size. The file is cut into zones. Each is first walked from a guessed start; a
+// zone whose guess is not where the zone before it ended is walked again. So guesses cost time,
+// never correctness.
 //
 // guess(zone) gives a likely record start within the zone, or nothing. walk(start, zone_end) reads
 // the records that start before zone_end, and returns a Part whose `end` is where the next starts.

@@ -1,10 +1,6 @@
 #include "dso/demangle.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -34,49 +30,6 @@ std::optional<std::string> through_libiberty(decltype(rust_demangle_callback)* d
     return name;
   }
   return std::nullopt;
-}
-
-// Takes one type off the front of a descriptor (The Java Virtual Machine Specification, 4.3).
-std::optional<std::string> take_jvm_type(std::string_view& rest) {
-  constexpr std::string_view kLetters = "BCDFIJSZV";
-  static constexpr std::array kPrimitives{"byte", "char",  "double",  "float", "int",
-                                          "long", "short", "boolean", "void"};
-  const size_t dimensions = rest.find_first_not_of('[');
-  if (dimensions == std::string_view::npos) return std::nullopt;
-  rest.remove_prefix(dimensions);
-
-  std::string type;
-  if (const size_t primitive = kLetters.find(rest.front()); primitive != std::string_view::npos) {
-    type = kPrimitives[primitive];
-    rest.remove_prefix(1);
-  } else {
-    const size_t end = rest.find(';');
-    if (rest.front() != 'L' || end == std::string_view::npos) return std::nullopt;
-    type = rest.substr(1, end - 1);
-    std::ranges::replace(type, '/', '.');
-    rest.remove_prefix(end + 1);
-  }
-  for (size_t i = 0; i < dimensions; ++i) type += "[]";
-  return type;
-}
-
-// JVMTI agents join a class's descriptor, a method's name, and the method's descriptor.
-std::optional<std::string> from_jvm_signature(std::string_view rest) {
-  const std::optional<std::string> owner = take_jvm_type(rest);
-  const size_t open = rest.find('(');
-  if (!owner || open == std::string_view::npos) return std::nullopt;
-  const std::string_view method = rest.substr(0, open);
-  rest.remove_prefix(open + 1);
-
-  std::vector<std::string> parameters;
-  while (!rest.starts_with(')')) {
-    std::optional<std::string> type = take_jvm_type(rest);
-    if (!type) return std::nullopt;
-    parameters.push_back(std::move(*type));
-  }
-  rest.remove_prefix(1);
-  if (!take_jvm_type(rest) || !rest.empty()) return std::nullopt;
-  return fmt::format("{}.{}({})", *owner, method, fmt::join(parameters, ", "));
 }
 
 bool is_mangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
@@ -128,7 +81,6 @@ Demangler::Demangler(std::span<const std::string_view> names) {
 }
 
 std::string Demangler::operator()(std::string_view name) const {
-  if (name.starts_with('L')) return from_jvm_signature(name).value_or(std::string(name));
   if (!is_mangled(name)) return std::string(name);
   return is_safe_to_demangle(name) ? from_mangled(std::string(name)) : confined_.at(name);
 }

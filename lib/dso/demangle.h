@@ -12,7 +12,7 @@ class Demangler {
   // work. Then any thread may ask.
   explicit Demangler(std::span<const std::string_view> names);
 
-  // A name of C++, Rust or the JVM as its source has it, and any other as it is. As in perf, C++
+  // A name of C++ or Rust as its source has it, and any other as it is. As in perf, C++
   // names lose their parameters, and Rust's their hashes.
   std::string operator()(std::string_view name) const;
 

@@ -17,6 +17,7 @@ class DsoLines {
   explicit DsoLines(Dso& file);
 
   dwarf::Places places_at(u64 address);
+  std::string_view first_file_in(Range code) { return reader_ ? reader_->first_file_in(code) : ""; }
   bool lacks_dwz_file() const { return empty_dwz_file_.has_value(); }
 
  private:

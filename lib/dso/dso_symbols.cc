@@ -105,14 +105,22 @@ DsoSymbols::Symbol DsoSymbols::symbol_at(u64 offset) const {
   if (const std::string_view stub = stubs_.name_at(*address); !stub.empty()) return {stub, true};
   const SymbolTable::Entry symbol = symbols_.at(*address);
   if (symbol.name.empty()) return {};
-  return {symbol.name, false, offset - (*address - symbol.range.begin)};
+  return {symbol.name, false, offset - (*address - symbol.range.begin), symbol.range.size()};
+}
+
+DsoLines& DsoSymbols::lines() {
+  if (!lines_) lines_ = std::make_unique<DsoLines>(file_);
+  return *lines_;
 }
 
 dwarf::Places DsoSymbols::places_at(u64 offset) {
   const std::optional<u64> address = file_.address_at(offset);
-  if (!address) return {};
-  if (!lines_) lines_ = std::make_unique<DsoLines>(file_);
-  return lines_->places_at(*address);
+  return address ? lines().places_at(*address) : dwarf::Places();
+}
+
+std::string_view DsoSymbols::first_file_of(const Symbol& symbol) {
+  const std::optional<u64> address = file_.address_at(symbol.start);
+  return address ? lines().first_file_in(Range::sized(*address, symbol.size)) : "";
 }
 
 }  // namespace jitinject::dso

@@ -25,9 +25,12 @@ class DsoSymbols {
     std::string_view name;  // mangled; empty if there is none
     bool is_stub = false;
     u64 start = 0;  // as an offset into the file
+    u64 size = 0;
   };
   Symbol symbol_at(u64 offset) const;
   dwarf::Places places_at(u64 offset);
+  // The file of the symbol's first source line, which need not be at its first byte.
+  std::string_view first_file_of(const Symbol& symbol);
 
   // Only the functions that it exports have names. Ask after preparing.
   bool is_stripped() const { return is_stripped_; }
@@ -39,6 +42,7 @@ class DsoSymbols {
   // Those of the fullest table there is, and then the exported ones.
   template <class VisitFull, class VisitExported>
   void for_each_symbol(const VisitFull& visit_full, const VisitExported& visit_exported);
+  DsoLines& lines();
   // All of them, if `wanted` is null.
   void read_symbols(const Neighbourhood* wanted, const Plt& plt);
 

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -19,7 +21,7 @@ const char* text_of(Dwarf_Die& entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
 }
 
-u64 number_of(Dwarf_Die& entry, unsigned name) {
+u64 number_in(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute{};
   Dwarf_Word value = 0;
   dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
@@ -38,7 +40,7 @@ std::string_view function_name(Dwarf_Die& entry, const char*& damage) {
 const char* file_of_call(Dwarf_Die& unit, Dwarf_Die& call) {
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
-  return dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
+  return dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
 }
 
 bool is_skeleton(Dwarf_Die& unit) {
@@ -61,6 +63,23 @@ std::vector<Dwarf_Die> inlined_calls(Dwarf_Die scope, u64 address, const char*& 
   }
   if (status < 0) damage = kDamagedEntries;
   return calls;
+}
+
+// libdw puts each file's folder before its name. That is the compilation's folder itself, or
+// another of the table's, which may be relative to it.
+bool is_under_compilation_folder(Dwarf_Die& unit, const std::string& folder,
+                                 std::string_view file) {
+  if (!file.starts_with(folder + '/')) return false;
+  Dwarf_Files* files = nullptr;
+  const char* const* folders = nullptr;
+  size_t count = 0;
+  if (dwarf_getsrcfiles(&unit, &files, nullptr) != 0 ||
+      dwarf_getsrcdirs(files, &folders, &count) != 0 || count == 0)
+    return true;
+  const std::string_view parent = file.substr(0, file.rfind('/'));
+  return parent == folder || std::none_of(folders + 1, folders + count, [&](const char* other) {
+           return other && parent == other;
+         });
 }
 
 }  // namespace
@@ -111,7 +130,8 @@ struct LineReader::Index {
     const auto [entry, is_new] = paths.try_emplace(file);
     if (is_new && file) {
       const char* folder = text_of(unit, DW_AT_comp_dir);
-      entry->second = (std::filesystem::path(folder ? folder : "") / file).lexically_normal();
+      const bool is_whole = !folder || is_under_compilation_folder(unit, folder, file);
+      entry->second = is_whole ? file : (std::filesystem::path(folder) / file).string();
     }
     return entry->second;
   }
@@ -174,10 +194,33 @@ Places LineReader::places_at(u64 address) {
     chain.back().function = function_name(calls.back(), damage);
     chain.push_back({{},
                      index_->full_path(*unit, file_of_call(*unit, calls.back())),
-                     static_cast<u32>(number_of(calls.back(), DW_AT_call_line))});
+                     static_cast<u32>(number_in(calls.back(), DW_AT_call_line))});
   }
   chain.back().function = function_name(*function, damage);
   return places;
+}
+
+std::string_view LineReader::first_file_in(Range code) {
+  std::optional<Dwarf_Die> unit = index_->units.find(code.begin);
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  if (!unit || dwarf_getsrclines(&*unit, &rows, &count) != 0) return {};
+  const auto address_of = [&](size_t index) {
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+    return address;
+  };
+  size_t index = 0;
+  for (size_t step = std::bit_floor(count); step > 0; step /= 2) {
+    if (index + step <= count && address_of(index + step - 1) < code.begin) index += step;
+  }
+  // The sequence of the code before may end where this starts.
+  for (; index < count && code.contains(address_of(index)); ++index) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, index);
+    if (bool is_end = true; dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
+      return index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr));
+  }
+  return {};
 }
 
 }  // namespace jitinject::dwarf

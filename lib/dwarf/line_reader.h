@@ -4,21 +4,16 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/debug_data.h"
+#include "base/range.h"
 
 struct Dwarf;
 
 namespace jitinject::dwarf {
 
-struct SourcePlace {
-  std::string_view function;  // mangled, if it has such a name
-  std::string_view file;
-  u32 line = 0;
-};
-
 struct Places {
-  std::vector<SourcePlace> chain;  // innermost first; empty if nothing describes the address
-  const char* damage = nullptr;    // why the chain may lack something that the file describes
+  std::vector<SourcePosition> chain;  // innermost first; empty if nothing describes the address
+  const char* damage = nullptr;       // why the chain may lack something that the file describes
 };
 
 // Source lines and inlined calls, from the debug information of an ELF file that outlives this.
@@ -32,6 +27,8 @@ class LineReader {
 
   // The views last as long as this does.
   Places places_at(u64 address);
+  // The file of the first row within this code. Empty if it has no row.
+  std::string_view first_file_in(Range code);
 
  private:
   struct Index;

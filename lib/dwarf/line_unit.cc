@@ -53,8 +53,8 @@ void append_line_header(Buffer& out, const std::vector<std::string_view>& files)
 }  // namespace
 
 u64 LineUnit::file_number(std::string_view file) {
-  // An empty name would end the table.
-  const auto [entry, is_new] = file_numbers_.emplace(file.empty() ? "??" : file, files_.size() + 1);
+  const auto [entry, is_new] =
+      file_numbers_.emplace(file.empty() ? kNoFileName : file, files_.size() + 1);
   if (is_new) files_.push_back(entry->first);
   return entry->second;
 }

@@ -1,4 +1,5 @@
-// A line for each stack: its frames, outermost first and joined by ';', a space, and its weight.
+#include "exporters/folded.h"
+
 #include <fmt/format.h>
 
 #include <map>
@@ -6,8 +7,7 @@
 
 #include "base/parallel_sort.h"
 #include "exporters/buffered_file.h"
-#include "exporters/formats.h"
-#include "exporters/named_stacks.h"
+#include "exporters/frame_names.h"
 #include "exporters/sorted_stacks.h"
 #include "profile/threads.h"
 
@@ -22,16 +22,16 @@ void hide_trailing_number(std::string& name) {
   if (space != std::string::npos && space + 1 < end && name[space] == ' ') name[space] = '_';
 }
 
-// Alphabetical, but with waits the busy threads come first.
-std::vector<u32> order_of_rows(const profile::Profile& profile, const Spelling& spelling,
+// Rows are alphabetical, except that with waits the busy threads come first.
+std::vector<u32> order_of_rows(const profile::Profile& profile, const FrameTable& frame_table,
                                const SortedStacks& stacks) {
   std::vector<u32> rows(stacks.size());
   std::iota(rows.begin(), rows.end(), 0);
-  if (!profile.has_waits) return rows;
+  if (!profile.measure.has_waits()) return rows;
   std::map<std::optional<u32>, size_t> ranks;  // by the thread's frame
   for (const profile::Thread& thread : profile::threads_of(profile)) {
-    for (const u32 owner : thread.owners)
-      ranks.try_emplace(spelling.owners[owner].root, ranks.size());
+    for (const profile::OwnerId owner : thread.owners)
+      ranks.try_emplace(frame_table.owners[owner].root, ranks.size());
   }
   const auto rank_of = [&](u32 row) { return ranks.at(stacks.owner_of(row).root); };
   parallel_sort(std::span(rows), [&](u32 a, u32 b) { return rank_of(a) < rank_of(b); });
@@ -40,21 +40,23 @@ std::vector<u32> order_of_rows(const profile::Profile& profile, const Spelling& 
 
 }  // namespace
 
-void write_folded(const profile::Profile& profile, const io::File& file) {
-  const FrameNames names(profile, [](Name& name) {
-    std::ranges::replace(name.text, ';', ':');  // The format has no escapes.
-    hide_trailing_number(name.text);
-    name.kind = {};
+void write_folded(const profile::Profile& profile, const profile::CodeNames& code_names,
+                  bool marks_kinds, const io::File& file) {
+  const FrameNames names(profile, code_names, [&](std::string& name, CodeKind kind) {
+    if (marks_kinds && kind == CodeKind::kJit) name += "_[j]";
+    if (marks_kinds && kind == CodeKind::kKernel) name += "_[k]";
+    std::ranges::replace(name, ';', ':');  // The format has no escapes.
+    hide_trailing_number(name);
   });
-  const SortedStacks stacks(profile.stacks, names.spelling());
+  const SortedStacks stacks(profile.stacks, names.table());
   BufferedFile out(file);
   std::vector<u32> frames;
-  for (const u32 row : order_of_rows(profile, names.spelling(), stacks)) {
-    stacks.spell(row, frames);
+  for (const u32 row : order_of_rows(profile, names.table(), stacks)) {
+    stacks.expand(row, frames);
     std::string_view separator;
     for (const u32 frame : frames) {
       out.write(std::exchange(separator, ";"));
-      out.write(names.all()[frame].text);
+      out.write(names.all()[frame]);
     }
     out.write(fmt::format(" {}\n", stacks.weight_of(row)));
   }

@@ -1,42 +1,42 @@
 #pragma once
 
-#include "exporters/spelling.h"
+#include "exporters/frame_table.h"
 
 namespace jitinject::exporters {
 
-// Those of a table that weigh anything.
-BigArray<u32> weighty_stacks(const profile::StackTable& table);
-
-// The weighty stacks of a table in the order of a spelling, with a row for all that read the same.
+// The stacks of a table that weigh anything, sorted by their frames. Stacks with the same frames
+// and lane share a row.
 class SortedStacks {
  public:
   // Both outlive it.
-  SortedStacks(const profile::StackTable& table, const Spelling& spelling);
+  SortedStacks(const profile::StackTable& table, const FrameTable& frames);
 
   u32 size() const { return rows_.size(); }
   // Any of a row's stacks has its root and its lane.
-  const Spelling::Owner& owner_of(u32 row) const { return spelling_.owners[key_of(row).front()]; }
-  void spell(u32 row, std::vector<u32>& frames) const { spelling_.spell(key_of(row), frames); }
+  const FrameTable::Owner& owner_of(u32 row) const {
+    return frame_table_.owners[key_of(row).owner()];
+  }
+  void expand(u32 row, std::vector<u32>& frames) const { frame_table_.expand(key_of(row), frames); }
   u64 weight_of(u32 row) const;
-  // For each weighty stack of the table, its row.
+  // By a stack's number, its row, if it has one.
   BigArray<u32> rows_by_stack() const;
 
  private:
   struct Row {
-    u32 stack;  // one of them
-    u32 begin;  // of all, in stacks_
+    profile::StackId stack;  // one of them
+    u32 begin;               // of all, in stacks_
     u32 size;
   };
 
-  Words key_of(u32 row) const { return table_.keys[rows_[row].stack]; }
-  Words stacks_in(u32 row) const {
-    return Words(stacks_).subspan(rows_[row].begin, rows_[row].size);
+  profile::StackKey key_of(u32 row) const { return table_.key(rows_[row].stack); }
+  std::span<const profile::StackId> stacks_in(u32 row) const {
+    return std::span(stacks_).subspan(rows_[row].begin, rows_[row].size);
   }
   void find_rows();
 
   const profile::StackTable& table_;
-  const Spelling& spelling_;
-  BigArray<u32> stacks_;
+  const FrameTable& frame_table_;
+  BigArray<profile::StackId> stacks_;
   BigArray<Row> rows_;
 };
 

@@ -2,16 +2,15 @@
 // write to a pipe, and stamps the capture with the time of writing.
 //
 // Every frame is given as a JIT symbol, so that the capture needs no other file.
+#include "exporters/sysprof.h"
+
 #include <fmt/format.h>
 
 #include <map>
-#include <set>
 
-#include "base/parallel.h"
 #include "base/text.h"
 #include "exporters/buffered_file.h"
-#include "exporters/formats.h"
-#include "exporters/named_stacks.h"
+#include "exporters/frame_names.h"
 
 namespace jitinject::exporters {
 namespace {
@@ -53,32 +52,31 @@ void write_record(BufferedFile& out, CaptureRecord record, Buffer& body) {
 }
 
 // Cuts a name that no record could hold, between two characters.
-void shorten(Name& name) {
+void shorten(std::string& name) {
   size_t size = kLargestRecord - 64;
-  if (name.text.size() <= size) return;
-  while ((name.text[size] & 0xc0) == 0x80) --size;
-  name.text = name.text.substr(0, size) + "...";
+  if (name.size() <= size) return;
+  while ((name[size] & 0xc0) == 0x80) --size;
+  name = name.substr(0, size) + "...";
 }
 
-void write_symbols(BufferedFile& out, const std::vector<Name>& names, u64 time) {
+void write_symbols(BufferedFile& out, const std::vector<std::string>& names, u64 time) {
   Buffer body;
   for (size_t id = 0; id < names.size(); ++id) {
     append<u32>(body, 1);  // how many the record has
     append<u64>(body, kJitSymbolMark + 1 + id);
-    append_c_string(body, names[id].text);
+    append_c_string(body, names[id]);
     write_record(out, {.time = time, .type = CaptureRecord::kJitSymbols}, body);
   }
 }
 
 // A pid has one name in Sysprof, so that is the last.
 void write_processes(BufferedFile& out, const profile::Profile& profile) {
-  std::map<u32, Name> names;
-  for (u32 id = 0; id < profile.owners.size(); ++id)
-    names[profile.owners[id].pid] = {profile.owners[id].process};
+  std::map<u32, std::string> names;
+  for (const profile::Owner& owner : profile.owners) names[owner.pid] = owner.process;
   Buffer body;
   for (auto& [pid, name] : names) {
     shorten(name);
-    append_c_string(body, name.text);
+    append_c_string(body, name);
     write_record(out, {.pid = pid, .time = profile.times.begin, .type = CaptureRecord::kProcess},
                  body);
   }
@@ -86,33 +84,23 @@ void write_processes(BufferedFile& out, const profile::Profile& profile) {
 
 }  // namespace
 
-std::string sysprof_caveat(const profile::Profile& profile) {
-  const u64 samples = parallel_sum<u64>(profile.stacks.size(), [&](u32 stack, u64& sum) {
-    size_t depth = 1 + profile.label_names.size();  // with the thread's name
-    for (const u32 location : profile.locations_of(stack))
-      depth += profile.locations[location].lines.size();
-    if (depth > kMostFrames) sum += profile.stacks.totals[stack].samples;
-  });
-  if (samples == 0) return {};
-  return fmt::format(
-      "Sysprof takes at most {} frames, so the outermost are cut from {}. The other formats have "
-      "them all.",
-      grouped(kMostFrames), counted(samples, "sample"));
-}
-
-void write_sysprof(const profile::Profile& profile, const io::File& file) {
-  const FrameNames names(profile, shorten);
+std::string write_sysprof(const profile::Profile& profile, const profile::CodeNames& code_names,
+                          const io::File& file) {
+  const FrameNames names(profile, code_names, [](std::string& name, CodeKind) { shorten(name); });
   BufferedFile out(file);
   out.write(object_bytes(
       CaptureHeader{.start_time = profile.times.begin, .end_time = profile.times.end}));
   write_symbols(out, names.all(), profile.times.begin);
   write_processes(out, profile);
 
+  u64 too_deep = 0;
   std::vector<u32> frames;
   Buffer body;
   const auto write_sample = [&](const profile::Timeline::Moment& moment) {
-    const profile::Owner& owner = profile.owner_of(moment.stack);
-    names.spelling().spell(profile.stacks.keys[moment.stack], frames);
+    const profile::StackId stack{moment.stack};
+    const profile::Owner& owner = profile.owner_of(stack);
+    names.table().expand(profile.stacks.key(stack), frames);
+    too_deep += frames.size() > kMostFrames;
     const size_t count = std::min(frames.size(), kMostFrames);
     append<u32>(body, count);
     append<u32>(body, owner.tid);
@@ -125,6 +113,11 @@ void write_sysprof(const profile::Profile& profile, const io::File& file) {
   for (size_t part = 0; profile.timeline && part < profile.timeline->part_count(); ++part)
     profile.timeline->for_each_in(part, write_sample);
   out.flush();
+  if (too_deep == 0) return {};
+  return fmt::format(
+      "Sysprof takes at most {} frames, so the outermost are cut from {}. The other formats have "
+      "them all.",
+      grouped(kMostFrames), counted(too_deep, "sample"));
 }
 
 }  // namespace jitinject::exporters

@@ -5,9 +5,6 @@
 namespace jitinject::image {
 namespace {
 
-// perf skips a symbol without a name.
-constexpr std::string_view kNoName = "<unnamed>";
-
 constexpr size_t kReadAhead = 6;
 
 // Joins code that lies close together into one write, and leaves larger gaps as holes.
@@ -52,7 +49,7 @@ void Shard::gather(const model::Functions& source, dwarf::EhFrameReader& frame_r
     const AddressRow& row = rows[i];
     if (i + kReadAhead < rows.size()) reader->prefetch(functions[i + kReadAhead]);
     const model::Function function = reader->read(functions[i]);
-    const std::string_view name = function.name.empty() ? kNoName : function.name;
+    const std::string_view name = function.name.empty() ? kNoSymbolName : function.name;
     append_c_string(names, name);
     // A load that runs past the top of the address space is shorter than its code.
     code.add(row.image_address,

@@ -7,8 +7,7 @@
 
 namespace jitinject::inject {
 
-// Which parts of the user address space a recording sampled_ranges, coarsely, to find a window it
-// does not.
+// A coarse map of the user addresses that a recording uses. The window goes where it uses none.
 class AddressSpace {
  public:
   // What every process with JIT code could address, with all mappings marked.

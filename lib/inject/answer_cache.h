@@ -7,43 +7,45 @@
 
 namespace jitinject::inject {
 
-// The verdict on an address and its new place, in 32 bits.
+// The class of an address and its new place, in 32 bits.
 class Answer {
  public:
   Answer() = default;
   // `offset` is the new place in the window, from a page up to 2 GiB, or 0 if the address stays.
-  Answer(model::Verdict verdict, u32 offset)
-      : bits_(offset ? offset | (verdict == model::Verdict::kFromPerfMap ? kFromPerfMap : 0)
-                     : rank(verdict)) {}
+  Answer(model::AddressClass address_class, u32 offset)
+      : bits_(offset
+                  ? offset | (address_class == model::AddressClass::kFromPerfMap ? kFromPerfMap : 0)
+                  : rank(address_class)) {}
 
   bool moves() const { return bits_ >= kPageSize; }
   u32 offset() const { return bits_ & ~kFromPerfMap; }
   // The answer for an address this much further on in the same function.
   Answer plus(u32 distance) const { return Answer(moves() ? bits_ + distance : bits_); }
-  bool is_named() const { return bits_ >= rank(model::Verdict::kInjected); }
-  bool is_jit() const { return bits_ >= rank(model::Verdict::kUndescribed); }
-  bool is_code() const { return bits_ >= rank(model::Verdict::kNative); }
+  bool is_named() const { return bits_ >= rank(model::AddressClass::kInjected); }
+  bool is_jit() const { return bits_ >= rank(model::AddressClass::kUndescribed); }
+  bool is_code() const { return bits_ >= rank(model::AddressClass::kNative); }
   // Without a branch: JIT and native frames alternate at random.
   u64 apply(u64 address, u64 window) const {
     return address + ((window + offset() - address) & -u64{moves()});
   }
-  model::Verdict verdict() const {
+  model::AddressClass address_class() const {
     if (moves())
-      return bits_ & kFromPerfMap ? model::Verdict::kFromPerfMap : model::Verdict::kFromJitdump;
-    return static_cast<model::Verdict>(model::kVerdictCount - bits_);
+      return bits_ & kFromPerfMap ? model::AddressClass::kFromPerfMap
+                                  : model::AddressClass::kFromJitdump;
+    return static_cast<model::AddressClass>(model::kAddressClassCount - bits_);
   }
 
  private:
   // The comparisons above rest on this order.
-  static_assert(model::Verdict::kFromPerfMap < model::Verdict::kInjected &&
-                model::Verdict::kUndescribed < model::Verdict::kNative &&
-                model::Verdict::kNative < model::Verdict::kUnmapped);
+  static_assert(model::AddressClass::kFromPerfMap < model::AddressClass::kInjected &&
+                model::AddressClass::kUndescribed < model::AddressClass::kNative &&
+                model::AddressClass::kNative < model::AddressClass::kUnmapped);
 
   explicit Answer(u32 bits) : bits_(bits) {}
 
   static constexpr u32 kFromPerfMap = 1U << 31;
-  static constexpr u32 rank(model::Verdict verdict) {
-    return model::kVerdictCount - static_cast<u32>(verdict);
+  static constexpr u32 rank(model::AddressClass address_class) {
+    return model::kAddressClassCount - static_cast<u32>(address_class);
   }
 
   u32 bits_ = 0;

@@ -24,15 +24,15 @@ void require_own_input(const std::string& path) {
                 fmt::format("owned by user {}, not by you or root (-f reads it)", status.st_uid));
 }
 
-session::Opened open_input(const Options& options, Passes& passes) {
+streaming::Opened open_input(const Options& options, Passes& passes) {
   if (options.unwind && options.inputs.size() == 1) {
-    return session::open_to_unwind(options.inputs.front(), options.session,
-                                   session::StackForm::kCallChain, passes);
+    return streaming::open_to_unwind(options.inputs.front(), options.session,
+                                     session::StackForm::kCallChain, passes);
   }
-  return session::Opened(recording::open_recording(options.inputs, passes));
+  return streaming::Opened(recording::open_recording(options.inputs, passes));
 }
 
-Outcome attempt(const session::Opened& input, const Options& options, io::Output& output,
+Outcome attempt(const streaming::Opened& input, const Options& options, io::Output& output,
                 ImageFiles& image_files, Passes& passes) {
   Outcome outcome{std::make_unique<session::Session>(input.recording, options.session, passes)};
   outcome.plan = choose_plan(*outcome.session, input.recorded_events, options, output.is_stream());
@@ -50,12 +50,12 @@ Outcome attempt(const session::Opened& input, const Options& options, io::Output
 }
 
 // The outputs are checked before `open` is called, which may take long.
-Outcome inject_from(const std::function<session::Opened()>& open, const Options& options,
+Outcome inject_from(const std::function<streaming::Opened()>& open, const Options& options,
                     io::Outputs& outputs, Passes& passes) {
   io::Output& output = add_recording(options, outputs);
   ImageFiles image_files(options, output.is_stream(), outputs);
   if (options.require_own_input) std::ranges::for_each(options.inputs, require_own_input);
-  const session::Opened input = open();
+  const streaming::Opened input = open();
   const std::optional<std::string> warning = carry_kcore_over(*input.recording, options, output);
 
   // A runtime that is still running can truncate its jitdump, which should not cost the recording.
@@ -78,7 +78,7 @@ Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes) {
   return inject_from([&] { return open_input(options, passes); }, options, outputs, passes);
 }
 
-Outcome inject(const session::Opened& input, const Options& options, io::Outputs& outputs,
+Outcome inject(const streaming::Opened& input, const Options& options, io::Outputs& outputs,
                Passes& passes) {
   return inject_from([&] { return input; }, options, outputs, passes);
 }

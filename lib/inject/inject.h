@@ -1,8 +1,8 @@
 #pragma once
 
 #include "inject/image_files.h"
-#include "session/open.h"
 #include "session/sample_walker.h"
+#include "streaming/open.h"
 
 namespace jitinject::inject {
 
@@ -18,7 +18,7 @@ struct Outcome {
 // Writes the recording and its images, and leaves `outputs` to be published.
 Outcome inject(const Options& options, io::Outputs& outputs, Passes& passes);
 // For an input that is open already.
-Outcome inject(const session::Opened& input, const Options& options, io::Outputs& outputs,
+Outcome inject(const streaming::Opened& input, const Options& options, io::Outputs& outputs,
                Passes& passes);
 
 // For images that are published. The outputs are there by then, so a failure is only a warning.

@@ -7,7 +7,7 @@
 namespace jitinject::inject {
 namespace {
 
-using model::Verdict;
+using model::AddressClass;
 using perfdata::Sample;
 
 constexpr size_t kCacheBudget = 12 * kMiB;
@@ -142,10 +142,10 @@ CachedAnswer Resolver::ask_index(u64 address, Range limits) {
     }
   } else {
     space_.mark(address);
-    if (found.verdict == Verdict::kNative)
+    if (found.address_class == AddressClass::kNative)
       set_flag(pass_.seen_code.sampled_mappings[processes.id_of(*found.memory.of_code())]);
   }
-  return {limits, Answer(found.verdict, offset), ticks_.within(times)};
+  return {limits, Answer(found.address_class, offset), ticks_.within(times)};
 }
 
 void Resolver::note_range(const model::Resolution& found) {
@@ -327,7 +327,7 @@ void Resolver::resolve(const perfdata::Record& record, const Sample& sample, u64
   if (const u8* ip = is_sample ? sample.ip_field(record) : nullptr;
       ip && sample.ip_is_in_user_space(record)) {
     const Answer answer = move_leaf(ip);
-    ++state_->tally.user_samples[static_cast<size_t>(answer.verdict())];
+    ++state_->tally.user_samples[static_cast<size_t>(answer.address_class())];
   }
   resolve_chain(sample);
   if (!state_->has_code) return;

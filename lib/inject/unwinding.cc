@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "session/stack_replacer.h"
+#include "streaming/stack_replacer.h"
 
 namespace jitinject::inject {
 
@@ -22,7 +22,7 @@ void replace_stacks_by_chains(Outcome& outcome, Passes& passes) {
                             name.empty() ? "another machine" : name));
   }
 
-  session::Unwound unwound = session::unwind_into_chains(session, passes);
+  streaming::Unwound unwound = streaming::unwind_into_chains(session, passes);
   outcome.coverage.unwinding = std::move(unwound.statistics);
   outcome.session =
       std::make_unique<session::Session>(std::move(unwound.recording), session, passes);

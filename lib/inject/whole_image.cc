@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "image/image_writer.h"
+#include "io/other_profiles.h"
 #include "io/spool.h"
 #include "jit/code.h"
 #include "jit/find_sources.h"
@@ -95,8 +96,11 @@ class Collection {
     file->parse();
     note_damage(*file);
     const jitdump::Dump* dump = file->dump();
-    if (!dump && file->function_count() == 0)
-      throw Error(file->path(), "not a recording, a jitdump or a perf map");
+    if (!dump && file->function_count() == 0) {
+      const std::string_view kind = io::kind_of_profile(file->mapped().bytes());
+      throw Error(file->path(), fmt::format("{}{}not a recording, a jitdump or a perf map", kind,
+                                            kind.empty() ? "" : ", and "));
+    }
     const model::FunctionId first = functions_.add(
         file, dump ? options_.sources.line_bias.value_or(dump->detected_line_bias()) : 0);
     if (dump) target_ = jit::target_of(*file, std::nullopt);

@@ -21,10 +21,10 @@ struct KeyRanges {
 
 // One body for every instruction set: the compiler turns the vectors into what its caller may use.
 // Sets a bit of `groups` for each word whose key is in a range.
-template <class Words, class Keys>
+template <class Lanes, class Keys>
 [[gnu::always_inline]] inline void match_keys(const u8* words, const KeyRanges& ranges,
                                               std::span<u32> groups) {
-  constexpr size_t kWords = sizeof(Words) / sizeof(u64);
+  constexpr size_t kWords = sizeof(Lanes) / sizeof(u64);
   // Only signed lanes compare in one instruction, and flipping the sign bits keeps the order.
   constexpr u32 kSign = 1U << 31;
   using Signed = decltype(Keys{} < Keys{});
@@ -46,9 +46,9 @@ template <class Words, class Keys>
   for (u32& group : groups) {
     Keys failing{};
 #pragma GCC unroll 8
-    for (size_t index = 0; index < kGroup; index += 2 * kWords, words += 2 * sizeof(Words)) {
-      Words low;
-      Words high;
+    for (size_t index = 0; index < kGroup; index += 2 * kWords, words += 2 * sizeof(Lanes)) {
+      Lanes low;
+      Lanes high;
       std::memcpy(&low, words, sizeof low);
       std::memcpy(&high, words + sizeof low, sizeof high);
       const Keys keys = (reinterpret_cast<Keys>(low >> kKeyShift) & is_even) |
@@ -60,7 +60,7 @@ template <class Words, class Keys>
       }
       failing |= reinterpret_cast<Keys>(is_out);
     }
-    const auto pairs = reinterpret_cast<Words>(failing);
+    const auto pairs = reinterpret_cast<Lanes>(failing);
     u64 all = 0;
 #pragma GCC unroll 4
     for (size_t lane = 0; lane < kWords; ++lane) all |= pairs[lane];
@@ -71,9 +71,9 @@ template <class Words, class Keys>
 #ifdef __x86_64__
 [[gnu::target("avx2")]] void match_keys_avx2(const u8* words, const KeyRanges& ranges,
                                              std::span<u32> groups) {
-  using Words [[gnu::vector_size(32)]] = u64;
+  using Lanes [[gnu::vector_size(32)]] = u64;
   using Keys [[gnu::vector_size(32)]] = u32;
-  match_keys<Words, Keys>(words, ranges, groups);
+  match_keys<Lanes, Keys>(words, ranges, groups);
 }
 #endif
 
@@ -85,9 +85,9 @@ void match_keys_widest(const u8* words, const KeyRanges& ranges, std::span<u32> 
   }
 #endif
   // SSE2 and NEON, which every 64-bit x86 and Arm has.
-  using Words [[gnu::vector_size(16)]] = u64;
+  using Lanes [[gnu::vector_size(16)]] = u64;
   using Keys [[gnu::vector_size(16)]] = u32;
-  match_keys<Words, Keys>(words, ranges, groups);
+  match_keys<Lanes, Keys>(words, ranges, groups);
 }
 
 KeyRanges key_ranges(u64 mask, const Bounds& begins, const Bounds& sizes) {

@@ -19,7 +19,7 @@ class WordFilter {
   WordFilter(std::vector<Range> ranges, u64 mask);
 
   // Writes the indexes of the 64-bit words that pass to `hits`, which has room for all, and returns
-  // their number. SampledRanges the widest vector instructions that this CPU has.
+  // their number. It uses the widest vector instructions that this CPU has.
   size_t select(Bytes words, u32* hits) const;
   // The same, word by word, and for words of either size.
   size_t select_plainly(Bytes words, size_t word_size, u32* hits) const;

@@ -17,7 +17,7 @@ class FunctionStore::Reader final : public model::FunctionReader {
   ~Reader() override { release(); }
 
   void prefetch(model::FunctionId id) override {
-    const NumberedFile& entry = file_of(id);
+    const NumberedFile& entry = file_of(files_, id);
     if (!entry.file->dump()) return;
     const jitdump::CodeLoad& load = entry.file->dump()->loads()[id - entry.first];
     const Bytes record = entry.file->mapped().bytes().subspan(load.record);
@@ -26,7 +26,7 @@ class FunctionStore::Reader final : public model::FunctionReader {
   }
 
   model::Function read(model::FunctionId id) override {
-    const NumberedFile& entry = file_of(id);
+    const NumberedFile& entry = file_of(files_, id);
     const JitFile& file = *entry.file;
     if (const jitdump::PerfMap* map = file.map()) {
       const jitdump::MapEntry& line = map->entries[id - entry.first];
@@ -42,13 +42,13 @@ class FunctionStore::Reader final : public model::FunctionReader {
   }
 
   model::FunctionId origin_of(model::FunctionId id) override {
-    const NumberedFile& entry = file_of(id);
+    const NumberedFile& entry = file_of(files_, id);
     const jitdump::Dump* dump = entry.file->dump();
     return dump ? entry.first + dump->origin_of(id - entry.first) : id;
   }
 
   void read_lines(model::FunctionId id, std::vector<SourceLine>& rows) override {
-    const NumberedFile& entry = file_of(id);
+    const NumberedFile& entry = file_of(files_, id);
     rows.clear();
     if (const jitdump::Dump* dump = entry.file->dump()) {
       dump->read_lines(dump->loads()[id - entry.first], entry.line_bias, rows);
@@ -60,10 +60,6 @@ class FunctionStore::Reader final : public model::FunctionReader {
   static constexpr u64 kRegionSize = 2 * kMiB;
   static constexpr size_t kMaxRegions = 8;
   using Region = std::pair<const JitFile*, u64>;
-
-  const NumberedFile& file_of(model::FunctionId id) const {
-    return std::ranges::upper_bound(files_, id, {}, &NumberedFile::first)[-1];
-  }
 
   void touch(const JitFile& file, u64 offset) {
     const Region region{&file, align_down(offset, kRegionSize)};
@@ -82,7 +78,8 @@ class FunctionStore::Reader final : public model::FunctionReader {
   std::vector<Region> touched_;
 };
 
-model::FunctionId FunctionStore::add(std::shared_ptr<const JitFile> file, u64 line_bias) {
+model::FunctionId FunctionStore::add(std::shared_ptr<const JitFile> file, u64 line_bias,
+                                     model::ProcessId process) {
   const auto first = static_cast<model::FunctionId>(count_);
   count_ += file->function_count();
   if (count_ > limits::kLoads) {
@@ -92,7 +89,7 @@ model::FunctionId FunctionStore::add(std::shared_ptr<const JitFile> file, u64 li
     unwind_bytes_ += dump->unwind_bytes();
     has_moves_ |= dump->has_moves();
   }
-  files_.push_back({first, std::move(file), line_bias});
+  files_.push_back({first, std::move(file), line_bias, process});
   return first;
 }
 

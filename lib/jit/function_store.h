@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "jit/jit_file.h"
 #include "model/functions.h"
+#include "model/process.h"
 
 namespace jitinject::jit {
 
@@ -11,7 +13,10 @@ namespace jitinject::jit {
 class FunctionStore final : public model::Functions {
  public:
   // `file` has been parsed. Returns the id of its first function.
-  model::FunctionId add(std::shared_ptr<const JitFile> file, u64 line_bias);
+  model::FunctionId add(std::shared_ptr<const JitFile> file, u64 line_bias,
+                        model::ProcessId process = 0);
+  // The first process that the function's dump or map was found for.
+  model::ProcessId process_of(model::FunctionId id) const { return file_of(files_, id).process; }
 
   std::unique_ptr<model::FunctionReader> reader() const override;
   u64 unwind_bytes() const override { return unwind_bytes_; }
@@ -26,7 +31,12 @@ class FunctionStore final : public model::Functions {
     model::FunctionId first;
     std::shared_ptr<const JitFile> file;
     u64 line_bias;
+    model::ProcessId process;
   };
+
+  static const NumberedFile& file_of(const std::vector<NumberedFile>& files, model::FunctionId id) {
+    return std::ranges::upper_bound(files, id, {}, &NumberedFile::first)[-1];
+  }
 
   std::vector<NumberedFile> files_;
   u64 count_ = 0;

@@ -59,8 +59,8 @@ std::vector<FileInUse> files_in_use(const model::Processes& processes,
     const auto [entry, is_new] =
         numbers.try_emplace({source.file.get(), source.clock}, files.size());
     if (is_new)
-      files.push_back(
-          {source.file.get(), source.clock, functions.add(source.file, source.line_bias)});
+      files.push_back({source.file.get(), source.clock,
+                       functions.add(source.file, source.line_bias, source.process)});
     files[entry->second].owners.push_back(source.process);
   }
   for (FileInUse& file : files) {

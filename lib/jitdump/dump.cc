@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/limits.h"
@@ -284,6 +285,13 @@ void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& r
   const std::optional<Contents> code = lines ? contents(load) : std::nullopt;
   if (!lines || !code) return;
   read_line_table(*lines, code->name, Range::sized(code->original_address + bias, load.size), rows);
+  mend_lines(code->name, rows);
+  if (!rows.empty() && rows.back().offset >= load.size)
+    std::erase_if(rows, [&](const SourceLine& row) { return row.offset >= load.size; });
+  // Of entries at one address, the last is the one that covers any code.
+  rows.erase(
+      rows.begin(),
+      std::ranges::unique(std::views::reverse(rows), {}, &SourceLine::offset).begin().base());
 
   // Most rows have the view of the row before.
   std::string_view written;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "jitdump/quirks.h"
 #include "jitdump/records.h"
@@ -79,7 +78,7 @@ bool read_rows(EntryReader reader, bool names_may_hold_nuls, Range code,
       if (!names_may_hold_nuls && is_garbled(entry->file)) return false;
       file = entry->file;
     }
-    if (entry->address >= code.end) continue;
+    if (entry->address > code.end) continue;
     const u64 offset = entry->address - std::min(entry->address, code.begin);
     const u32 line = std::max(entry->line, 0);
     rows.push_back({static_cast<u32>(offset), line, file});
@@ -97,10 +96,6 @@ void read_line_table(const Record& record, std::string_view function_name, Range
   if (!std::ranges::is_sorted(rows, {}, &SourceLine::offset)) {
     std::ranges::stable_sort(rows, {}, &SourceLine::offset);
   }
-  // Of entries at one address, the last is the one that covers any code.
-  rows.erase(
-      rows.begin(),
-      std::ranges::unique(std::views::reverse(rows), {}, &SourceLine::offset).begin().base());
 }
 
 }  // namespace jitinject::jitdump

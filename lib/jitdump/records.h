@@ -46,7 +46,8 @@ std::optional<Record> record_at(const Fields& dump, u64 offset);
 // The first offset from `begin` up to `end` at which records are sure to start.
 std::optional<u64> find_record(const Fields& dump, u64 begin, u64 end);
 
-// Fills the empty `rows` from a DEBUG_INFO record. `code` is where its entries put the function.
+// Fills `rows` with the entries of a DEBUG_INFO record as they are written, in address order.
+// `code` is where its entries put the function. The last may lie just after it.
 void read_line_table(const Record& record, std::string_view function_name, Range code,
                      std::vector<SourceLine>& rows);
 

@@ -7,12 +7,13 @@ bool is_file(const Mapping* mapping) {
   return mapping && mapping->kind != Mapping::Kind::kAnonymous;
 }
 
-Verdict verdict_without_load(const Mapping* mapping, bool is_loaded_later) {
-  if (!mapping) return is_loaded_later ? Verdict::kLoadedLater : Verdict::kUnmapped;
-  if (mapping->kind == Mapping::Kind::kJitImage) return Verdict::kInjected;
-  if (is_file(mapping)) return mapping->executable ? Verdict::kNative : Verdict::kUnmapped;
-  if (is_loaded_later) return Verdict::kLoadedLater;
-  return mapping->executable ? Verdict::kUndescribed : Verdict::kUnmapped;
+AddressClass verdict_without_load(const Mapping* mapping, bool is_loaded_later) {
+  if (!mapping) return is_loaded_later ? AddressClass::kLoadedLater : AddressClass::kUnmapped;
+  if (mapping->kind == Mapping::Kind::kJitImage) return AddressClass::kInjected;
+  if (is_file(mapping))
+    return mapping->executable ? AddressClass::kNative : AddressClass::kUnmapped;
+  if (is_loaded_later) return AddressClass::kLoadedLater;
+  return mapping->executable ? AddressClass::kUndescribed : AddressClass::kUnmapped;
 }
 
 }  // namespace
@@ -112,28 +113,29 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
   resolution.memory = memory;
   resolution.addresses = resolution.memory.addresses;
   resolution.times = resolution.memory.times;
-  const auto accept = [&](Found found, Verdict verdict) {
+  const auto accept = [&](Found found, AddressClass address_class) {
     if (!found.span || is_displaced(*found.span, process, address, time, resolution)) return false;
-    resolution.verdict = verdict;
+    resolution.address_class = address_class;
     resolution.set = found.set;
     resolution.span = found.span;
     return true;
   };
 
   const auto [current, next] = search(Origin::kJitdump, process, address, time, resolution);
-  if (accept(current, Verdict::kFromJitdump)) return resolution;
+  if (accept(current, AddressClass::kFromJitdump)) return resolution;
   if (next.span) {
     const u64 grace_begins = next.span->time - std::min(grace_, next.span->time);
     resolution.times.keep_side(grace_begins, time);
-    if (time >= grace_begins && accept(next, Verdict::kFromJitdump)) return resolution;
+    if (time >= grace_begins && accept(next, AddressClass::kFromJitdump)) return resolution;
   }
   // A perf map has no times, so it must not bring back code that a file is known to have replaced.
   const bool is_replaced = current.span && is_file(resolution.memory.mapping);
   if (!is_replaced && accept(search(Origin::kPerfMap, process, address, time, resolution).current,
-                             Verdict::kFromPerfMap)) {
+                             AddressClass::kFromPerfMap)) {
     return resolution;
   }
-  resolution.verdict = verdict_without_load(resolution.memory.of_code(), next.span != nullptr);
+  resolution.address_class =
+      verdict_without_load(resolution.memory.of_code(), next.span != nullptr);
   return resolution;
 }
 

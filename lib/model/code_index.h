@@ -31,7 +31,7 @@ struct CodeSet {
 };
 
 // What an address is. The order matters: named JIT code, unnamed JIT code, other code, no code.
-enum class Verdict : u8 {
+enum class AddressClass : u8 {
   kFromJitdump,
   kFromPerfMap,
   kInjected,     // in an image that an earlier injection made
@@ -40,14 +40,20 @@ enum class Verdict : u8 {
   kNative,
   kUnmapped,
 };
-constexpr size_t kVerdictCount = 7;
+constexpr size_t kAddressClassCount = 7;
 
-constexpr bool is_named(Verdict verdict) { return verdict <= Verdict::kInjected; }
-constexpr bool is_jit(Verdict verdict) { return verdict <= Verdict::kUndescribed; }
-constexpr bool is_code(Verdict verdict) { return verdict <= Verdict::kNative; }
+constexpr bool is_named(AddressClass address_class) {
+  return address_class <= AddressClass::kInjected;
+}
+constexpr bool is_jit(AddressClass address_class) {
+  return address_class <= AddressClass::kUndescribed;
+}
+constexpr bool is_code(AddressClass address_class) {
+  return address_class <= AddressClass::kNative;
+}
 
 struct Resolution {
-  Verdict verdict = Verdict::kUnmapped;
+  AddressClass address_class = AddressClass::kUnmapped;
   const CodeSet* set = nullptr;  // with `span`, for kFromJitdump and kFromPerfMap
   const Span* span = nullptr;
   MappingCover memory;

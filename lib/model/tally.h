@@ -43,8 +43,8 @@ struct ChainTally {
 // What became of one process's samples.
 struct Tally {
   u64 samples = 0;
-  std::array<u64, kVerdictCount> user_samples{};  // by the verdict on the sampled instruction
-  u64 named_frames = 0;                           // JIT frames in call chains
+  std::array<u64, kAddressClassCount> user_samples{};  // by the class of the sampled instruction
+  u64 named_frames = 0;                                // JIT frames in call chains
   u64 unnamed_frames = 0;
   u64 chains_with_jit = 0;  // that have such frames
   u64 chains_with_unnamed = 0;
@@ -67,19 +67,22 @@ struct Tally {
     return deepest;
   }
 
-  u64 count(Verdict verdict) const { return user_samples[static_cast<size_t>(verdict)]; }
+  u64 count(AddressClass address_class) const {
+    return user_samples[static_cast<size_t>(address_class)];
+  }
   u64 named_samples() const {
-    return count(Verdict::kFromJitdump) + count(Verdict::kFromPerfMap) + count(Verdict::kInjected);
+    return count(AddressClass::kFromJitdump) + count(AddressClass::kFromPerfMap) +
+           count(AddressClass::kInjected);
   }
   u64 unnamed_samples() const {
-    return count(Verdict::kLoadedLater) + count(Verdict::kUndescribed);
+    return count(AddressClass::kLoadedLater) + count(AddressClass::kUndescribed);
   }
   u64 jit_samples() const { return named_samples() + unnamed_samples(); }
 
   bool operator==(const Tally&) const = default;
   Tally& operator+=(const Tally& other) {
     samples += other.samples;
-    for (size_t i = 0; i < kVerdictCount; ++i) user_samples[i] += other.user_samples[i];
+    for (size_t i = 0; i < kAddressClassCount; ++i) user_samples[i] += other.user_samples[i];
     named_frames += other.named_frames;
     unnamed_frames += other.unnamed_frames;
     chains_with_jit += other.chains_with_jit;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace jitinject::perfdata {
 namespace {
 
@@ -70,6 +72,17 @@ void change_attrs(Header& header, const std::function<void(perf_event_attr&)>& c
     Buffer& body = header.features[feature::kEventDesc];
     std::ranges::copy(event.attr_bytes, body.begin() + (description.attr.data() - body.data()));
   }
+}
+
+bool is_word_of_event(std::string_view wanted, std::string_view event) {
+  const std::string word = lower_case(wanted);
+  const std::string words = lower_case(event);
+  return words == word || std::ranges::count(split(words, ":/,"), word);
+}
+
+bool counts_waits(std::string_view event) {
+  return std::ranges::any_of(std::array{"sched_switch", "context-switches", "cs", "offcpu-time"},
+                             [&](const char* word) { return is_word_of_event(word, event); });
 }
 
 }  // namespace jitinject::perfdata

@@ -14,4 +14,10 @@ std::vector<std::string> event_names(const Header& header);
 // Changes each event's attr, in both places that have it.
 void change_attrs(Header& header, const std::function<void(perf_event_attr&)>& change);
 
+// Whether `wanted` is the event's name, or a part such as "cycles" of "cpu_core/cycles/P".
+bool is_word_of_event(std::string_view wanted, std::string_view event);
+
+// Whether the event's samples are waits, whose count says nothing of their length.
+bool counts_waits(std::string_view event);
+
 }  // namespace jitinject::perfdata

@@ -79,11 +79,11 @@ std::string Header::feature_text(u32 id) const {
   return std::string(read_feature_string(cursor));
 }
 
-std::optional<i64> Header::start_date() const {
+std::optional<u64> Header::start_date() const {
   Cursor cursor(feature(feature::kClockData));
   cursor.read<u64>();  // a version, and the clock's id
   const u64 nanoseconds = cursor.read<u64>();
-  return nanoseconds ? std::optional<i64>(nanoseconds / 1'000'000'000) : std::nullopt;
+  return nanoseconds ? std::optional(nanoseconds) : std::nullopt;
 }
 
 std::vector<std::string> Header::command_line() const {

@@ -33,8 +33,8 @@ struct Header {
   std::string feature_text(u32 id) const;
 
   std::vector<std::string> command_line() const;
-  // In seconds since 1970. Only a recording with -k has it.
-  std::optional<i64> start_date() const;
+  // In nanoseconds since 1970. Only a recording with -k has it.
+  std::optional<u64> start_date() const;
   // The machine that recorded, if the recording says.
   std::optional<Target> target() const;
   std::optional<int> compression_level() const;

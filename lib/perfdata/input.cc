@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "io/other_profiles.h"
 #include "io/paths.h"
 #include "perfdata/compression.h"
 #include "perfdata/in_order.h"
@@ -22,7 +23,10 @@ void require_recording(const std::string& name, Bytes start) {
   }
   if (text.starts_with(kFirstMagic)) throw Error(name, "perf.data version 1 is not supported");
   if (text.starts_with("DTiJ")) throw Error(name, "not a perf.data file, but a jitdump");
-  if (!text.starts_with(kMagic)) throw Error(name, "not a perf.data file");
+  if (text.starts_with(kMagic)) return;
+  const std::string_view kind = io::kind_of_profile(start);
+  if (kind.empty()) throw Error(name, "not a perf.data file");
+  throw Error(name, "this is " + std::string(kind) + ", and this command needs a perf recording");
 }
 
 // In the order of their numbers, so that the output does not depend on the file system's.

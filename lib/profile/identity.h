@@ -1,35 +1,25 @@
-// A JIT's symbol holds more than a function's name: its tier, its path, a serial number. These
-// rules take it apart. docs/hot.md has an example of each.
+// Decides which function a piece of code is of. Recordings, injected recordings and exports all
+// come through here, so they cannot disagree.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/draft.h"
 
 namespace jitinject::profile {
 
-// A function as its author thinks of it, however often it was compiled.
-struct Identity {
-  CodeKind kind = CodeKind::kOther;
-  std::string name;
-  std::string signature;  // tells overloads apart
-  std::string file;       // of its source, or else its program, library or assembly
-
-  // These tell namesakes apart within one run. An edit or a rebuild changes them.
-  u32 line = 0;
-  u32 column = 0;
-  std::string variant;
-
-  size_t hash() const { return hash_of(name, signature, file, line, column, variant); }
-  bool operator==(const Identity&) const = default;
+// The functions of a draft, as its symbols tell them.
+struct Identities {
+  ById<CodeId, runtimes::ParsedSymbol> of_codes;
+  // An inlined function is completed with its module by inlined_in().
+  ById<FunctionId, Function> inlined;
 };
 
-struct Symbol {
-  Identity identity;
-  std::string tier;
-  // What the file of its code's first source line is good for, if the symbol names no file.
-  enum LineFile : u8 { kTellsApart, kInforms, kUseless } line_file = kTellsApart;
-};
+// Also demangles the draft's symbols, and gives its paths their normal form.
+Identities identify(Draft& draft);
 
-// One that fits no rule keeps its name.
-Symbol parse_jit_symbol(const Function& function);
+Function inlined_in(const Module& module, Function function);
+
+// Gives a file to the JIT functions whose symbols have none, from the first lines of their code.
+// Only some compilations may have lines, and those speak for the others.
+void borrow_files(const Records& records, ById<CodeId, runtimes::ParsedSymbol>& parsed);
 
 }  // namespace jitinject::profile

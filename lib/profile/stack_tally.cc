@@ -36,10 +36,7 @@ void StackTally::add_to_shard(size_t number, Batch& batch) {
       shard.entries.push_back({row.fingerprint, key.data(), row.key_size});
     }
     Entry& entry = shard.entries[index];
-    entry.totals.samples += row.totals.samples;
-    entry.totals.weight += row.totals.weight;
-    entry.period_carries +=
-        __builtin_add_overflow(entry.totals.period, row.totals.period, &entry.totals.period);
+    entry.totals += row.totals;
     entry.position = std::min(entry.position, row.position);
     row.id = id_of(number, index);
   }
@@ -86,16 +83,6 @@ void StackTally::append(size_t count, const Describe& describe) {
   appended_ += count;
 }
 
-void StackTally::withdraw(Id id, const Totals& totals) {
-  Shard& shard = shards_[id % kShards];
-  const std::scoped_lock lock(shard.mutex);
-  Entry& entry = shard.entries[id / kShards];
-  entry.totals.samples -= totals.samples;
-  entry.totals.weight -= totals.weight;
-  entry.period_carries -=
-      __builtin_sub_overflow(entry.totals.period, totals.period, &entry.totals.period);
-}
-
 size_t StackTally::id_limit() const {
   size_t most = 0;
   for (const Shard& shard : shards_) most = std::max(most, shard.entries.size());
@@ -121,13 +108,12 @@ StackTally::Ordered StackTally::in_order() && {
     shards_[shard].index = {};
     for (u32 index = 0; index < shards_[shard].entries.size(); ++index) {
       const Stack stack = at(id_of(shard, index));
-      order[firsts[shard] + index] = {stack.totals.samples ? stack.position : UINT64_MAX, stack.id};
+      order[firsts[shard] + index] = {stack.position, stack.id};
     }
   });
   parallel_sort(std::span(order),
                 [](const Placed& a, const Placed& b) { return a.position < b.position; });
-  const size_t count =
-      std::ranges::lower_bound(order, UINT64_MAX, {}, &Placed::position) - order.begin();
+  const size_t count = order.size();
 
   std::vector<u32> numbers(id_limit());
   parallel_blocks(count, [&](size_t begin, size_t end) {
@@ -138,14 +124,15 @@ StackTally::Ordered StackTally::in_order() && {
   std::vector<Totals> totals(count);
   parallel_for(kShards, [&](size_t shard) {
     for_each_in(shard, [&](const Stack& stack) {
-      keys[numbers[stack.id]] = {shards_[shard].entries[stack.id / kShards].key, stack.key.size()};
+      keys[numbers[stack.id]] = {shards_[shard].entries[stack.id / kShards].key,
+                                 stack.key.words.size()};
       totals[numbers[stack.id]] = stack.totals;
     });
     shards_[shard].entries = {};
   });
   WordStore store;
   for (Shard& shard : shards_) store.adopt(std::move(shard.keys));
-  return {{{std::move(keys), std::move(store)}, std::move(totals)}, std::move(numbers)};
+  return {StackTable({std::move(keys), std::move(store)}, std::move(totals)), std::move(numbers)};
 }
 
 }  // namespace jitinject::profile

@@ -18,12 +18,12 @@ class StackTally {
  public:
   static constexpr size_t kShards = 64;
 
-  // It depends on the threads' timing, and must not reach a file.
+  // A stack's id depends on the threads' timing, and must not reach a file.
   using Id = u32;
 
   struct Stack {
     Id id = 0;
-    Words key;
+    StackKey key;
     Totals totals;
     u64 position = 0;  // the least that it came with
   };
@@ -43,7 +43,6 @@ class StackTally {
     void clear();
 
     size_t size() const { return rows_.size(); }
-    const Totals& totals(size_t row) const { return rows_[row].totals; }
     // Once the batch has been added.
     Id id(size_t row) const { return rows_[row].id; }
 
@@ -78,16 +77,13 @@ class StackTally {
   // empty key, and returns the stack's totals. One without samples is left out.
   using Describe = std::function<Totals(size_t index, std::vector<u32>& key)>;
   void append(size_t count, const Describe& describe);
-  // Takes back what was added. A stack that is left without samples is no longer there.
-  void withdraw(Id id, const Totals& totals);
 
   // The rest is for when nothing is being added.
   size_t id_limit() const;
   template <class Visit>
   void for_each_in(size_t shard, const Visit& visit) const {
-    for (u32 index = 0; index < shards_[shard].entries.size(); ++index) {
-      if (const Stack stack = at(id_of(shard, index)); stack.totals.samples != 0) visit(stack);
-    }
+    for (u32 index = 0; index < shards_[shard].entries.size(); ++index)
+      visit(at(id_of(shard, index)));
   }
   // Frees a shard's memory, and forgets its stacks.
   void clear(size_t shard);
@@ -99,12 +95,11 @@ class StackTally {
   Ordered in_order() &&;
 
  private:
-  // One line of the cache.
+  // An entry fills one line of the cache.
   struct alignas(64) Entry {
     Fingerprint fingerprint;
     u32* key = nullptr;
     u32 key_size = 0;
-    u32 period_carries = 0;  // From a period that saturated, nothing could be withdrawn.
     Totals totals;
     u64 position = UINT64_MAX;
   };
@@ -118,9 +113,7 @@ class StackTally {
   static Id id_of(size_t shard, u32 index) { return (index * kShards) + shard; }
   Stack at(Id id) const {
     const Entry& entry = shards_[id % kShards].entries[id / kShards];
-    Totals totals = entry.totals;
-    if (entry.period_carries != 0) totals.period = UINT64_MAX;
-    return {id, {entry.key, entry.key_size}, totals, entry.position};
+    return {id, {{entry.key, entry.key_size}}, entry.totals, entry.position};
   }
   void add_to_shard(size_t number, Batch& batch);
 

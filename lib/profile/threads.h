@@ -1,4 +1,5 @@
-// In a profile of waiting, threads that only wait for work outweigh all the rest.
+// Sorts a profile's stacks by thread, and tells which threads are idle. In a profile of waiting,
+// threads that only wait for work would outweigh all the rest.
 #pragma once
 
 #include "profile/profile.h"
@@ -11,13 +12,13 @@ struct Thread {
   std::string name;
   u64 running_time = 0;                           // 0 if unknown
   std::array<u64, kStateNames.size()> weights{};  // by State
-  bool has_jit_frames = false;
+  bool runs_program = false;                      // One of its stacks has a frame of the program.
   bool is_idle = false;
-  std::vector<u32> owners;
-  std::vector<u32> stacks;
+  std::vector<OwnerId> owners;
+  std::vector<StackId> stacks;
 };
 
-// The busiest first.
+// The busiest comes first.
 std::vector<Thread> threads_of(const Profile& profile);
 
 }  // namespace jitinject::profile

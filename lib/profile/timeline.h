@@ -14,9 +14,9 @@ class Timeline {
 
   struct Moment {
     u64 time = 0;
-    u32 stack = 0;
+    u32 stack = 0;  // the id in a tally, but a StackId when it is read back
     i32 cpu = -1;
-    u64 weight = 1;
+    u64 weight = 1;    // its period, unless the measure has weights of its own
     u64 duration = 0;  // of a wait, which starts at `time`
 
     Range span() const { return Range::sized(time, std::max<u64>(duration, 1)); }

@@ -6,11 +6,10 @@ namespace jitinject::profile {
 
 // The owners and locations that some of a profile's stacks have, each in the profile's order.
 struct Uses {
-  // The innermost `skipped` locations of each stack do not count.
-  Uses(const Profile& profile, Words stacks, size_t skipped = 0);
+  Uses(const Profile& profile, std::span<const StackId> stacks);
 
-  BigArray<u32> owners;
-  BigArray<u32> locations;
+  std::vector<OwnerId> owners;
+  std::vector<LocationId> locations;
   bool has_empty_stack = false;
 };
 

@@ -309,6 +309,15 @@ void merge_all(std::vector<Zone>& zones, Scan& whole) {
   for (Zone& zone : zones) merge(std::move(zone.scan), whole);
 }
 
+PieceSamples samples_in(const perfdata::Segment& segment, std::span<const Zone> zones) {
+  PieceSamples piece{segment.file->name()};
+  for (const Zone& zone : zones) {
+    for (const u64 count : zone.scan.samples_by_event) piece.count += count;
+    piece.times.include(zone.scan.sampled_span);
+  }
+  return piece;
+}
+
 std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
   // Records are multiples of 8, bar some of perf's own, which only a pipe has among the others.
   Buffer bytes(std::min(4 * perfdata::kMaxRecordSize, segment.range.end - zone.begin));
@@ -370,6 +379,7 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
     if (io::MappedBytes::pages_lost() != pages_lost) {
       throw Error(segment.file->name(), "the file shrank while being read");
     }
+    if (input.is_joined) whole.pieces.push_back(samples_in(segment, zones));
     merge_all(zones, whole);
   }
   complete(whole, input);

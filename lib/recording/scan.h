@@ -61,6 +61,13 @@ struct TaskEvent {
   std::variant<MmapEvent, ForkEvent, CommEvent, ExitEvent> what;
 };
 
+// The samples of one file of a recording that was joined from pieces.
+struct PieceSamples {
+  std::string_view file;
+  u64 count = 0;
+  Range times;
+};
+
 struct Scan {
   std::vector<Chunk> chunks;
   std::vector<TaskEvent> events;  // in time order
@@ -76,6 +83,7 @@ struct Scan {
   Range sampled_span;  // from the first sample to the last
   // Before it come only the recorder's descriptions of what already existed.
   u64 preamble_end = UINT64_MAX;
+  std::vector<PieceSamples> pieces;  // empty unless it was joined
   u64 lost_records = 0;
   u64 lost_samples = 0;
   std::optional<perfdata::TimeConversion> time_conversion;

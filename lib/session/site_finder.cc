@@ -22,11 +22,11 @@ constexpr u64 kJunk = u64{1} << 48;
 
 u64 counts_for(const SiteFinder::Found& found) {
   static constexpr auto kByVerdict = [] {
-    std::array<u64, model::kVerdictCount> counts{};
+    std::array<u64, model::kAddressClassCount> counts{};
     for (size_t i = 0; i < counts.size(); ++i) {
-      const auto verdict = static_cast<model::Verdict>(i);
-      counts[i] =
-          (is_named(verdict) * kNamed) + (is_jit(verdict) * kJit) + (is_code(verdict) * kInCode);
+      const auto address_class = static_cast<model::AddressClass>(i);
+      counts[i] = (is_named(address_class) * kNamed) + (is_jit(address_class) * kJit) +
+                  (is_code(address_class) * kInCode);
     }
     return counts;
   }();
@@ -52,7 +52,8 @@ u32 SiteFinder::add_user_site(const model::Resolution& resolution, u64 address, 
         *functions_);
   }
   const model::Mapping* mapping = resolution.memory.of_code();
-  if (!mapping || resolution.verdict == model::Verdict::kUnmapped) return table_->add({});
+  if (!mapping || resolution.address_class == model::AddressClass::kUnmapped)
+    return table_->add({});
   // The kernel gives anonymous memory its address for an offset.
   const bool is_file = mapping->kind != model::Mapping::Kind::kAnonymous;
   return table_->add({Site::kMapped, is_return, index_.processes().id_of(*mapping),
@@ -78,7 +79,7 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
               0,
               process,
               role,
-              static_cast<u32>(resolution.verdict)};
+              static_cast<u32>(resolution.address_class)};
   if (table_)
     found.site = is_user ? add_user_site(resolution, address, is_return) : table_->add(kernel_site);
   return found;

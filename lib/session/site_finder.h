@@ -28,10 +28,12 @@ class SiteFinder {
     u32 role : 2 = 0;
     u32 verdict_bits : 3 = 0;
 
-    model::Verdict verdict() const { return static_cast<model::Verdict>(verdict_bits); }
+    model::AddressClass address_class() const {
+      return static_cast<model::AddressClass>(verdict_bits);
+    }
   };
 
-  // Without a table it gives only verdicts, which is quicker.
+  // Without a table it gives only the classes of addresses, which is quicker.
   SiteFinder(const Session& session, SiteTable* table);
 
   const Found& find(model::ProcessId process, u64 address, u64 time, Role role) {

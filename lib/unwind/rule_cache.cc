@@ -35,7 +35,7 @@ const RuleCache::Entry& RuleCache::look_up(model::ProcessId process, CodeAddress
 
 FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress address,
                              bool in_full) {
-  if (resolution.verdict == model::Verdict::kUnmapped) return {{}, {Rule::kNoCode}};
+  if (resolution.address_class == model::AddressClass::kUnmapped) return {{}, {Rule::kNoCode}};
   const model::Span* load = resolution.span;
   if (load) {
     if (auto row = jit_rows_.find(load->item, offset_in(*load, address))) return {std::move(row)};
@@ -61,17 +61,18 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
       return {address, false, process, resolution.times, *rule};
   }
   if (const model::Span* load = resolution.span;
-      load && resolution.verdict == model::Verdict::kFromPerfMap) {
+      load && resolution.address_class == model::AddressClass::kFromPerfMap) {
     if (const auto rule =
             jit_rows_.guess(load->item, load->range.size(), offset_in(*load, address)))
       return {address, false, process, resolution.times, *rule};
   }
   FoundRow found = find_row(resolution, address, in_full);
   const Rule::Kind otherwise = found.otherwise.kind;
-  const bool is_undescribed = resolution.verdict != model::Verdict::kFromJitdump && !found.row &&
+  const bool is_undescribed = resolution.address_class != model::AddressClass::kFromJitdump &&
+                              !found.row &&
                               (otherwise == Rule::kNoRow || otherwise == Rule::kNoCode);
   Entry entry{address, is_undescribed, process, resolution.times, found.otherwise};
-  if (resolution.verdict == model::Verdict::kNative || otherwise == Rule::kNoFile)
+  if (resolution.address_class == model::AddressClass::kNative || otherwise == Rule::kNoFile)
     entry.file = resolution.memory.of_code();
   if (!found.row) return entry;
 

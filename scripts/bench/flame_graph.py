@@ -49,6 +49,8 @@ def write_inputs(folder: Path) -> None:
 
 def until_painted(browser: Browser, action: str) -> float:
     script = f"""(async () => {{
+      const {{ graph, change, binCount }} = viewer;
+      const element = (id) => document.getElementById(id);
       const start = performance.now();
       {action};
       await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));

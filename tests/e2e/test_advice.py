@@ -67,8 +67,8 @@ def test_a_live_jvm_is_asked_for_its_map(lab):
     [
         ("libpypy3.9-c.so", "vmprof"),
         ("libllvmlite.so", "numba.pycc"),
-        ("python3.11", "3.13"),
-        ("libpython3.9.so.1.0", "3.13"),
+        ("python3.11", "3.12"),
+        ("libpython3.9.so.1.0", "3.12"),
     ],
 )
 def test_a_runtime_without_support_is_not_told_to_turn_it_on(lab, file, remedy):

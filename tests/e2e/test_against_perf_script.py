@@ -66,7 +66,7 @@ def script_totals(lab, data, event):
 
 
 def export_totals(lab, inputs, event):
-    for weight in ([], ["--weight", "period"]):
+    for weight in (["--weight", "1"], ["--weight", "period"]):
         totals = Counter()
         for stack, count in lab.folded(*inputs, "-e", event, *weight).items():
             thread, *frames = stack.split(";")

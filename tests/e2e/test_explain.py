@@ -184,7 +184,7 @@ def test_the_report_keeps_the_fields_of_format_1_and_documents_all(case):
 
 
 def test_every_finding_is_in_the_troubleshooting_page_and_known_to_fail_on(lab):
-    source = "".join(path.read_text() for path in (ROOT / "lib" / "report").glob("*.cc"))
+    source = "".join(path.read_text() for path in (ROOT / "lib" / "advice").glob("*.cc"))
     codes = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (ROOT / "docs" / "troubleshooting.md").read_text()
     assert len(codes) > 15 and [code for code in codes if f"`{code}`" not in manual] == []

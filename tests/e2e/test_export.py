@@ -178,7 +178,7 @@ def test_events_are_kept_apart(case):
     )
     for name, count in counts.items():
         for spelling in (name[:-1], name.split("/")[0].split(":")[0].upper()):
-            assert sum(lab.folded(CONFINED, "--event", spelling).values()) == count
+            assert sum(lab.folded(CONFINED, "--event", spelling, "--weight=1").values()) == count
 
 
 def test_unnamed_frames_show_file_and_offset(lab):

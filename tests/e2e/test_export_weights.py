@@ -90,13 +90,31 @@ def test_arithmetic(lab, formula, value):
 
 
 def test_weights_that_cannot_be_had_are_counted(lab):
-    with_values(lab, (6, 2), (6, -2), (6, -3), (1, 0), (2**64 - 1, 1), (2**62, 1), (2**62, 1))
+    with_values(lab, (6, 2), (6, -2), (6, -3), (1, 0), (2**64 - 1, 1), (2**62, 1))
     done = lab.jitinject("export", "--weight", "big / small", "--format", "folded", "-o", "-")
     assert done.text == f"jit;f {2**62 + 3}\n"
-    for fault in ("negative for 2 samples", "overflows for 2 samples", "zero for 1 sample"):
+    for fault in ("negative for 2 samples", "overflows for 1 sample", "zero for 1 sample"):
         assert fault in done.said
     lab.given(traced().sample(MS, CODE, raw=b"tiny"))
     assert "cut off" in lab.jitinject("export", "--weight", "big", "-o", "a.html", code=1).said
+
+
+def test_a_total_of_2_to_the_63_is_refused_on_every_route(lab):
+    with_values(lab, (2**62, 1))
+    for name in ("a.pb.gz", "b.pb.gz"):
+        lab.jitinject("export", "--weight", "big", "-o", name)
+    assert "limit of 2^63" in lab.jitinject("top", "a.pb.gz", "b.pb.gz", code=1).said
+    with_values(lab, (2**62, 1), (2**62, 1))
+    assert "limit of 2^63" in lab.jitinject("export", "--weight=big", "-o", "c.html", code=1).said
+    assert not (lab / "c.html").exists()
+
+
+def test_an_export_of_an_export_keeps_weights_and_labels(lab):
+    with_values(lab, (0, -3), (7, 0), (9, 2))
+    flags = ["--weight=big", "--unit=bytes", "--label=name", "--label=small"]
+    lab.jitinject("export", *flags, "-o", "a.pb.gz")
+    assert lab.folded("a.pb.gz") == lab.folded("a.pb.gz", *flags) == lab.folded(*flags)
+    assert "--label" in lab.jitinject("export", "a.pb.gz", "--label=big", "-oa.html", code=1).said
 
 
 def test_a_field_named_like_one_of_our_labels_has_a_key_of_its_own(lab):

@@ -283,7 +283,7 @@ def test_the_fragment_keeps_the_view(lab, page):
     browser.click("sort-name")
     browser.press("i", "h", "n", "/", *"o&#%", "Enter")
     assert click_row(browser, 1, 0.9) == "cold: 2 samples, 40.00%"
-    browser.evaluate("new Promise((done) => setTimeout(done, FRAGMENT_DELAY))")
+    browser.evaluate("new Promise((done) => setTimeout(done, viewer.FRAGMENT_DELAY))")
     before, fragment = state(), browser.evaluate("location.hash")
     page(lab, command=None, fragment=fragment)
     assert (
@@ -433,4 +433,4 @@ def test_the_heading_has_the_program_the_date_and_the_warnings(lab, page):
     browser = page(lab.given(recording))
     assert browser.text("command") == "<b>"
     assert browser.text("date").startswith("1970-01-02")
-    assert f"jit-{PID}.dump was not found" in browser.evaluate("element('warnings').textContent")
+    assert f"jit-{PID}.dump was not found" in browser.text("warnings")

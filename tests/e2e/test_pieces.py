@@ -242,3 +242,29 @@ def test_kallsyms_is_read_once_and_so_is_the_dump_of_pieces(lab, features):
     opens = (lab / "calls").read_text()
     assert done.text == "jit;a;_text 3\n" and opens.count('kallsyms", O_RDONLY') == 1
     assert opens.count('.dump", O_RDONLY') == (1 if 11 in features else 3)
+
+
+def busy_piece(second, features=ROTATED, until=1000):
+    made = piece(features)
+    for time in range(0, until, 10):
+        made.sample((1000 * second + time + 1) * MS, A)
+    return made
+
+
+@pytest.mark.parametrize("switch", ["=1s", "=4M", ""])
+def test_a_missing_piece_gets_a_warning(lab, switch):
+    words = r.feature_string("perf") + r.feature_string(f"--switch-output{switch}")
+    names = write_pieces(lab, *(busy_piece(n, {11: b"\2\0\0\0" + words}) for n in range(4)))
+    for given in (names, names[1:], names[:2]):
+        assert "piece-missing" not in lab.findings(*given)
+    first, _, *rest = names
+    assert (
+        f"between {first} and {rest[0]}" in lab.findings(first, *rest)["piece-missing"]["message"]
+    )
+    for command in (["top"], ["export", "-o", "a.folded"], []):
+        assert "seems to be missing" in lab.jitinject(*command, first, *rest).said
+
+
+def test_a_pause_that_is_shorter_than_a_piece_is_no_missing_piece(lab):
+    names = write_pieces(lab, busy_piece(0, until=300), busy_piece(1))
+    assert "piece-missing" not in lab.findings(*names)

@@ -159,7 +159,7 @@ def test_events_that_only_look_alike_stay_apart(lab, kinds, names):
 def test_a_real_hybrid_recording_has_all_its_samples(lab, public):
     (path,) = (public / "quipper").glob("*hybrid*")
     theirs = lab.script("-G", "-F", "event", data=path).text.count("cycles")
-    assert sum(lab.folded(path, "--no-recorded-paths").values()) == theirs > 0
+    assert sum(lab.folded(path, "--no-recorded-paths", "--weight=1").values()) == theirs > 0
 
 
 def on_arm():
@@ -244,7 +244,7 @@ def test_made_up_times_count_in_no_span(lab, in_raw_data):
     lab.given(with_waits(in_raw_data), lettered())
     assert lab.folded("--time", "0%-50%") == {"jit;a": 10 if in_raw_data else 5}
     waits = ["export", "-e", "offcpu-time"]
-    assert "a;b 1" in lab.jitinject(*waits, "--format", "folded", "-o", "-").text
+    assert "a;b 1" in lab.jitinject(*waits, "--weight=1", "--format", "folded", "-o", "-").text
     late = lab.jitinject(*waits, "--time", "5000.03,", "-o", "a.html", code=1)
     assert "--time leaves out" in late.said
 

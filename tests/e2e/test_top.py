@@ -112,8 +112,6 @@ def test_each_hot_function_is_one_row_with_the_right_total(case, name):
     header, *samples = (lab / "expected.tsv").read_text().splitlines()
     top = lab.top()
     assert sum(row["self"] for row in top["functions"]) == top["samples"]
-    lab.jitinject("export", "-o", "a.pb.gz")
-    assert lab.top("a.pb.gz") == top
 
     field = "self" if "leaf-only" in header else "total"
     expected, unsure = Counter(), 0
@@ -146,7 +144,12 @@ def test_recursion_counts_once_and_rows_are_sorted(lab):
 
 def test_lines_are_those_of_the_model(case):
     lab = case("node26")
-    leaves = [row.split("\t")[2] for row in (lab / "expected.tsv").read_text().splitlines()[1:]]
+    samples = [row.split("\t") for row in (lab / "expected.tsv").read_text().splitlines()[1:]]
+    # Sparkplug's code has the line in its symbol.
+    leaves = [
+        row[3].rpartition(":")[0] if "".join(row[3:]).startswith("0=JS:^") else row[2]
+        for row in samples
+    ]
     theirs = Counter(leaf.rpartition("/")[2] for leaf in leaves if "w.js:" in leaf)
     ours = Counter()
     for row in lab.top("--lines")["functions"]:

@@ -245,3 +245,19 @@ def test_a_system_wide_recording_agrees_with_another_decoder(lab, public):
     assert all(ours[tid] >= time for tid, time in theirs.items())
     assert all(ours[tid] == theirs[tid] for tid in theirs.keys() - left.keys())
     assert len(theirs) > 3
+
+
+def test_a_thread_is_idle_in_all_runs_or_in_none(lab):
+    """The child runs no code of the program, for about a tenth of the main thread's time."""
+
+    def record(name, child_runs):
+        made = Switching().resume(1).resume(1, pid=CHILD)
+        made.leave(1 + child_runs, 0x999, pid=CHILD).leave(1001, A).resume(1100)
+        made.resume(1200, pid=CHILD).given_to(lab)
+        (lab / "perf.data").rename(lab / name)
+        return [thread["idle"] for thread in lab.top(name, "--off-cpu")["threads"]]
+
+    assert record("base.data", 99) == [False, True] and record("new.data", 101) == [False, False]
+    compared = lab.diff("base.data", "new.data", "--off-cpu", "--fail-above", "10")
+    assert (compared["base"]["total"], compared["new"]["total"]) == (1199 * MS, 1197 * MS)
+    assert lab.diff("base.data", "base.data", "--off-cpu")["base"]["total"] == 99 * MS

@@ -1,11 +1,13 @@
 // A whole export to each format, with the dump, map and library that are in the current folder.
-#include "exporters/formats.h"
+#include "collect/load.h"
+#include "exporters/folded.h"
+#include "exporters/sysprof.h"
 #include "fuzz.h"
-#include "stacks/collect.h"
+#include "page/flame_graph.h"
+#include "pprof/writer.h"
 
 void jitinject::fuzz::try_export(Bytes input) {
-  stacks::Options options;
-  options.inputs = {path_to(input)};
+  collect::Options options;
   options.session.trust.use_recorded_paths = false;
   options.keep_timeline = input.size() % 2 == 0;
   if (input.size() % 3 == 0) {
@@ -13,10 +15,12 @@ void jitinject::fuzz::try_export(Bytes input) {
     options.labels = {"name"};
   }
   Passes passes;
-  const profile::Profile profile =
-      stacks::collect(options, [](const auto&, const auto&) {}, passes).profile;
+  const profile::Profile profile = collect::load({path_to(input)}, options, passes);
   require(profile.total.weight <= INT64_MAX);
-  if (profile.total.samples == 0) return;
   const io::File nowhere = io::File::open_stream("/dev/null");
-  for (const exporters::Format& format : exporters::kFormats) format.write(profile, nowhere);
+  const profile::CodeNames names(profile, input.size() % 5 == 0);
+  pprof::write(profile, names, nowhere);
+  exporters::write_folded(profile, names, true, nowhere);
+  exporters::write_sysprof(profile, names, nowhere);
+  page::write_flame_graph(profile, names, nowhere);
 }

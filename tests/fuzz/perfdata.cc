@@ -1,7 +1,7 @@
 // A whole run, with the dump and map that are in the current folder.
+#include "advice/report.h"
 #include "fuzz.h"
 #include "inject/inject.h"
-#include "report/report.h"
 
 void jitinject::fuzz::try_perfdata(Bytes input) {
   inject::Options options;
@@ -13,7 +13,7 @@ void jitinject::fuzz::try_perfdata(Bytes input) {
   Passes passes;
   io::Outputs outputs;
   const inject::Outcome outcome = inject::inject(options, outputs, passes);
-  const report::Report account = report::make_report(*outcome.session, outcome.coverage);
+  const advice::Report account = advice::make_report(*outcome.session, outcome.coverage);
   require(account.total.samples == outcome.session->recording().scan().samples);
-  require(!report::as_text(account).empty() && !report::as_json(account, nullptr).empty());
+  require(!advice::as_text(account).empty() && !advice::as_json(account, nullptr).empty());
 }

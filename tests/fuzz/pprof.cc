@@ -1,16 +1,22 @@
-// All that `top` and `diff` do with an export, which includes the rules for symbols.
+// All that `top`, `diff` and `export` do with an export, which includes the rules for symbols.
 #include <cmath>
 
 #include "analysis/views.h"
-#include "exporters/pprof_reader.h"
+#include "collect/load.h"
 #include "fuzz.h"
+#include "io/other_profiles.h"
+#include "page/flame_graph.h"
+#include "pprof/reader.h"
+#include "pprof/writer.h"
 
 void jitinject::fuzz::try_pprof(Bytes input) {
-  if (!exporters::starts_pprof(input)) return;
-  stacks::Options options;
-  options.inputs = {path_to(input)};
+  if (!io::starts_pprof(input) || pprof::version_at_start(input) > 2) return;
   Passes passes;
-  const profile::Profile profile = analysis::read_inputs(options, {}, passes).profile;
+  const profile::Profile profile = collect::load({path_to(input)}, {}, passes);
+  const io::File nowhere = io::File::open_stream("/dev/null");
+  const profile::CodeNames names(profile, true);
+  pprof::write(profile, names, nowhere);
+  page::write_flame_graph(profile, names, nowhere);
   for (const bool by_lines : {false, true}) {
     const analysis::Top top = analysis::rank(profile, by_lines, analysis::Order::kSelf);
     u64 self = 0;
@@ -21,9 +27,8 @@ void jitinject::fuzz::try_pprof(Bytes input) {
   }
 
   std::vector runs(3, analysis::Run::of("run", profile));
-  runs.back().functions.resize(runs.back().functions.size() / 2);
-  const analysis::Comparison comparison =
-      analysis::compare(std::span(runs).first(1), std::span(runs).subspan(1), 3);
+  runs.back().spots.resize(runs.back().spots.size() / 2);
+  const analysis::Comparison comparison = analysis::compare(runs, 1, 3);
   for (const analysis::Change& change : comparison.changes)
     require(std::isfinite(change.judgement.plain.noise) &&
             std::isfinite(change.judgement.own.noise));

@@ -34,7 +34,7 @@ SYMBOLS = {
     "JIT${closure}:/a/w.php:7": ("{closure}", "/a/w.php", 7, "function"),
     "TRACE-3$/a/w.php$9": ("{main}", "/a/w.php", 0, "trace"),
     "julia_hot_fib_2_18": ("hot_fib_2", "", 0, ""),
-    "*::_hotFib": ("_hotFib", "", 0, "optimised"),
+    "*::_hotFib": ("hotFib", "", 0, "optimised"),
     "dart.core__List@0150898_add": ("dart.core__List_add", "", 0, "unoptimised"),
     "w:hot_fib/1-CodeInfoPrologue": ("w:hot_fib/1", "", 0, ""),
     "$w:'-f/1-fun-0-'/2": ("w:'-f/1-fun-0-'/2", "", 0, ""),

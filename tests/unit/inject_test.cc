@@ -50,16 +50,17 @@ TEST_CASE("a cached answer is never used at a time for which it does not hold") 
   REQUIRE(used > 1000);
 }
 
-TEST_CASE("an answer keeps its verdict and offset") {
-  for (u8 number = 0; number < model::kVerdictCount; ++number) {
-    const auto verdict = static_cast<model::Verdict>(number);
-    const Answer answer = Answer(verdict, 0).plus(9);
-    REQUIRE((answer.verdict() == verdict && !answer.moves()));
-    REQUIRE((answer.is_named() == model::is_named(verdict) &&
-             answer.is_jit() == model::is_jit(verdict)));
+TEST_CASE("an answer keeps its address_class and offset") {
+  for (u8 number = 0; number < model::kAddressClassCount; ++number) {
+    const auto address_class = static_cast<model::AddressClass>(number);
+    const Answer answer = Answer(address_class, 0).plus(9);
+    REQUIRE((answer.address_class() == address_class && !answer.moves()));
+    REQUIRE((answer.is_named() == model::is_named(address_class) &&
+             answer.is_jit() == model::is_jit(address_class)));
   }
-  const Answer moved = Answer(model::Verdict::kFromPerfMap, 0x7000'0000).plus(9);
-  REQUIRE((moved.verdict() == model::Verdict::kFromPerfMap && moved.offset() == 0x7000'0009));
+  const Answer moved = Answer(model::AddressClass::kFromPerfMap, 0x7000'0000).plus(9);
+  REQUIRE((moved.address_class() == model::AddressClass::kFromPerfMap &&
+           moved.offset() == 0x7000'0009));
 }
 
 }  // namespace jitinject::inject

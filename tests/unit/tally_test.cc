@@ -2,7 +2,7 @@
 
 #include "base/shared_map.h"
 #include "catch.h"
-#include "profile/stack_tally.h"
+#include "profile/remap.h"
 
 namespace jitinject::profile {
 namespace {
@@ -37,9 +37,10 @@ Rows rows_of(const StackTable& table) {
   Rows rows;
   rows.reserve(table.size());
   for (u32 id = 0; id < table.size(); ++id) {
-    const Totals& totals = table.totals[id];
-    rows.emplace_back(std::vector(table.keys[id].begin(), table.keys[id].end()), totals.samples,
-                      totals.period, totals.weight);
+    const Totals& totals = table.totals(StackId{id});
+    const Words key = table.key(StackId{id}).words;
+    rows.emplace_back(std::vector(key.begin(), key.end()), totals.samples, totals.period,
+                      totals.weight);
   }
   return rows;
 }
@@ -103,9 +104,9 @@ TEST_CASE("a tally that threads fill backwards is the table that one fills in or
   CHECK((rows_of(ordered.stacks) == expected));
 }
 
-TEST_CASE("appended stacks keep their order, and so do their new owners") {
-  std::vector<Sample> samples = random_samples(60'000);
-  Rows expected = add_in_turn(samples).first;
+TEST_CASE("appended stacks keep their order") {
+  const std::vector<Sample> samples = random_samples(60'000);
+  const Rows expected = add_in_turn(samples).first;
   StackTable table;
   with_threads(4, [&] {
     StackTally tally;
@@ -113,31 +114,54 @@ TEST_CASE("appended stacks keep their order, and so do their new owners") {
     append(std::span(samples).subspan(25'000), tally);
     table = std::move(tally).in_order().stacks;
   });
-  REQUIRE((rows_of(table) == expected));
-
-  const auto group_of = [](Words key) { return (u64{key.front()} << 40) + key.size(); };
-  std::map<u64, u32> owners;
-  for (auto& [key, count, period, weight] : expected)
-    key.front() = owners.try_emplace(group_of(key), owners.size()).first->second;
-  u32 next_owner = 0;
-  with_threads(4, [&] {
-    table.replace_owners([&](u32 stack) { return group_of(table.keys[stack]); },
-                         [&](u64 /*group*/) { return next_owner++; });
-  });
   CHECK((rows_of(table) == expected));
 }
 
-TEST_CASE("what is withdrawn from a tally leaves no trace, even in a period that had saturated") {
-  const Totals huge{1, UINT64_MAX - 5, 3};
+TEST_CASE("remapping a tally or a table is remapping each sample") {
+  constexpr u32 kDropped = Remapping::kDropped;
+  const std::array<u32, 4> owners{1, kDropped, 1, 0};
+  const std::array<u32, 4> locations{5, 5, kDropped, 6};
+  const std::array<u32, 4> roots{kDropped, kDropped, 9, kDropped};
+  Remapping remapping{.dropped_leaves = 1};
+  for (u32 i = 0; i < 4; ++i) {
+    remapping.owners.append(owners[i]);
+    remapping.locations.append(locations[i]);
+    remapping.roots.append(roots[i]);
+    remapping.required.append(i == 2);
+  }
+
+  const std::vector<Sample> samples = random_samples(60'000);
+  std::vector<Sample> kept;
+  for (const auto& [key, totals] : samples) {
+    if (key[0] == 1 || std::count(key.begin() + 1, key.end(), 2) == 0) continue;
+    std::vector<u32> words{owners[key[0]]};
+    for (size_t at = 2; at < key.size(); ++at) words.push_back(locations[key[at]]);
+    words.push_back(roots[key[0]]);
+    std::erase(words, kDropped);
+    kept.push_back({words, totals});
+  }
+  Rows from_tally;
+  Rows from_table;
+  with_threads(4, [&] {
+    std::array<StackTally, 4> tallies;
+    append(samples, tallies[0]);
+    append(samples, tallies[1]);
+    remap(tallies[0], remapping, tallies[2], 0);
+    remap(std::move(tallies[1]).in_order().stacks, remapping, tallies[3], 0);
+    from_tally = rows_of(std::move(tallies[2]).in_order().stacks);
+    from_table = rows_of(std::move(tallies[3]).in_order().stacks);
+  });
+  CHECK((from_tally == add_in_turn(kept).first));
+  CHECK((from_table == from_tally));
+}
+
+TEST_CASE("a tally's sums saturate") {
+  const Totals huge{1, UINT64_MAX - 5, UINT64_MAX - 3};
   StackTally tally;
-  tally.withdraw(add_one(tally, 7, huge, 0), huge);
-  add_one(tally, 8, {1, 10, 1}, 1);
-  tally.withdraw(add_one(tally, 8, huge, 2), huge);
   add_one(tally, 9, huge, 3);
   add_one(tally, 9, huge, 4);
-  const Rows expected{{{8}, 1, 10, 1}, {{9}, 2, UINT64_MAX, 6}};
-  const StackTable left = std::move(tally).in_order().stacks;
-  CHECK((rows_of(left) == expected));
+  const Rows expected{{{9}, 2, UINT64_MAX, UINT64_MAX}};
+  CHECK((rows_of(std::move(tally).in_order().stacks) == expected));
 }
 
 TEST_CASE("threads that bring the same values at once get the same numbers") {

@@ -1,4 +1,4 @@
-#include "exporters/time_bins.h"
+#include "page/time_bins.h"
 
 #include <array>
 #include <vector>
@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "catch.h"
 
-namespace jitinject::exporters {
+namespace jitinject::page {
 namespace {
 
 std::vector<u64> weights_by_bin(const TimeBins& bins, u32 stack) {
@@ -67,4 +67,4 @@ TEST_CASE("spans that overlap share their bins, and others follow without a gap"
 }
 
 }  // namespace
-}  // namespace jitinject::exporters
+}  // namespace jitinject::page

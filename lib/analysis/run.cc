@@ -1,0 +1,49 @@
+#include "analysis/run.h"
+
+#include <map>
+#include <set>
+
+namespace jitinject::analysis {
+
+Run Run::of(std::string name, const profile::Profile& profile) {
+  Top top = count_spots(profile, false);
+  Run run{std::move(name), profile.measure, profile.filters, profile.functions};
+  for (const profile::Thread& thread : top.threads)
+    run.threads.push_back({thread.name, thread.is_idle});
+  if (run.threads.empty()) run.threads.emplace_back();
+  run.spots = std::move(top.spots);
+  return run;
+}
+
+std::vector<HotSpot> Run::compared_functions() const {
+  std::vector<HotSpot> sums(functions.size());
+  for (const HotSpot& part : spots) {
+    if (!threads[part.thread].is_compared) continue;
+    HotSpot& sum = sums[number_of(part.spot.function)];
+    sum.spot = part.spot;
+    sum.self += part.self;
+    sum.total += part.total;
+    sum.weight_variance += part.weight_variance;
+    sum.period_variance += part.period_variance;
+  }
+  std::erase_if(sums, [](const HotSpot& sum) { return sum.total.samples == 0; });
+  return sums;
+}
+
+void choose_threads(std::span<Run> runs) {
+  using Key = std::pair<std::string_view, size_t>;  // a name, and how many of that name are busier
+  const auto for_each_thread = [&](const auto& visit) {
+    for (Run& run : runs) {
+      std::map<std::string_view, size_t> seen;
+      for (Run::Thread& thread : run.threads) visit(Key(thread.name, seen[thread.name]++), thread);
+    }
+  };
+  std::set<Key> busy;
+  for_each_thread([&](const Key& key, const Run::Thread& thread) {
+    if (!thread.is_idle) busy.insert(key);
+  });
+  for_each_thread(
+      [&](const Key& key, Run::Thread& thread) { thread.is_compared = busy.contains(key); });
+}
+
+}  // namespace jitinject::analysis

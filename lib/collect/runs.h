@@ -1,0 +1,15 @@
+// For `diff`, each input is a run of its own, except that the pieces of a recording are one.
+#pragma once
+
+#include "collect/load.h"
+
+namespace jitinject::collect {
+
+// The inputs of each run.
+std::vector<Inputs> sort_into_runs(const Inputs& inputs, Passes& passes);
+
+// Loads one run at a time, so that only one is in memory. They may come in any order.
+void load_runs(std::span<const Inputs> runs, const Options& options, Passes& passes,
+               const std::function<void(size_t run, profile::Profile)>& take);
+
+}  // namespace jitinject::collect

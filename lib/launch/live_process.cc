@@ -1,0 +1,123 @@
+#include "launch/live_process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <fstream>
+#include <utility>
+
+#include "base/text.h"
+#include "io/paths.h"
+#include "jitdump/quirks.h"
+#include "launch/child_process.h"
+
+namespace jitinject::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> lines_of(const fs::path& path) {
+  std::ifstream file(path);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) lines.push_back(line);
+  return lines;
+}
+
+// Of the files that it can execute.
+std::vector<std::string> mapped_paths(const fs::path& proc) {
+  std::vector<std::string> paths;
+  for (const std::string& line : lines_of(proc / "maps")) {
+    const size_t path = line.find('/');
+    const auto fields = split(line, " ");
+    if (path != std::string::npos && fields.size() > 1 && fields[1].find('x') != std::string::npos)
+      paths.push_back(line.substr(path));
+  }
+  return paths;
+}
+
+}  // namespace
+
+LiveProcess::LiveProcess(pid_t pid) : pid_(pid), inner_pid_(pid) {
+  const fs::path proc = fmt::format("/proc/{}", pid);
+  const std::string who = fmt::format("process {}", pid);
+  if (!io::id_at(proc)) throw Error(who, "there is no such process");
+  const int root = open((proc / "root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (root < 0 && errno == EACCES)
+    throw Error(who, "it is not ours to look at. Run this as its user, or as root");
+  if (root < 0) throw Error::from_errno(who, "look at it");
+  held_.emplace_back(root, who);
+  if (!io::is_same_file(proc / "ns/mnt", "/proc/self/ns/mnt") ||
+      !io::is_same_file(proc / "root", "/")) {
+    root_ = fmt::format("/proc/self/fd/{}", root);
+    held_.emplace_back(open((proc / "ns/mnt").c_str(), O_RDONLY | O_CLOEXEC),
+                       who);  // keeps its mounts
+  }
+
+  for (const std::string& line : lines_of(proc / "status")) {
+    const auto fields = split(line, "\t");
+    if (fields.size() < 2) continue;
+    if (fields[0] == "Name:") name_ = fields[1];
+    if (fields[0] == "Uid:") owner_ = parse_number<uid_t>(fields.back()).value_or(0);
+    if (fields[0] == "NSpid:") inner_pid_ = parse_number<u32>(fields.back()).value_or(pid);
+  }
+  const std::vector<std::string> paths = mapped_paths(proc);
+  runtime_ = runtimes::runtime_among(paths);
+  for (const std::string& path : paths) {
+    if (jitdump::numbers_in_dump_name(fs::path(path).filename().string())) dumps_.insert(path);
+  }
+}
+
+// Whoever owns the process could have put a link or a device there.
+std::optional<fs::path> LiveProcess::reach(const fs::path& its_path) const {
+  const fs::path path = root_ / its_path.relative_path();
+  try {
+    return io::open_untrusted(path, {.recording_owner = owner_}) ? std::optional(path)
+                                                                 : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // The search meets it again, and reports it.
+  }
+}
+
+std::optional<fs::path> LiveProcess::map() const {
+  return reach(fmt::format("/tmp/perf-{}.map", inner_pid_));
+}
+
+std::optional<std::string> LiveProcess::lack_of_support() const {
+  if (!runtime_ || writes_map_on_request() || !dumps_.empty() || map()) return std::nullopt;
+  return fmt::format(
+      "JIT support is off in {} (pid {}), so its functions will have no names. For {}, {}.", name_,
+      pid_, runtime_->name, runtime_->remedy);
+}
+
+std::optional<std::string> LiveProcess::request_map() const {
+  if (!writes_map_on_request() || !io::id_at(fmt::format("/proc/{}", pid_))) return std::nullopt;
+  const std::string command = fmt::format(fmt::runtime(runtime_->write_now), pid_);
+  const std::vector<std::string_view> words = split(command, " ");
+  const std::optional<fs::path> program = find_program(std::string(words.front()));
+  if (program && succeeds(*program, {words.begin() + 1, words.end()})) return std::nullopt;
+  return fmt::format("`{}` {}, so {} has written no map of its present code", command,
+                     program ? "failed" : "is not installed", runtime_->name);
+}
+
+void LiveProcess::add_files_to(session::Options& options) const {
+  for (const std::string& dump : dumps_) {
+    if (const std::optional<fs::path> path = reach(dump))
+      options.sources.dumps.push_back({*path, pid_});
+  }
+  if (root_ == "/" && std::cmp_equal(inner_pid_, pid_) && owner_ == 0) return;
+  if (const std::optional<fs::path> path = map()) options.sources.maps.push_back({*path, pid_});
+  if (root_ == "/") return;
+  options.sources.folders.push_back(root_);  // for the processes that it starts
+  if (!options.dsos.symfs) options.dsos.symfs = root_;
+}
+
+std::vector<fs::path> LiveProcess::files() const {
+  std::vector<fs::path> paths;
+  for (const std::string& dump : dumps_) {
+    if (const std::optional<fs::path> path = reach(dump)) paths.push_back(*path);
+  }
+  if (const std::optional<fs::path> path = map()) paths.push_back(*path);
+  return paths;
+}
+
+}  // namespace jitinject::launch

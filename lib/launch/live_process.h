@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "runtimes/runtimes.h"
+#include "session/session.h"
+
+namespace jitinject::launch {
+
+// A process that we attach to. Its files stay in reach if it is in a container, even after its end.
+class LiveProcess {
+ public:
+  // Throws Error if there is none, or we may not look at it.
+  explicit LiveProcess(pid_t pid);
+
+  bool needs_user_stacks() const {
+    return runtime_ && runtime_->callers == runtimes::Runtime::kUserStacks;
+  }
+  bool writes_map_on_request() const {
+    return runtime_ && !runtime_->write_now.empty() && dumps_.empty();
+  }
+  // What to say before recording, if its JIT code will have no names.
+  std::optional<std::string> lack_of_support() const;
+
+  // Has a runtime that writes its map on request do so. Returns a warning if that fails.
+  std::optional<std::string> request_map() const;
+  void add_files_to(session::Options& options) const;
+  // Its dumps and map, as they are now.
+  std::vector<std::filesystem::path> files() const;
+
+ private:
+  std::optional<std::filesystem::path> reach(const std::filesystem::path& its_path) const;
+  std::optional<std::filesystem::path> map() const;
+
+  pid_t pid_;
+  u32 inner_pid_;  // in its own namespace
+  uid_t owner_ = 0;
+  std::string name_;
+  const runtimes::Runtime* runtime_ = nullptr;
+  std::set<std::string> dumps_;  // by its own paths
+  std::vector<io::File> held_;
+  std::filesystem::path root_ = "/";
+};
+
+}  // namespace jitinject::launch

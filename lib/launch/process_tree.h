@@ -1,0 +1,28 @@
+// The live processes below this one, as /proc shows them.
+#pragma once
+
+#include <sys/types.h>
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "io/file.h"
+
+namespace jitinject::launch {
+
+struct Descendant {
+  pid_t pid = 0;
+  pid_t group = 0;
+  std::string name;
+  u64 ignored_signals = 0;
+
+  bool ignores(int signal) const { return (ignored_signals >> (signal - 1)) & 1; }
+};
+
+// Without those in `except`, and all below them. None if /proc is of another pid namespace.
+std::vector<Descendant> descendants(const std::set<pid_t>& except);
+
+std::set<io::FileId> files_open_in(pid_t pid);
+
+}  // namespace jitinject::launch

@@ -1,0 +1,75 @@
+#include "launch/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "io/paths.h"
+#include "preload/protocol.h"
+
+namespace jitinject::launch {
+
+namespace fs = std::filesystem;
+
+// /tmp comes first, because other users may not reach $TMPDIR.
+std::optional<fs::path> RunFolder::find_place() {
+  for (const std::string& place :
+       Arguments{"/tmp", io::temporary_folder(), "/var/tmp", "/dev/shm"}) {
+    struct statvfs mount{};
+    const bool fits_ld_preload =
+        place.starts_with('/') && place.find_first_of(" :$") == std::string::npos;
+    if (fits_ld_preload && access(place.c_str(), W_OK | X_OK) == 0 &&
+        statvfs(place.c_str(), &mount) == 0 && !(mount.f_flag & ST_NOEXEC))
+      return place;
+  }
+  return std::nullopt;
+}
+
+RunFolder::RunFolder(const fs::path& place, const Workload& workload)
+    : outer_(io::make_unique_folder(place, "jitdumps-")) {
+  try {
+    inner_ = io::make_unique_folder(outer_, "");
+    add_file(preload::kLibraryName, kPreloadLibrary);
+    for (const std::string_view runtime : workload.runtimes) add_file(runtime, {});
+    if (chmod(inner_.c_str(), 01733) != 0 || chmod(outer_.c_str(), 0711) != 0)
+      throw Error::from_errno(outer_.string(), "open it to other users");
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove_all(outer_, ignored);
+    throw;
+  }
+}
+
+RunFolder::~RunFolder() {
+  std::error_code ignored;
+  if (!is_kept_) fs::remove_all(outer_, ignored);
+}
+
+void RunFolder::add_file(std::string_view name, Bytes contents) const {
+  const fs::path path = inner_ / name;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) throw Error::from_errno(path.string(), "create");
+  io::File file(descriptor, path);
+  file.write(contents);
+  fchmod(descriptor, 0644);  // whatever the umask
+  file.close();
+}
+
+void RunFolder::add_to(Variables& variables) const {
+  // The user's libraries stay first, and their options last.
+  const std::string libraries = users_value("LD_PRELOAD");
+  const std::string options = users_value("ASAN_OPTIONS");
+  variables["LD_PRELOAD"] =
+      libraries + (libraries.empty() ? "" : ":") + (inner_ / preload::kLibraryName).string();
+  variables["ASAN_OPTIONS"] = preload::kAsanOption + (options.empty() ? "" : ':' + options);
+}
+
+void RunFolder::claim_dump_of(pid_t pid) const {
+  add_file(fmt::format("{}{}", preload::kFlagClaimPrefix, pid), {});
+}
+
+}  // namespace jitinject::launch

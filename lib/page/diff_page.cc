@@ -1,0 +1,112 @@
+#include "page/diff_page.h"
+
+#include <fmt/format.h>
+
+#include "analysis/views.h"
+#include "base/text.h"
+#include "profile/remap.h"
+
+namespace jitinject::page {
+namespace {
+
+using analysis::Change;
+using analysis::Comparison;
+using profile::LocationId;
+using profile::OwnerId;
+using profile::Remapping;
+
+std::string title_of(std::span<const analysis::Run> side) {
+  const std::string first = printable(side.front().name);
+  return side.size() > 1 ? fmt::format("{} and {} more", first, side.size() - 1) : first;
+}
+
+// The page has the sentences that stand around the table of `diff`.
+PageData describe(std::span<const analysis::Run> runs, const Comparison& comparison) {
+  const profile::Measure& measure = comparison.measure;
+  PageData page{.title = fmt::format("{} → {}", title_of(runs.first(comparison.base_runs)),
+                                     title_of(runs.subspan(comparison.base_runs))),
+                .measure = measure.event,
+                .unit = std::string(analysis::unit_compared(measure)),
+                .base_runs = comparison.base_runs};
+  for (const analysis::Run& run : runs) page.lanes.push_back({printable(run.name)});
+  for (const analysis::Sentence& doubt : doubts_about(comparison))
+    page.warnings.push_back(doubt.as_text());
+  const analysis::Table table = as_table(comparison, 0);
+  for (const auto* sentences : {&table.heading, &table.footing}) {
+    for (const analysis::Sentence& sentence : *sentences) {
+      if (!std::ranges::count(page.warnings, sentence.as_text()))
+        page.remarks.push_back(sentence.as_text());
+    }
+  }
+
+  std::vector<const Change*> by_number(comparison.changes.size());
+  for (const Change& change : comparison.changes) by_number[change.number] = &change;
+  for (const Change* change : by_number) {
+    const bool fails = change->regressed && comparison.gate;
+    page.frames.add_function(change->function, fails ? "regressed" : Change::kWords[change->kind]);
+  }
+  return page;
+}
+
+}  // namespace
+
+void DiffPage::add_run(size_t run, const profile::Profile& profile) {
+  ById<OwnerId, size_t> threads(profile.owners.size());
+  if (profile.measure.has_waits()) {
+    const std::vector<profile::Thread> all = profile::threads_of(profile);
+    for (size_t thread = 0; thread < all.size(); ++thread) {
+      for (const OwnerId owner : all[thread].owners) threads[owner] = thread;
+    }
+  }
+  Remapping remapping;
+  std::map<std::pair<size_t, profile::State>, OwnerId> owners;
+  for (const OwnerId id : profile.owners.ids()) {
+    const profile::State state = profile.owners[id].state;
+    const auto [entry, is_new] = owners.try_emplace({threads[id], state});
+    if (is_new) entry->second = owners_.append({run, threads[id], state});
+    remapping.owners.append(number_of(entry->second));
+  }
+  Interner<std::tuple<profile::FunctionId, profile::TierId>> frames;
+  const u32 first_frame = frames_.size();
+  for (const LocationId id : profile.locations.ids()) {
+    const profile::Code& code = profile.code_at(id);
+    const u32 frame = first_frame + frames.add({code.function, code.tier});
+    if (frame == frames_.size()) frames_.append({run, code.function, profile.tiers[code.tier]});
+    remapping.locations.append(frame);
+  }
+  remap(profile.stacks, remapping, stacks_,
+        std::exchange(next_position_, next_position_ + profile.stacks.size()));
+}
+
+void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comparison,
+                     const io::File& file) && {
+  PageData page = describe(runs, comparison);
+  // The stacks get the page's own frames, and lose the threads that were not compared.
+  Remapping remapping;
+  exporters::FrameTable table;
+  for (const auto& [run, thread, state] : owners_) {
+    remapping.owners.append(runs[run].threads[thread].is_compared ? table.owners.size()
+                                                                  : Remapping::kDropped);
+    if (!runs[run].threads[thread].is_compared) continue;
+    exporters::FrameTable::Owner owner{.lane = static_cast<u32>(run)};
+    if (const std::optional<u32> mark = page.frames.add_state(state)) owner.marks = {*mark};
+    table.owners.append(std::move(owner));
+  }
+  for (const auto& [run, function, tier] : frames_) {
+    const std::optional<u32> number = comparison.numbers[run][function];
+    remapping.locations.append(number ? page.frames.add(*number, {}, tier) : Remapping::kDropped);
+  }
+  for (const auto& numbers : comparison.numbers) {
+    if (const auto number = numbers[profile::kNoFrames]) table.no_frames = page.frames.add(*number);
+  }
+  for (u32 frame = 0; frame < page.frames.frames.size(); ++frame)
+    table.locations.push_back(std::array{frame});
+
+  profile::StackTally compared;
+  remap(stacks_, remapping, compared, 0);
+  profile::StackTable stacks = std::move(compared).in_order().stacks;
+  if (!comparison.measure.has_own_weights()) stacks.weigh_by_period();
+  write_page(std::move(page), {stacks, table}, file);
+}
+
+}  // namespace jitinject::page

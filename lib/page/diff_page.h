@@ -1,0 +1,40 @@
+// Draws a comparison as a flame graph.
+#pragma once
+
+#include <vector>
+
+#include "analysis/comparison.h"
+#include "page/page_data.h"
+#include "profile/stack_tally.h"
+
+namespace jitinject::page {
+
+class DiffPage {
+ public:
+  // Keeps the stacks of a run, whose profile can then go. The base's runs have the lowest numbers,
+  // and may come in any order.
+  void add_run(size_t run, const profile::Profile& profile);
+  void write(std::span<const analysis::Run> runs, const analysis::Comparison& comparison,
+             const io::File& file) &&;
+
+ private:
+  // Lines and symbols change with every edit, so a frame is only a function and a tier.
+  struct Frame {
+    size_t run = 0;
+    profile::FunctionId function{};
+    Tier tier;
+  };
+  struct Owner {
+    size_t run = 0;
+    size_t thread = 0;  // among analysis::Run::threads
+    profile::State state{};
+  };
+
+  // The stacks of all runs, with these for their owners and locations.
+  ById<profile::OwnerId, Owner> owners_;
+  ById<profile::LocationId, Frame> frames_;
+  profile::StackTally stacks_;
+  u64 next_position_ = 0;
+};
+
+}  // namespace jitinject::page

@@ -1,0 +1,48 @@
+#include "profile/names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace jitinject::profile {
+
+std::string place_of(const Function& function) {
+  return function.line ? fmt::format("{}:{}", function.file, function.line) : function.file;
+}
+
+std::vector<std::string> distinct_names(std::span<const Function* const> functions,
+                                        bool with_places) {
+  std::vector<std::string> names;
+  for (const Function* function : functions) names.push_back(function->name);
+
+  // Adds a detail to the names that are still alike, if they differ in it.
+  const auto add = [&](const auto& detail_of) {
+    std::map<std::pair<std::string, std::string>, std::vector<size_t>> alike;
+    for (size_t i = 0; i < names.size(); ++i)
+      alike[{names[i], with_places ? "" : place_of(*functions[i])}].push_back(i);
+    for (const auto& [text, members] : alike) {
+      const std::string first = detail_of(*functions[members.front()]);
+      const auto is_same = [&](size_t i) { return detail_of(*functions[i]) == first; };
+      if (std::ranges::all_of(members, is_same)) continue;
+      for (const size_t i : members) names[i] += detail_of(*functions[i]);
+    }
+  };
+  const auto spaced = [](const std::string& text) {
+    return text.empty() || text.starts_with('(') ? text : ' ' + text;
+  };
+  add([&](const Function& function) { return spaced(function.signature); });
+  add([&](const Function& function) { return spaced(place_of(function)); });
+  add([](const Function& function) { return fmt::format(" (column {})", function.column); });
+  add([&](const Function& function) { return spaced('[' + function.variant + ']'); });
+  return names;
+}
+
+CodeNames::CodeNames(const Records& records, bool merges_tiers) : records_(records) {
+  if (!merges_tiers) return;
+  std::vector<const Function*> functions;
+  for (const Function& function : records.functions) functions.push_back(&function);
+  of_functions_ = distinct_names(functions, true);
+}
+
+}  // namespace jitinject::profile

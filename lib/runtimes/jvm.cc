@@ -1,0 +1,104 @@
+// HotSpot, the JVM of OpenJDK.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtimes/preloaded.h"
+#include "runtimes/runtime.h"
+#include "runtimes/symbol_text.h"
+
+namespace jitinject::runtimes::jvm {
+namespace {
+
+// Takes one type off the front of a descriptor (The Java Virtual Machine Specification, 4.3).
+std::optional<std::string> take_jvm_type(std::string_view& rest) {
+  constexpr std::string_view kLetters = "BCDFIJSZV";
+  static constexpr std::array kPrimitives{"byte", "char",  "double",  "float", "int",
+                                          "long", "short", "boolean", "void"};
+  const size_t dimensions = rest.find_first_not_of('[');
+  if (dimensions == std::string_view::npos) return std::nullopt;
+  rest.remove_prefix(dimensions);
+
+  std::string type;
+  if (const size_t primitive = kLetters.find(rest.front()); primitive != std::string_view::npos) {
+    type = kPrimitives[primitive];
+    rest.remove_prefix(1);
+  } else {
+    const size_t end = rest.find(';');
+    if (rest.front() != 'L' || end == std::string_view::npos) return std::nullopt;
+    type = rest.substr(1, end - 1);
+    std::ranges::replace(type, '/', '.');
+    rest.remove_prefix(end + 1);
+  }
+  for (size_t i = 0; i < dimensions; ++i) type += "[]";
+  return type;
+}
+
+// JVMTI agents join a class's descriptor, a method's name, and the method's descriptor.
+std::optional<std::string> demangle_method(std::string_view rest) {
+  if (!rest.starts_with('L')) return std::nullopt;
+  const std::optional<std::string> owner = take_jvm_type(rest);
+  const size_t open = rest.find('(');
+  if (!owner || open == std::string_view::npos) return std::nullopt;
+  const std::string_view method = rest.substr(0, open);
+  rest.remove_prefix(open + 1);
+
+  std::vector<std::string> parameters;
+  while (!rest.starts_with(')')) {
+    std::optional<std::string> type = take_jvm_type(rest);
+    if (!type) return std::nullopt;
+    parameters.push_back(std::move(*type));
+  }
+  rest.remove_prefix(1);
+  if (!take_jvm_type(rest) || !rest.empty()) return std::nullopt;
+  return fmt::format("{}.{}({})", *owner, method, fmt::join(parameters, ", "));
+}
+
+// A perf map has "int a.B.method(int)". An agent's symbol is demangled to that without the result.
+std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
+  const size_t parameters = text.find('(');
+  if (parameters == kNowhere || !text.ends_with(')')) return std::nullopt;
+  Text name = text.substr(0, parameters);
+  if (name.find(':') != kNowhere) return std::nullopt;
+  // Kotlin allows spaces in a method's name, so the first word is the result only before a class.
+  const auto starts_with_class = [](Text words) { return words.find('.') < words.find(' '); };
+  if (const Text rest = name.substr(name.find(' ') + 1); starts_with_class(rest)) name = rest;
+  if (!starts_with_class(name)) return std::nullopt;
+
+  ParsedSymbol symbol = named(name);
+  symbol.function.signature = text.substr(parameters);
+  symbol.first_file = FirstFile::kMayBeInlined;
+  // A lambda's class is named by its address, and up to release 17 also by a count.
+  for (const Text mark : {"/0x", ".0x"})
+    move_to_variant(symbol.function, mark, "0123456789abcdef", 8);
+  if (name.find("$$Lambda$") != kNowhere) move_to_variant(symbol.function, "$", kDigits, 1);
+  return symbol;
+}
+
+constexpr std::array kAll{
+    Runtime{
+        .name = "the JVM",
+        .id = preload::kJvmMap.runtime,
+        .files = {"libjvm.so", "java"},
+        .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*perf-jvmti*"},
+        .remedy = "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (16 or later)",
+        .program = "java",
+        .settings = {setting_of(preload::kJvmMap, "-Xinternalversion"),
+                     setting_of(preload::kJvmFrames)},
+        .writes = {kMap},
+        .if_silent = "The JVM writes a map from release 16, and only if it exits in good order.",
+        .valued_options = "-cp -classpath --class-path -p --module-path --add-modules "
+                          "--add-opens --add-exports --add-reads --patch-module --source",
+        .frame_pointer_flag = "-XX:+PreserveFramePointer",
+        .write_now = "jcmd {} Compiler.perfmap",
+        .symbols = {.parse = parse_symbol,
+                    .demangle = demangle_method,
+                    .interpreter = {"Interpreter", "",
+                                    "No flag of the JVM names them. Record for longer, or after "
+                                    "the warm-up, when what is hot has been compiled."}}},
+};
+
+}  // namespace
+
+std::span<const Runtime> all() { return kAll; }
+
+}  // namespace jitinject::runtimes::jvm

@@ -1,0 +1,117 @@
+// All that we know of a runtime: how to recognise it, how to make it describe its code, and how to
+// read its symbols.
+//
+// To add a runtime, write NAME.cc in this folder, and define runtimes::NAME::all() there. The build
+// finds the file by that definition. luajit.cc is a short example.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/function.h"
+
+namespace jitinject::runtimes {
+
+using Patterns = std::array<const char*, 3>;  // as a shell has them; unused ones are null
+constexpr const char* kMap = "*/perf-+([0-9]).map";
+constexpr const char* kDump = "*/jit-+([0-9]).dump";
+
+// What `record` puts in the environment.
+struct Setting {
+  std::string_view variable;
+  std::string_view value;
+  char separator = 0;  // If the variable is a list. Any other is left as the user has set it.
+  // If an older release would refuse to start: the arguments of a run that shows whether it does.
+  std::string_view trial{};
+  std::string_view trial_value{};  // for that run, if `value` would make it write files
+  std::string_view unless{};       // a variable that the user has set
+};
+
+// What `record` adds to a command that is the runtime itself. Lists have spaces between.
+struct Flag {
+  std::string_view words;
+  std::string_view after{};      // subcommands that it must follow
+  std::string_view not_after{};  // those that run no code
+  bool needs_subcommand = false;
+  // If an older release would refuse it: the arguments of a run that shows whether it does, with {}
+  // for `words`, and what such a release gets in their place.
+  std::string_view trial{};
+  std::string_view older{};
+};
+
+// What the file of a compilation's first source line says about a function whose symbol has no
+// file.
+enum class FirstFile : u8 {
+  kIsItsOwn,      // Namesakes in different files are different functions.
+  kMayBeInlined,  // It is the function's file only if all compilations agree on it.
+  kUnrelated,
+};
+
+// A JIT's symbol holds more than a function's name: often a tier, a path, or a serial number.
+struct ParsedSymbol {
+  Function function;
+  Tier tier;
+  FirstFile first_file = FirstFile::kIsItsOwn;
+};
+
+// Code that a runtime describes under one name, whichever function it runs.
+struct Interpreter {
+  std::string_view symbol;
+  std::string_view flag;  // that gives each function its own name, if there is one
+  std::string_view remedy;
+};
+
+// How a runtime writes its symbols. docs/hot.md has an example of each.
+struct Symbols {
+  // Takes a demangled symbol apart. Nothing if it is not in the runtime's form.
+  std::optional<ParsedSymbol> (*parse)(std::string_view symbol,
+                                       std::string_view first_file) = nullptr;
+  bool are_marked = false;             // They start with a mark that no other runtime writes.
+  Cause other_code = Cause::kBuiltin;  // of the runtime's code whose symbol `parse` refuses
+  std::optional<std::string> (*demangle)(std::string_view symbol) = nullptr;
+  Interpreter interpreter{};
+};
+
+struct Runtime {
+  // What it takes to find the callers of its code.
+  enum Callers : u8 {
+    kFramePointers,
+    kUserStacks,  // It calls through an interpreter, which is mostly built without frame pointers.
+    kNoMeans,     // Its code has neither frame pointers nor unwind data.
+  };
+
+  // A process that maps several runtimes is said to be the one that is first in this order.
+  enum Embedding : u8 { kIsEmbedded, kStandsAlone, kEmbedsOthers };
+
+  std::string_view name;  // Reports and exports store it, so it never changes.
+  std::string_view id{};  // for `record --runtimes`, if it can turn the support on
+  Patterns files;         // the program, or a library of its own
+  Patterns switches{};    // words of a command that turn its support on
+  std::string_view remedy;
+  bool has_support = true;
+  bool only_interprets = false;  // Without support, its samples are all in the interpreter.
+  std::string_view program{};    // its usual name on PATH
+  std::array<Setting, 2> settings{};
+  Flag flag{};
+  Patterns writes{};                      // the paths of the files that its support makes it create
+  bool writes_in_working_folder = false;  // unless lib/preload keeps it from that
+  std::string_view if_silent{};           // why it may have written nothing, though support was on
+  // How its support can break a program, and whether a process has then written nothing.
+  std::string_view harm{};
+  bool harm_comes_first = false;
+  std::string_view valued_options{};  // whose value is the next word, with spaces between
+  Callers callers = kFramePointers;
+  std::string_view frame_pointer_flag{};
+  std::string_view write_now{};  // a command that makes a live process write its map; {} is its pid
+  std::string_view if_overwritten{};  // a remedy for a dump that it opened twice
+  // For a dump that is cut short: a word that the command should have, and the remedy if it has
+  // not.
+  std::pair<std::string_view, std::string_view> if_cut{};
+  Embedding embedding = kStandsAlone;
+  Symbols symbols{};
+};
+
+}  // namespace jitinject::runtimes

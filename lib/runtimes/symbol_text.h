@@ -1,0 +1,79 @@
+// What the runtimes' rules for symbols are written with. Each take_ function shortens its text only
+// if it succeeds.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "base/text.h"
+#include "runtimes/runtime.h"
+
+namespace jitinject::runtimes {
+
+using Text = std::string_view;
+constexpr size_t kNowhere = Text::npos;
+constexpr Text kDigits = "0123456789";
+
+inline bool take_front(Text& text, Text front) {
+  const bool is_there = text.starts_with(front);
+  if (is_there) text.remove_prefix(front.size());
+  return is_there;
+}
+
+inline bool take_any_front(Text& text, std::initializer_list<Text> fronts) {
+  return std::ranges::any_of(fronts, [&](Text front) { return take_front(text, front); });
+}
+
+inline bool take_back(Text& text, Text back) {
+  const bool is_there = text.ends_with(back);
+  if (is_there) text.remove_suffix(back.size());
+  return is_there;
+}
+
+// Takes the separator and a number off the end.
+inline std::optional<u32> take_number(Text& text, char separator) {
+  const size_t at = text.find_last_not_of(kDigits);
+  if (at == kNowhere || text[at] != separator) return std::nullopt;
+  const std::optional<u32> number = parse_number<u32>(text.substr(at + 1));
+  if (number) text = text.substr(0, at);
+  return number;
+}
+
+// A function of the program.
+inline ParsedSymbol named(Text name, Tier tier = {}, Text file = {}, u32 line = 0) {
+  return {{.name = std::string(name.empty() ? "(anonymous)" : name),
+           .file = std::string(file),
+           .line = line,
+           .kind = CodeKind::kJit,
+           .cause = Cause::kProgram},
+          std::move(tier)};
+}
+
+// Code that the runtime generated for itself.
+inline ParsedSymbol builtin(Text name) {
+  ParsedSymbol symbol = named(name);
+  symbol.function.cause = Cause::kBuiltin;
+  return symbol;
+}
+
+// Moves each `mark` that at least `least` of the `characters` follow, and those, from the
+// function's name to its variant.
+inline void move_to_variant(Function& function, Text mark, Text characters, size_t least) {
+  const Text name = function.name;
+  std::string kept;
+  for (size_t at = 0; at < name.size();) {
+    const size_t start = at + mark.size();
+    const size_t end = name.substr(at).starts_with(mark)
+                           ? std::min(name.find_first_not_of(characters, start), name.size())
+                           : at;
+    if (end < start + least) {
+      kept += name[at++];
+      continue;
+    }
+    function.variant += name.substr(at, end - at);
+    at = end;
+  }
+  function.name = std::move(kept);
+}
+
+}  // namespace jitinject::runtimes

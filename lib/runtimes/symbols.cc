@@ -1,0 +1,66 @@
+#include "runtimes/symbols.h"
+
+#include "runtimes/symbol_text.h"
+
+namespace jitinject::runtimes {
+namespace {
+
+// The first answer that `ask` gets from the rules that apply. Marked symbols are tried first,
+// because a looser rule could take them too.
+template <class Ask>
+auto first_answer(const Runtime* runtime, const Ask& ask) -> decltype(ask(runtime->symbols)) {
+  if (runtime) return ask(runtime->symbols);
+  for (const bool are_marked : {true, false}) {
+    for (const Runtime& each : all()) {
+      if (each.symbols.are_marked != are_marked) continue;
+      if (auto answer = ask(each.symbols)) return answer;
+    }
+  }
+  return {};
+}
+
+std::optional<ParsedSymbol> parse_by_rule(Text symbol, Text first_file, const Runtime* runtime) {
+  return first_answer(runtime, [&](const Symbols& rules) {
+    return rules.parse ? rules.parse(symbol, first_file) : std::nullopt;
+  });
+}
+
+}  // namespace
+
+const Runtime* writer_of(Text symbol, std::span<const Runtime* const> candidates) {
+  // An interpreter writes no other symbols than its rule knows, so the rest are from something that
+  // it has loaded.
+  const auto compiles = [](const Runtime* each) { return !each || !each->only_interprets; };
+  if (candidates.size() == 1 && compiles(candidates.front())) return candidates.front();
+  for (const Runtime* candidate : candidates) {
+    if (candidate && (demangle(symbol, candidate) || parse_by_rule(symbol, {}, candidate)))
+      return candidate;
+  }
+  const auto first = std::ranges::find_if(candidates, compiles);
+  return first == candidates.end() ? nullptr : *first;
+}
+
+std::optional<std::string> demangle(Text symbol, const Runtime* runtime) {
+  return first_answer(runtime, [&](const Symbols& rules) {
+    return rules.demangle ? rules.demangle(symbol) : std::nullopt;
+  });
+}
+
+ParsedSymbol parse(Text symbol, Text first_file, const Runtime* runtime) {
+  std::optional<ParsedSymbol> by_rule = parse_by_rule(symbol, first_file, runtime);
+  ParsedSymbol parsed = by_rule ? *std::move(by_rule) : named(symbol);
+  if (find_interpreter(symbol, runtime)) {
+    parsed.function.cause = Cause::kInterpreter;
+  } else if (!by_rule && runtime && runtime->symbols.parse) {
+    parsed.function.cause = runtime->symbols.other_code;
+  }
+  return parsed;
+}
+
+const Interpreter* find_interpreter(Text symbol, const Runtime* runtime) {
+  return first_answer(runtime, [&](const Symbols& rules) {
+    return !symbol.empty() && rules.interpreter.symbol == symbol ? &rules.interpreter : nullptr;
+  });
+}
+
+}  // namespace jitinject::runtimes

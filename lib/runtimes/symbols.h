@@ -1,0 +1,21 @@
+// Reads a JIT's symbol by the rules of the runtime that wrote it. Where the runtime is null,
+// because it is not known, every runtime's rules are tried.
+#pragma once
+
+#include "runtimes/runtimes.h"
+
+namespace jitinject::runtimes {
+
+// Which of a process's runtimes wrote this symbol. Null if that cannot be told.
+const Runtime* writer_of(std::string_view symbol, std::span<const Runtime* const> candidates);
+
+// Nothing unless the symbol is mangled in a way that is the runtime's own.
+std::optional<std::string> demangle(std::string_view symbol, const Runtime* runtime);
+
+// A demangled symbol that fits no rule is the function's name.
+ParsedSymbol parse(std::string_view symbol, std::string_view first_file, const Runtime* runtime);
+
+// Null unless the symbol is that of an interpreter.
+const Interpreter* find_interpreter(std::string_view symbol, const Runtime* runtime);
+
+}  // namespace jitinject::runtimes

@@ -1,0 +1,122 @@
+// V8, the engine of node and deno. Both write the same symbols.
+#include <tuple>
+
+#include "base/text.h"
+#include "runtimes/preloaded.h"
+#include "runtimes/runtime.h"
+#include "runtimes/symbol_text.h"
+
+namespace jitinject::runtimes::v8 {
+namespace {
+
+// Names and paths can both have spaces, so this looks for a word that starts a path or a URL.
+size_t space_before_script(Text text) {
+  for (size_t end = text.size(); end > 0;) {
+    const size_t space = text.rfind(' ', end - 1);
+    if (space == kNowhere) break;
+    const Text word = text.substr(space + 1, end - space - 1);
+    const size_t scheme = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-");
+    if (word.starts_with('/') || (scheme != kNowhere && scheme > 0 && word[scheme] == ':'))
+      return space;
+    end = space;
+  }
+  return text.rfind(' ');
+}
+
+Tier take_tier(Text& text) {
+  constexpr std::array<std::tuple<Text, const char*, Tier::Rank>, 4> kMarkers{
+      {{"~", "Ignition", Tier::kUnoptimised},
+       {"^", "Sparkplug", Tier::kBaseline},
+       {"+", "Maglev", Tier::kOptimised},
+       {"*", "TurboFan", Tier::kHighest}}};
+  Text rest = text;
+  take_front(rest, "o");  // The code was compiled to be entered in a running loop.
+  for (const auto& [marker, name, rank] : kMarkers) {
+    if (!take_front(rest, marker)) continue;
+    take_front(rest, "'");  // The code was compiled for one closure.
+    text = rest;
+    return {name, rank};
+  }
+  return {"Ignition", Tier::kUnoptimised};  // Bytecode that may never be optimised has no marker.
+}
+
+// JS:*name /a/w.js:15:16
+std::optional<ParsedSymbol> parse_javascript(Text text) {
+  if (!take_any_front(
+          text, {"JS:", "Script:", "Eval:", "LazyCompile:", "Function:", "InterpretedFunction:"})) {
+    return std::nullopt;
+  }
+  const std::optional<u32> last = take_number(text, ':');
+  if (!last) return std::nullopt;
+  const std::optional<u32> line = take_number(text, ':');  // Old releases give no column.
+  Tier tier = take_tier(text);
+  const size_t space = space_before_script(text);
+  if (space == kNowhere) return std::nullopt;
+
+  const Text script = text.substr(space + 1);
+  const std::optional<std::string> path = path_in_file_url(script);
+  ParsedSymbol symbol = named(text.substr(0, space), std::move(tier),
+                              path ? printable(*path) : script, line.value_or(*last));
+  symbol.function.column = line ? *last : 0;
+  return symbol;
+}
+
+// JS:name-12-liftoff
+std::optional<ParsedSymbol> parse_wasm(Text text) {
+  if (!take_any_front(text, {"JS:", "Function:"})) return std::nullopt;
+  const bool is_baseline = take_back(text, "-liftoff");
+  if (!is_baseline && !take_back(text, "-turbofan")) return std::nullopt;
+  const std::optional<u32> index = take_number(text, '-');
+  if (!index) return std::nullopt;
+  ParsedSymbol symbol = named(
+      text, is_baseline ? Tier{"Liftoff", Tier::kBaseline} : Tier{"TurboFan", Tier::kHighest});
+  symbol.function.variant = std::to_string(*index);
+  return symbol;
+}
+
+std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
+  if (Text rest = text; take_any_front(
+          rest, {"Builtin:", "BytecodeHandler:", "Handler:", "Stub:", "RegExp:", "RegExp."}))
+    return builtin(text);
+  std::optional<ParsedSymbol> symbol = parse_javascript(text);
+  return symbol ? std::move(symbol) : parse_wasm(text);
+}
+
+constexpr Symbols kSymbols{
+    .parse = parse_symbol,
+    .are_marked = true,
+    .interpreter = {"Builtin:InterpreterEntryTrampoline", "--interpreted-frames-native-stack",
+                    "These are functions that V8 loaded from its snapshot or a code cache."}};
+
+constexpr std::array kAll{
+    Runtime{.name = "node",
+            .id = preload::kNode.runtime,
+            .files = {"node", "nodejs", "libnode.so*"},
+            .switches = {"*--perf[-_]prof*", "*--perf[-_]basic[-_]prof*"},
+            .remedy = "put --perf-prof before the script, or in NODE_OPTIONS",
+            .program = "node",
+            .settings = {setting_of(preload::kNode),
+                         Setting{preload::kNode.variable, preload::kNode.optional_words, ' ',
+                                 "--version"}},
+            .writes_in_working_folder = true,
+            .if_silent = "Support is left off in a node that builds or loads a snapshot.",
+            .harm = "node refuses a snapshot that was built without our flags",
+            .harm_comes_first = true,
+            .valued_options = preload::kNodesValuedOptions,
+            .symbols = kSymbols},
+    Runtime{.name = "deno",
+            .id = preload::kDeno.runtime,
+            .files = {"deno"},
+            .switches = {"--v8-flags=*--perf[-_]*prof*", "DENO_V8_FLAGS=*--perf[-_]*prof*"},
+            .remedy = "put --v8-flags=--perf-prof between `run` and the script",
+            .settings = {setting_of(preload::kDeno)},
+            .writes_in_working_folder = true,
+            .valued_options = "-c --config --import-map",
+            .symbols = kSymbols},
+};
+
+}  // namespace
+
+std::span<const Runtime> all() { return kAll; }
+
+}  // namespace jitinject::runtimes::v8

@@ -1,0 +1,28 @@
+// Opens a recording whose user stacks will all be walked.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "session/session.h"
+#include "session/stack_forms.h"
+
+namespace jitinject::streaming {
+
+struct Opened {
+  explicit Opened(std::shared_ptr<const recording::Recording> whole)
+      : recording(std::move(whole)), recorded_events(recording->decoder().layouts()) {}
+
+  std::shared_ptr<const recording::Recording> recording;
+  std::vector<perfdata::EventLayout> recorded_events;  // before any stacks were replaced
+  std::optional<unwind::Statistics> unwinding;         // if they were
+};
+
+// The stacks of a pipe or a compressed recording are walked as they arrive, and only what `form`
+// says is kept. Those of a plain file stay where they are.
+Opened open_to_unwind(const std::string& path, const session::Options& options,
+                      session::StackForm form, Passes& passes);
+
+}  // namespace jitinject::streaming
