@@ -76,6 +76,7 @@ TEST_CASE("a symbol is taken apart by the rule of its runtime") {
       {{"*::_hotFib", "Dart", "/tmp/jit-1-2.cmts"}, "hotFib", "", "optimised"},
       {{"::__cold@17012345", "Dart"}, "_cold", "", "unoptimised"},
       {{"*dart.async_::__run@5048458", "Dart"}, "dart.async._run", "", "optimised"},
+      {{"TRACE_3::app.lua:12", "LuaJIT"}, "(trace)", "app.lua:12", "trace"},
       {{"$w:hot/1-CodeInfoPrologue", "Erlang"}, "w:hot/1", "", ""},
   };
   for (const auto& [code, name, place, tier, cause] : rows) {
@@ -137,6 +138,8 @@ TEST_CASE("compilations are one function, or get names that tell them apart") {
       {{{"LW;f()V", "", "W.java"}, {"LW;f()V", "", "Other.java"}}, {"W.f", "W.f"}},
       {{{"f", "", "/a.c"}, {"f", "", "/x/../a.c"}, {"f"}}, {"f", "f", "f"}},
       {{{"f", "", "/a.c"}, {"f", "", "/b.c"}}, {"f /a.c", "f /b.c"}},
+      {{{"TRACE_1::a.lua:1"}, {"TRACE_2::a.lua:1"}, {"TRACE_3::a.lua:2"}},
+       {"(trace) a.lua:1", "(trace) a.lua:1", "(trace) a.lua:2"}},
       {{{"_Z1ki"}, {"_Z1kd"}}, {"k _Z1ki", "k _Z1kd"}},
   };
   for (const auto& [compilations, expected] : rows) {
