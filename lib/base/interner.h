@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <string>
+#include <tuple>
 
 #include "base/hash_index.h"
 #include "base/ids.h"
@@ -25,6 +27,7 @@ class Interner {
     return number == size() ? values_.append(std::move(value)) : Id{number};
   }
 
+  void reserve(size_t count) { values_.reserve(std::bit_ceil(count)); }
   u32 size() const { return values_.size(); }
   const T& operator[](Id id) const { return values_[id]; }
   const ById<Id, T>& values() const& { return values_; }

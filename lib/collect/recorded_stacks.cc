@@ -134,6 +134,7 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
   if (time_spent) result.omissions.waits = time_spent->losses();
   profile::Draft& draft = result.draft;
   draft.locations.reserve(counted.sites.size());
+  draft.codes.reserve(counted.sites.size());
   LocationMaker maker(draft);
   for (const NamedSite& site : counted.sites) maker.add(site);
   const u64 deepest_chain = result.coverage.deepest_chain();

@@ -1,4 +1,6 @@
 // Writes the viewer as one HTML file, with the page's data in it as JSON.
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/parallel.h"
@@ -28,19 +30,36 @@ void append_numbers(std::string& text, std::initializer_list<u64> numbers) {
 struct Coded {
   std::string text;
   size_t count = 0;
-
-  Coded& operator+=(const Coded& other) {
-    text += other.text;
-    count += other.count;
-    return *this;
-  }
 };
+
+// Writes a member of the page's JSON, whose text is what code(index, coded) appends for each index.
+// These texts are most of the page and need no escapes, so they go out block by block.
+template <class Code>
+void write_coded(std::string_view key, size_t size, exporters::BufferedFile& out,
+                 const Code& code) {
+  std::vector<Coded> blocks(pipeline_slots());
+  size_t count = 0;
+  out.write(fmt::format(R"("{}":{{"text":")", key));
+  pipeline(
+      divide_up(size, kBlockSize),
+      [&](size_t block, size_t slot) {
+        Coded coded;
+        for (size_t i = block * kBlockSize; i < std::min(size, (block + 1) * kBlockSize); ++i)
+          code(i, coded);
+        blocks[slot] = std::move(coded);
+      },
+      [&](size_t /*block*/, size_t slot) {
+        out.write(blocks[slot].text);
+        count += blocks[slot].count;
+      });
+  out.write(fmt::format(R"(","count":{}}},)", count));
+}
 
 // Each stack gives its lane, its weight, how many frames it shares with the one before, how many
 // more it has, and those. Because they are sorted, that is the call tree in depth-first order.
-json coded_stacks(const SortedStacks& stacks) {
+void write_stacks(const SortedStacks& stacks, exporters::BufferedFile& out) {
   PerWorker<std::array<std::vector<u32>, 2>> buffers;
-  auto nodes = parallel_sum<Coded>(stacks.size(), [&](u32 row, Coded& coded) {
+  write_coded("nodes", stacks.size(), out, [&](u32 row, Coded& coded) {
     auto& [frames, previous] = buffers.local();
     std::swap(frames, previous);
     if (row == 0) {
@@ -55,13 +74,12 @@ json coded_stacks(const SortedStacks& stacks) {
     for (const u32 frame : Words(frames).subspan(shared)) append_numbers(coded.text, {frame});
     coded.count += frames.size() - shared;
   });
-  return {{"count", stacks.size()}, {"nodeCount", nodes.count}, {"text", std::move(nodes.text)}};
 }
 
 // Each stack gives the number of its cells. Each cell gives twice the step from the first bin of
 // the cell before, plus 1 if a count of bins follows, and then its weight.
-json coded_cells(const TimeBins& bins, u32 stack_count) {
-  auto all = parallel_sum<Coded>(stack_count, [&](u32 stack, Coded& coded) {
+void write_cells(const TimeBins& bins, u32 stack_count, exporters::BufferedFile& out) {
+  write_coded("cells", stack_count, out, [&](u32 stack, Coded& coded) {
     const std::span<const TimeBins::Cell> cells = bins.cells_of(stack);
     append_numbers(coded.text, {cells.size()});
     coded.count += cells.size();
@@ -73,7 +91,6 @@ json coded_cells(const TimeBins& bins, u32 stack_count) {
       previous = cell.first;
     }
   });
-  return {{"count", all.count}, {"text", std::move(all.text)}};
 }
 
 json function_rows(Frames& frames) {
@@ -104,7 +121,11 @@ json array_of(const Interner<Row>& rows) {
 json frames_as_json(Frames frames) {
   json result{{"functions", function_rows(frames)}};
   result["symbols"] = array_of(frames.symbols);
-  result["frames"] = array_of(frames.frames);
+  // There is a frame for each line that was sampled, so as JSON values they would take much memory.
+  std::string coded;
+  for (const auto& [symbol, file, line] : frames.frames.values())
+    append_numbers(coded, {symbol, file, line});
+  result["frames"] = {{"count", frames.frames.size()}, {"text", std::move(coded)}};
   result["texts"] = array_of(frames.texts);
   // A tier's name comes from the recording, so it must not be a key in JavaScript.
   json& ranks = result["tierRanks"] = json::array();
@@ -112,17 +133,7 @@ json frames_as_json(Frames frames) {
   return result;
 }
 
-json time_as_json(const TimeBins& bins, u32 stack_count) {
-  return {{"duration", bins.duration()},
-          {"binWidth", bins.width()},
-          {"starts", bins.offsets()},
-          {"cells", coded_cells(bins, stack_count)}};
-}
-
-json page_as_json(PageData page, const SortedStacks& stacks) {
-  // The bins go first, and make room for the rest.
-  json time = page.bins ? time_as_json(*page.bins, stacks.size()) : json();
-  page.bins.reset();
+json page_as_json(PageData page) {
   json result{{"title", page.title},
               {"program", page.program},
               {"measure", page.measure},
@@ -132,24 +143,33 @@ json page_as_json(PageData page, const SortedStacks& stacks) {
               {"hasWaits", page.has_waits},
               {"baseRuns", page.base_runs},
               {"tables", frames_as_json(std::move(page.frames))},
-              {"lanes", json::array()},
-              {"stacks", coded_stacks(stacks)}};
+              {"lanes", json::array()}};
   for (const auto& [name, process, pid, tid] : page.lanes)
     result["lanes"].push_back({{"name", name}, {"process", process}, {"pid", pid}, {"tid", tid}});
   if (page.date) result["date"] = *page.date / 1'000'000'000;
-  if (!time.is_null()) result["time"] = std::move(time);
   return result;
 }
 
 }  // namespace
 
 void write_page(PageData page, const SortedStacks& stacks, const io::File& file) {
-  const std::string data =
-      page_as_json(std::move(page), stacks).dump(-1, ' ', true, json::error_handler_t::replace);
   exporters::BufferedFile out(file);
   out.write(kPageFront);
+  out.write(fmt::format(R"({{"stackCount":{},)", stacks.size()));
+  if (page.bins) {
+    const json time{{"duration", page.bins->duration()},
+                    {"binWidth", page.bins->width()},
+                    {"starts", page.bins->offsets()}};
+    out.write(fmt::format(R"("time":{},)", time.dump()));
+    write_cells(*page.bins, stacks.size(), out);
+    page.bins.reset();  // That makes room for the rest.
+  }
+  write_stacks(stacks, out);
+
+  const std::string data =
+      page_as_json(std::move(page)).dump(-1, ' ', true, json::error_handler_t::replace);
   // Without '<', nothing can end the script element or open a comment in it.
-  std::string_view rest = data;
+  std::string_view rest = std::string_view(data).substr(1);  // It goes on with the same object.
   for (size_t at = rest.find('<'); at != std::string_view::npos; at = rest.find('<')) {
     out.write(rest.substr(0, at));
     out.write("\\u003c");

@@ -146,8 +146,7 @@ class Builder::Copier {
     code.module = copy(code.module);
     code.first_file = copy(code.first_file);
     const CodeId new_id = copied.emplace(to_.codes_.add(std::move(code)));
-    if (to_.parsed_.size() < to_.codes_.size())
-      to_.parsed_.append(std::move(identities_.of_codes[id]));
+    if (to_.parsed_.size() < to_.codes_.size()) to_.parsed_.append(&identities_.of_codes[id]);
     return new_id;
   }
 
@@ -177,8 +176,9 @@ LocationId Builder::cut_mark() {
   const ModuleId module = modules_.add({std::string(Module::kUnknown)});
   const CodeId code = codes_.add({"[cut]", module, CodeKind::kMarker});
   if (parsed_.size() < codes_.size()) {
-    parsed_.append(
-        {{.name = codes_[code].symbol, .kind = CodeKind::kMarker, .cause = Cause::kMarker}});
+    auto& own = parsed_by_draft_.emplace_back();
+    parsed_.append(&own[own.append(
+        {{.name = codes_[code].symbol, .kind = CodeKind::kMarker, .cause = Cause::kMarker}})]);
   }
   return locations_.add({code});
 }
@@ -196,6 +196,8 @@ Builder::Added Builder::add(Draft draft, const std::string& name, const Selectio
                     " add up to more than the limit of 2^63");
   }
 
+  codes_.reserve(codes_.size() + draft.codes.size());
+  locations_.reserve(locations_.size() + found.locations.size());
   Copier copier(*this, draft, identities);
   for (size_t i = 0; i < found.locations.size(); ++i) {
     constexpr size_t kAhead = 8;
@@ -210,8 +212,8 @@ Builder::Added Builder::add(Draft draft, const std::string& name, const Selectio
     if (selection.mark_cut && draft.owners[id].is_cut) remapping.roots[id] = number_of(cut_mark());
     remapping.owners[id] = number_of(owners_.add(std::move(draft.owners[id])));
   }
+  parsed_by_draft_.push_back(std::move(identities.of_codes));
   // The draft's names make room for the new stacks.
-  identities = {};
   static_cast<Records&>(draft) = {};
 
   const u64 first_position = std::exchange(next_position_, next_position_ + draft.position_limit);
@@ -229,11 +231,12 @@ Profile Builder::finish(Description description, std::optional<Timeline> timelin
   borrow_files(profile, parsed_);
   Interner<Tier, TierId> tiers;
   tiers.add({});
+  functions_.reserve(functions_.size() + profile.codes.size());
   for (const CodeId id : profile.codes.ids()) {
-    profile.codes[id].function = functions_.add(std::move(parsed_[id].function));
-    profile.codes[id].tier = tiers.add(std::move(parsed_[id].tier));
+    profile.codes[id].function = functions_.add(std::move(parsed_[id]->function));
+    profile.codes[id].tier = tiers.add(std::move(parsed_[id]->tier));
   }
-  parsed_ = {};
+  parsed_by_draft_.clear();
   profile.functions = std::move(functions_).values();
   profile.tiers = std::move(tiers).values();
 

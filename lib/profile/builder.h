@@ -2,6 +2,8 @@
 // apply, and where a total is checked.
 #pragma once
 
+#include <deque>
+
 #include "profile/identity.h"
 #include "profile/profile.h"
 #include "profile/remap.h"
@@ -41,7 +43,8 @@ class Builder {
   Interner<Function, FunctionId> functions_;
   Interner<Code, CodeId> codes_;
   // A code gets its function at the end, since its file may come from a later draft.
-  ById<CodeId, runtimes::ParsedSymbol> parsed_;
+  ById<CodeId, runtimes::ParsedSymbol*> parsed_;
+  std::deque<ById<CodeId, runtimes::ParsedSymbol>> parsed_by_draft_;
   Interner<Location, LocationId> locations_;
   Interner<Owner, OwnerId> owners_;
   StackTally stacks_;

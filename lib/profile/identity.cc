@@ -112,9 +112,11 @@ Function inlined_in(const Module& module, Function function) {
   return function;
 }
 
-void borrow_files(const Records& records, ById<CodeId, ParsedSymbol>& parsed) {
+void borrow_files(const Records& records, const ById<CodeId, ParsedSymbol*>& parsed) {
   constexpr FileId kSeveral{UINT32_MAX};
-  const auto may_borrow = [&](CodeId id) { return parsed[id].first_file != FirstFile::kUnrelated; };
+  const auto may_borrow = [&](CodeId id) {
+    return parsed[id]->first_file != FirstFile::kUnrelated;
+  };
   const auto can_lend = [&](CodeId id) {
     return may_borrow(id) && records.codes[id].first_file != kNoFile;
   };
@@ -125,7 +127,7 @@ void borrow_files(const Records& records, ById<CodeId, ParsedSymbol>& parsed) {
   std::vector<FileId> files;  // for each group of namesakes, the one that their lines agree on
   for (const CodeId id : parsed.ids()) {
     if (!may_borrow(id)) continue;
-    namesakes_of[id] = namesakes.add(parsed[id].function);
+    namesakes_of[id] = namesakes.add(parsed[id]->function);
     files.resize(namesakes.size(), kNoFile);
     FileId& file = files[namesakes_of[id]];
     const FileId own = records.codes[id].first_file;
@@ -135,8 +137,9 @@ void borrow_files(const Records& records, ById<CodeId, ParsedSymbol>& parsed) {
     if (!may_borrow(id)) continue;
     FileId file = files[namesakes_of[id]];
     if (file == kSeveral)
-      file = parsed[id].first_file == FirstFile::kIsItsOwn ? records.codes[id].first_file : kNoFile;
-    parsed[id].function.file = records.files[file];
+      file =
+          parsed[id]->first_file == FirstFile::kIsItsOwn ? records.codes[id].first_file : kNoFile;
+    parsed[id]->function.file = records.files[file];
   }
 }
 

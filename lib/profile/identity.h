@@ -20,6 +20,6 @@ Function inlined_in(const Module& module, Function function);
 
 // Gives a file to the JIT functions whose symbols have none, from the first lines of their code.
 // Only some compilations may have lines, and those speak for the others.
-void borrow_files(const Records& records, ById<CodeId, runtimes::ParsedSymbol>& parsed);
+void borrow_files(const Records& records, const ById<CodeId, runtimes::ParsedSymbol*>& parsed);
 
 }  // namespace jitinject::profile

@@ -11,6 +11,7 @@ from support.page import (
     drag_between,
     functions,
     lane_colour,
+    opacity_of_lane,
     legend,
     listed,
     painted_texts,
@@ -207,6 +208,7 @@ def test_threads_and_ranges_select_for_everything(lab, page):
     browser.click("reset")
     drag_between(browser, 8.5 / 9, 4.5 / 9)  # The samples at 6, 7, 8 and 9 ms.
     assert selected(browser) == "all: 4 samples, 100.00%"
+    assert opacity_of_lane(browser, 0.2) < opacity_of_lane(browser, 0.7) == 255
     assert {name: row[0] for name, row in functions(browser).items()} == {
         "hot": "2",
         "cold": "2",

@@ -31,6 +31,13 @@ def lane_colour(browser, across, down):
     return pixel(browser, "lanes", along_lanes(browser, across), down)
 
 
+def opacity_of_lane(browser, across):
+    context = "document.getElementById('lanes').getContext('2d')"
+    return browser.evaluate(
+        f"{context}.getImageData({along_lanes(browser, across)}, 9, 1, 1).data[3]"
+    )
+
+
 def drag_between(browser, start, end):
     """From one share of the duration to another."""
     box = browser.box("lanes")

@@ -140,7 +140,7 @@ class Lanes {
     const [from, to] = (view.range.length ? view.range : [0, binCount]).map((bin) => this.xOf(bin));
     const isLeftOut = view.threads.length > 0 && !view.threads.includes(lane);
     context.save();
-    context.globalCompoframeOperation = "destination-out";
+    context.globalCompositeOperation = "destination-out";
     context.globalAlpha = 0.65;
     context.fillRect(LABEL_WIDTH, y, from - LABEL_WIDTH, LANE);
     context.fillRect(to, y, this.trackWidth, LANE);

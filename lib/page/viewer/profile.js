@@ -36,6 +36,13 @@ function numbersIn(text) {
   };
 }
 
+// Each is a symbol, the text of a file, and a line.
+function readFrameRows({ count, text }) {
+  const next = numbersIn(text);
+  return Array.from({ length: count }, () => [next(), next(), next()]);
+}
+const frameRows = readFrameRows(profile.tables.frames);
+
 // Adds a frame of the page's own, and returns its frame.
 function addFrame(name, roleId) {
   const { tables } = profile;
@@ -43,7 +50,7 @@ function addFrame(name, roleId) {
   const role = tables.texts.push(roleId) - 1;
   const function_ = tables.functions.push([name, blank, blank, 0, role, blank, Infinity]) - 1;
   const symbol = tables.symbols.push([function_, "", blank]) - 1;
-  return tables.frames.push([symbol, blank, 0]) - 1;
+  return frameRows.push([symbol, blank, 0]) - 1;
 }
 export const ROOT_FRAME = addFrame("all", "group");
 export const RUNTIME_FRAME = addFrame("[runtime]", "native");
@@ -61,7 +68,7 @@ function readFrames({ texts, ...rows }) {
   const symbols = rows.symbols.map(([number, text]) =>
     text ? { ...functions[number], name: text, detail: "" } : functions[number]
   );
-  return rows.frames.map(([symbol, file, line]) => {
+  return frameRows.map(([symbol, file, line]) => {
     const [number, , tier] = rows.symbols[symbol];
     const function_ = functions[number];
     const place = line ? `${texts[file]}:${line}` : "";
@@ -88,7 +95,7 @@ export const tierNaming = namingBy("tier");
 export const sourceLines = namingBy("place");
 
 // Each stack ends at a node of a tree, whose nodes are numbered depth first from the root at 0.
-function readStacks({ text, count, nodeCount }) {
+function readStacks(count, { text, count: nodeCount }) {
   const next = numbersIn(text);
   const [lanes, ends] = [new Int32Array(count), new Int32Array(count)];
   const weights = new Float64Array(count);
@@ -108,7 +115,7 @@ function readStacks({ text, count, nodeCount }) {
   }
   return { count, lanes, weights, ends, parents, nodeFrames };
 }
-export const stacks = readStacks(profile.stacks);
+export const stacks = readStacks(profile.stackCount, profile.nodes);
 
 // A stack's cells are those from its `starts` to the next stack's. Each has its weight in each of
 // `counts` bins, from its `firsts` on.
@@ -136,6 +143,6 @@ const cellsWithoutTimes = () => ({
   counts: new Uint16Array(stacks.count).fill(1),
   weights: stacks.weights,
 });
-export const cells = profile.time ? readCells(profile.time.cells) : cellsWithoutTimes();
+export const cells = profile.time ? readCells(profile.cells) : cellsWithoutTimes();
 export const binWidth = profile.time ? profile.time.binWidth : 1;
 export const binCount = profile.time ? Math.ceil(profile.time.duration / binWidth) || 1 : 1;

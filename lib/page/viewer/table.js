@@ -35,7 +35,7 @@ export function functionRow(number, cells) {
   const { entries, firstFrames } = shown.naming;
   if (entries[number].role.isMark || entries[number].role.isGroup) return row;
   const choose = () =>
-  change({ chosen: shown.chosenEntry === number ? NONE : firstFrames[number] });
+    change({ chosen: shown.chosenEntry === number ? NONE : firstFrames[number] });
   row.tabIndex = 0;
   row.addEventListener("click", choose);
   row.addEventListener("keydown", ({ key }) => key === "Enter" && choose());
