@@ -74,16 +74,17 @@ std::string runtimes_section() {
         additions.push_back(roff(fmt::format("{}={}", setting.variable, setting.value)));
     }
     if (!runtime.flag.words.empty()) additions.push_back(roff(runtime.flag.words));
-    // A line of one long word cannot be justified, and each .TP turns that on again.
     if (!additions.empty())
-      out += fmt::format(".TP\n{}\n.na\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
+      out += fmt::format(".TP\n{}\n{}\n", roff(runtime.name), fmt::join(additions, "\n.br\n"));
   }
-  return out + ".ad\n";
+  return out;
 }
 
 std::string man_page(const Commands& commands) {
+  // A line of one long word cannot be justified. groff 1.23 sets the mode from AD at each
+  // paragraph.
   std::string out = fmt::format(
-      ".TH JITINJECT 1 \"\" \"{}\"\n.SH NAME\n"
+      ".TH JITINJECT 1 \"\" \"{}\"\n.ds AD l\n.ad l\n.SH NAME\n"
       "jitinject \\- name the JIT frames of a perf recording\n.SH SYNOPSIS\n.nf\n",
       commands.front()->version());
   for (const auto& command : commands) {

@@ -170,6 +170,7 @@ def test_a_mistyped_or_locked_jvm_option_is_still_an_error(lab, option):
 
 
 HELLO = """#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 int main(int count, char **words) {
   fclose(fopen("/dev/null", "w")); puts("hello"); fflush(stdout);

@@ -26,7 +26,8 @@ pytestmark = pytest.mark.usefixtures("real_perf")
 
 
 # It counts the signals that it gets, and ends when the file `go` appears.
-COUNTER = r"""#include <signal.h>
+COUNTER = r"""#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 volatile int count;
