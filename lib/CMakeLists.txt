@@ -43,7 +43,7 @@ jitinject_library(jit       USES recording jitdump runtimes)
 jitinject_library(image     USES io model elf dwarf PRIVATE dependency::xxhash)
 jitinject_library(dso       USES recording elf dwarf PRIVATE dependency::zlib dependency::libiberty
                             dependency::libdw)
-jitinject_library(unwind    USES dso)
+jitinject_library(unwind    USES dso runtimes)
 jitinject_library(session   USES jit unwind)
 jitinject_library(streaming USES session)
 jitinject_library(inject    USES streaming image)

@@ -16,11 +16,11 @@ class DiffCommand final : public Command {
               [this](Text path) { next_.push_back(path); })
         ->expected(1, -1)
         ->allow_extra_args();
-    add_value(
-        "--fail-above", "PERCENT",
-        "Exit with 3 if a function's self time grew by more than this share of the base's total.",
-        [this](Text value) { gate_ = parse_percent(value); });
+    add_value("--fail-above", "PERCENT",
+              "Exit with 3 if a function's cost grew by more than this share of the base's total.",
+              [this](Text value) { gate_ = parse_percent(value); });
     table_flags_.add_to(*this);
+    flags_.add_charge_flags(*this);
     flags_.add_selection_flags(*this);
     flags_.add_name_flags(*this);
     add_common_flags();

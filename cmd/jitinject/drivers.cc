@@ -13,11 +13,14 @@ void write_profile(const ExportRequest& request, Exported& exported, const io::F
   const profile::CodeNames names(profile, request.merge_tiers);
   switch (request.format->kind) {
     case Format::kPprof:
-      return pprof::write(profile, names, file);
+      pprof::write(profile, names, file);
+      return;
     case Format::kFolded:
-      return exporters::write_folded(profile, names, request.mark_kinds, file);
+      exporters::write_folded(profile, names, request.mark_kinds, file);
+      return;
     case Format::kPage:
-      return page::write_flame_graph(profile, names, file);
+      page::write_flame_graph(profile, names, file);
+      return;
     case Format::kSysprof:
       break;
   }

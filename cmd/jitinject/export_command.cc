@@ -23,6 +23,7 @@ class ExportCommand final : public Command {
               "pprof, folded, html or syscap. The default follows the output's extension.",
               [this](Text name) { request_.format = &format_named(name); });
     add_verbose_flag();
+    flags_.add_charge_flags(*this);
     flags_.add_selection_flags(*this);
     add_frame_flags(flags_.options);
     flags_.add_name_flags(*this);

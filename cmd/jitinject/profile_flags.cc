@@ -17,6 +17,14 @@ auto parse_into(std::optional<Value>& target) {
   };
 }
 
+auto add_pattern_to(std::vector<profile::Pattern>& patterns) {
+  return [&patterns](Text text) {
+    std::optional<profile::Pattern> pattern;
+    parse_into(pattern)(text);
+    if (pattern) patterns.push_back(*pattern);
+  };
+}
+
 auto add_ids_to(std::set<u32>& ids) {
   return [&ids](Text list) {
     if (split(list, ",").empty()) throw UsageError("expected a number");
@@ -53,6 +61,13 @@ void ProfileFlags::add_selection_flags(Command& command) {
   command.add_value("--focus", "REGEX", "Only stacks through a function whose name has a match.",
                     parse_into(selection.focus));
   command.add_value(
+      "--ignore", "REGEX",
+      "Leave out stacks through a function whose name or file has a match. Repeatable.",
+      add_pattern_to(selection.ignore));
+  command.add_value("--hide", "REGEX",
+                    "Leave out the frames of functions whose name or file has a match. Repeatable.",
+                    add_pattern_to(selection.hide));
+  command.add_value(
       "--weight", "EXPR",
       "Weigh each sample by tracepoint fields, period and integers, with + - * / and brackets.",
       parse_into(options.weight));
@@ -61,9 +76,26 @@ void ProfileFlags::add_selection_flags(Command& command) {
   command.add_value("--drop-leaf", "N", "Leave out the N innermost frames of each stack.",
                     [&](Text number) { selection.drop_leaf = parse_count(number, 0, UINT32_MAX); });
   command.add_flag("--drop-unnamed", selection.drop_unnamed, "Leave out frames that have no name.");
-  command.add_flag(
-      "--drop-native", selection.drop_native,
-      "Leave out all but JIT frames, so that a function's self time includes its runtime's work.");
+  command.add_flag("--drop-native", selection.drop_native, "Leave out all but JIT frames.");
+}
+
+void ProfileFlags::add_charge_flags(Command& command) {
+  profile::Charging& charging = options.charging;
+  command.add_value("--charge", "program|leaf",
+                    "Charge each sample to the innermost function of the program, which is the "
+                    "default, or to the function that was running.",
+                    [&](Text given) {
+                      charging.is_by_leaf = lower_case(given) == "leaf";
+                      if (!charging.is_by_leaf && lower_case(given) != "program")
+                        throw UsageError("expected program or leaf");
+                    });
+  command.add_value("--program", "REGEX",
+                    "Functions whose name or file has a match are the program's. Repeatable.",
+                    add_pattern_to(charging.program));
+  command.add_value("--library", "REGEX",
+                    "Functions whose name or file has a match are libraries, unless --program has "
+                    "one too. Repeatable.",
+                    add_pattern_to(charging.library));
 }
 
 void ProfileFlags::add_timing_flags(Command& command) {

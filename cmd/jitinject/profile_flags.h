@@ -11,6 +11,7 @@ class ProfileFlags {
  public:
   void add_input_flag(Command& command);
   void add_selection_flags(Command& command);
+  void add_charge_flags(Command& command);
   void add_timing_flags(Command& command);
   void add_name_flags(Command& command);
   // Adds the operands to the inputs, which are perf.data if there are none.

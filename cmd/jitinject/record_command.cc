@@ -61,6 +61,7 @@ class RecordCommand final : public Command {
                     fmt::join(all_runtime_ids(), ", ")),
         [this](Text list) { runtimes_ = parse_runtimes(list); });
     flags_.add_timing_flags(*this);
+    flags_.add_charge_flags(*this);
     add_value(
         "--duration", "TIME",
         "End the recording, and the command, after this many seconds, or a time such as 500ms.",
@@ -148,8 +149,8 @@ class RecordCommand final : public Command {
     add_value("-e,--event", "NAME", "An event, as perf list names it. Repeatable.",
               [this](Text event) { perf_.events.push_back(event); });
     add_value("--call-graph", "MODE",
-              "As for perf: fp, dwarf[,SIZE] or lbr. The default is dwarf for CPython, Ruby and "
-              "waits, else fp.",
+              "As for perf: fp, dwarf[,SIZE] or lbr. The default is dwarf, or fp with -a and for a "
+              "runtime that keeps frame pointers, such as the JVM.",
               call_graph_);
     add_flag("-g,--call-graphs")->group("");  // a habit from perf; they are always recorded
     add_value("--perf-arg", "WORD", "Pass one more word to perf record. Repeatable.",
@@ -188,6 +189,7 @@ class RecordCommand final : public Command {
     if (!call_graph_.empty()) {
       plan.options.call_graph = call_graph_;
     } else if (plan.workload.needs_user_stacks ||
+               (plan.workload.may_need_user_stacks && !perf_.all_cpus) ||
                std::ranges::any_of(plan.attached, &launch::LiveProcess::needs_user_stacks)) {
       plan.options.call_graph = kDeepUserStacks;
     } else if (perf_.records_waits) {

@@ -84,7 +84,7 @@ void RecordedOutputs::note(const profile::Profile& profile, const recording::Rec
                           : sampled_events > (timing == profile::Timing::kWall ? 2 : 1);
   warnings_ = warnings_of(profile);
   if (profile.total.samples > 0)
-    top_ = as_table(analysis::rank(profile, false, analysis::Order::kSelf), kRows);
+    top_ = as_table(analysis::rank(profile, false, analysis::Order::kCost), kRows);
 }
 
 void RecordedOutputs::write_export(const streaming::Opened& input, Passes& passes) {

@@ -37,9 +37,18 @@ std::set<pid_t> present_descendants() {
 // Stack dumps are large, so they are unwound as they come. But nothing can be kept of them if that
 // fails, which a source that the user named can make it do. And a map on request comes last.
 bool can_be_piped(const RunPlan& plan, const jit::SourceOptions& sources) {
-  return plan.options.copies_user_stacks() && plan.keep_raw.empty() && sources.dumps.empty() &&
+  const auto writes_a_folder = [](const std::string& word) {
+    return word.starts_with("--threads");
+  };
+  return std::ranges::none_of(plan.options.others, writes_a_folder) &&
+         plan.options.copies_user_stacks() && plan.keep_raw.empty() && sources.dumps.empty() &&
          sources.maps.empty() && sources.folders.empty() &&
          std::ranges::none_of(plan.attached, &launch::LiveProcess::writes_map_on_request);
+}
+
+// We record with -k mono, which is this clock.
+u64 on_perfs_clock(std::chrono::steady_clock::time_point time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
 }
 
 class RecordedRun {
@@ -52,9 +61,9 @@ class RecordedRun {
         is_piped_(can_be_piped(plan_, flags.options.session.sources)),
         raw_(plan_.keep_raw) {
     if (plan_.place) folder_.emplace(*plan_.place, plan_.workload);
-    // The program may remove $TMPDIR before we have begun to read the pipe.
-    constexpr size_t kSpoolsForAPipe = 4;
-    if (is_piped_) io::Spool::make_ahead(kSpoolsForAPipe);
+    // The program may remove $TMPDIR before we have begun to unwind.
+    constexpr size_t kSpoolsToUnwind = 4;
+    if (plan_.options.copies_user_stacks()) io::Spool::make_ahead(kSpoolsToUnwind);
   }
 
   ExitCode run() {
@@ -62,11 +71,12 @@ class RecordedRun {
     start_program();
     launch::Perf perf = start_perf();
     raw_.hold();
+    note_blocked_threads();
     const launch::Supervisor supervisor(
         {plan_.duration, !plan_.attached.empty(), bystanders_, say, [this] { keep_raw(""); }},
         signals_, program_ ? &*program_ : nullptr, perf);
     if (is_piped_) {
-      attempt([&] { open(perf.pipe_path()); });
+      attempt([&] { open(perf.pipe_path(), supervisor); });
       perf.abandon_pipe();
     }
     const Ending& ending = supervisor.wait();
@@ -75,7 +85,7 @@ class RecordedRun {
 
     attempt([&] {
       settle_raw();
-      if (!is_piped_) open(raw_.recording());
+      if (!is_piped_) open(raw_.recording(), supervisor);
       if (input_) outputs_.write(*input_, plan_.options.copies_user_stacks(), passes_);
     });
     if (ending.perf_failed) failures_.emplace_back("perf record failed, so the run's end is lost");
@@ -122,7 +132,20 @@ class RecordedRun {
     raw_.settle();
   }
 
-  void open(const std::string& path) {
+  void note_blocked_threads() {
+    if (!plan_.options.records_waits || plan_.attached.empty()) return;
+    recording::BlockedThreads& blocked = blocked_.emplace();
+    blocked.times.begin = on_perfs_clock(std::chrono::steady_clock::now());
+    for (const launch::LiveProcess& process : plan_.attached)
+      std::ranges::move(process.blocked_threads(), std::back_inserter(blocked.threads));
+  }
+
+  void open(const std::string& path, const launch::Supervisor& supervisor) {
+    const auto amend = [&](perfdata::Header& header) {
+      if (!blocked_) return;
+      blocked_->times.end = on_perfs_clock(supervisor.wait().time);
+      add_to_command_line(*blocked_, header);
+    };
     session::Options& options = flags_.options.session;
     for (const launch::LiveProcess& process : plan_.attached) {
       if (const std::optional<std::string> warning = process.request_map()) warn(*warning);
@@ -130,8 +153,8 @@ class RecordedRun {
     }
     streaming::Opened input =
         plan_.options.copies_user_stacks()
-            ? streaming::open_to_unwind(path, options, outputs_.stack_form(), passes_)
-            : streaming::Opened(recording::open_recording(std::span(&path, 1), passes_));
+            ? streaming::open_to_unwind(path, options, outputs_.stack_form(), passes_, amend)
+            : streaming::open(path, passes_, amend);
     const std::scoped_lock lock(mutex_);
     input_ = std::move(input);
   }
@@ -274,6 +297,7 @@ class RecordedRun {
   RecordedOutputs& outputs_;
   ProfileFlags& flags_;
   Passes& passes_;
+  std::optional<recording::BlockedThreads> blocked_;
   bool is_piped_;
   std::set<pid_t> bystanders_ = present_descendants();
   launch::Signals signals_;  // before the folders, so that no signal leaves one behind

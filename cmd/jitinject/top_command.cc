@@ -16,14 +16,16 @@ class TopCommand final : public Command {
     flags_.add_input_flag(*this);
     table_flags_.add_to(*this);
     add_flag("--lines", flags_.options.native_lines, "List source lines in place of functions.");
-    add_value(
-        "--sort", "self|total",
-        "By the time in a function's own code, which is the default, or with all that it calls.",
-        [this](Text key) {
-          if (lower_case(key) != "self" && lower_case(key) != "total")
-            throw UsageError("expected self or total");
-          order_ = lower_case(key) == "self" ? Order::kSelf : Order::kTotal;
-        });
+    add_value("--sort", "cost|self|total",
+              "By what is charged to a function, which is the default; by the time in its own "
+              "code; or by that with all that it calls.",
+              [this](Text key) {
+                const auto* found = std::ranges::find(analysis::kOrderNames, lower_case(key));
+                if (found == analysis::kOrderNames.end())
+                  throw UsageError("expected cost, self or total");
+                order_ = static_cast<Order>(found - analysis::kOrderNames.begin());
+              });
+    flags_.add_charge_flags(*this);
     flags_.add_selection_flags(*this);
     flags_.add_name_flags(*this);
     add_common_flags();
@@ -64,7 +66,7 @@ class TopCommand final : public Command {
  private:
   ProfileFlags flags_;
   TableFlags table_flags_;
-  Order order_ = Order::kSelf;
+  Order order_ = Order::kCost;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace jitinject::advice {
 // each.
 inline constexpr auto kCodes = std::to_array<std::string_view>({"address-unmapped",
                                                                 "already-injected",
+                                                                "callers-missing",
                                                                 "clock-mislabelled",
                                                                 "clock-mismatch",
                                                                 "code-not-described",

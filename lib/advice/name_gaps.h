@@ -20,6 +20,7 @@ enum class Missing : u8 {
   kDebugData,  // The file has some, which cannot be read.
   kKernelSymbols,
   kMapping,
+  kCaller,           // The frame is a builtin of V8, whose caller frame pointers may not show.
   kInterpretedName,  // The frame has the name of the interpreter, and not of what that runs.
 };
 

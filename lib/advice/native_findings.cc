@@ -70,6 +70,17 @@ class NativeExaminer {
           "pieces.");
     }
     if (const NameGap* gap = noticeable(Missing::kInterpretedName)) add_interpreters(*gap);
+    // Call chains that were made by unwinding have those callers.
+    const bool has_only_chains =
+        evidence_.recording.decoder().any_event_has(PERF_SAMPLE_CALLCHAIN) &&
+        !evidence_.coverage.unwinding && !evidence_.command_has("dwarf");
+    if (const NameGap* gap = noticeable(Missing::kCaller);
+        gap && has_only_chains && is_noticeable(gap->own_samples, gaps_->samples)) {
+      add("callers-missing", false, gap->own_samples,
+          "a builtin of V8 runs. Frame pointers may miss its caller, whose time then goes to the "
+          "function above",
+          "Record with `jitinject record`, or with `--call-graph dwarf`.");
+    }
     add_moved_text();
     return std::move(findings_);
   }

@@ -71,23 +71,16 @@ std::map<ProcessId, JitProcess> jit_processes_of(const model::Processes& process
                                                  const jit::Code& code,
                                                  const model::Tallies& tallies,
                                                  std::span<const ProcessId> providers) {
-  std::vector<const runtimes::Runtime*> runtimes(providers.size());
-  for (ProcessId id = 0; id < runtimes.size(); ++id) {
-    const std::vector<const runtimes::Runtime*> mapped = jit::recognise_runtimes(processes, id);
-    if (!mapped.empty()) runtimes[id] = mapped.front();
-    if (const auto parent = processes[id].forked_from; parent && !runtimes[id])
-      runtimes[id] = runtimes[*parent];
-  }
-
+  jit::ProcessRuntimes runtimes(processes);
   std::map<ProcessId, JitProcess> jit_processes;
   const auto jit_process = [&](ProcessId id) -> JitProcess& {
-    return jit_processes.try_emplace(id, JitProcess{id, runtimes[id]}).first->second;
+    return jit_processes.try_emplace(id, JitProcess{id, runtimes.first_of(id)}).first->second;
   };
   for (const Source& source : code.sources())
     jit_process(source.process).sources.push_back(&source);
   for (const auto& [id, tally] : tallies) {
     const bool ran_jit_code = tally.jit_samples() + tally.named_frames + tally.unnamed_frames > 0;
-    if (ran_jit_code || (runtimes[id] && tally.samples > 0)) jit_process(id);
+    if (ran_jit_code || (tally.samples > 0 && runtimes.first_of(id))) jit_process(id);
     if (jit_processes.contains(providers[id])) jit_process(providers[id]).tally += tally;
   }
   return jit_processes;

@@ -36,7 +36,7 @@ std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> n
       const Run& run = runs[index];
       const std::vector<HotSpot> spots = run.compared_functions();
       profile::Totals total;
-      for (const HotSpot& hot : spots) total += hot.self;
+      for (const HotSpot& hot : spots) total += hot.cost;
       result.samples.*side += static_cast<double>(total.samples) / count;
       result.total.*side += value_of(total, run.measure) / count;
 
@@ -48,10 +48,11 @@ std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> n
       for (size_t i = 0; i < numbers.size(); ++i) {
         const HotSpot& hot = spots[i];
         by_function[hot.spot.function] = numbers[i];
-        const double self = value_of(hot.self, run.measure);
+        const double cost = value_of(hot.cost, run.measure);
         (amounts[numbers[i]].*series)[index] = {
-            self, run.measure.has_own_weights() ? hot.weight_variance : hot.period_variance};
-        result.changes[numbers[i]].self.*side += self / count;
+            cost, run.measure.has_own_weights() ? hot.weight_variance : hot.period_variance};
+        result.changes[numbers[i]].cost.*side += cost / count;
+        result.changes[numbers[i]].self.*side += value_of(hot.self, run.measure) / count;
         result.changes[numbers[i]].total.*side += value_of(hot.total, run.measure) / count;
       }
     }
@@ -113,7 +114,7 @@ Comparison compare(std::span<Run> runs, size_t base_runs, std::optional<double> 
   result.shortfall = std::pow(model.noise_of_newcomer(notable) / notable, 2);
   for (size_t i = 0; i < amounts.size(); ++i) {
     Change& change = result.changes[i];
-    if (change.self.base == 0 && change.self.next == 0) continue;
+    if (change.cost.base == 0 && change.cost.next == 0) continue;
     change.judgement = model.judge(i);
     change.kind = kind_of(change);
     change.regressed = change.judgement.plain.exceeds(result.limit()) &&

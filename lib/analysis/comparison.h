@@ -24,6 +24,7 @@ struct Change {
                                                           "went"};
 
   Function function;
+  Sides cost;
   Sides self;
   Sides total;
   Judgement judgement;

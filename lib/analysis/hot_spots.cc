@@ -41,9 +41,12 @@ ById<FunctionId, FunctionId> first_copies(const Profile& profile) {
 
 SpotTable lines_in(const Profile& profile) {
   const ById<FunctionId, FunctionId> copies = first_copies(profile);
-  SpotTable table{{{profile::kNoFrames}}};
+  SpotTable table;
   Interner<std::tuple<FunctionId, profile::FileId, u32>> numbers;
-  numbers.add({profile::kNoFrames, profile::kNoFile, 0});
+  for (u32 row = 0; row < profile::kRows.size(); ++row) {
+    numbers.add({FunctionId{row}, profile::kNoFile, 0});
+    table.spots.push_back({FunctionId{row}});
+  }
   const auto add = [&](const profile::Frame& frame) {
     const bool has_line = frame.line != 0 && frame.file != profile::kNoFile;
     const Spot spot = has_line ? Spot{copies[frame.function], frame.file, frame.line}
@@ -70,14 +73,22 @@ Function Top::function_of(const HotSpot& hot) const {
   return function;
 }
 
+Causes Top::causes() const {
+  Causes sums{};
+  for (const HotSpot& hot : spots)
+    std::ranges::transform(sums, hot.causes, sums.begin(), std::plus{});
+  return sums;
+}
+
 Top count_spots(const Profile& profile, bool by_lines) {
-  SpotCounter counter(profile, by_lines ? lines_in(profile) : functions_in(profile));
+  const profile::Charger charger(profile);
+  SpotCounter counter(profile, charger, by_lines ? lines_in(profile) : functions_in(profile));
   Top top{profile, by_lines};
   if (!profile.measure.has_waits()) {
     top.spots = counter.count(profile.stacks.select([](profile::StackId) { return true; }));
     return top;
   }
-  top.threads = profile::threads_of(profile);
+  top.threads = profile::threads_of(profile, charger);
   for (size_t thread = 0; thread < top.threads.size(); ++thread) {
     for (HotSpot& spot : counter.count(top.threads[thread].stacks))
       top.spots.emplace_back(std::move(spot)).thread = thread;
@@ -87,9 +98,11 @@ Top count_spots(const Profile& profile, bool by_lines) {
 
 Top rank(const Profile& profile, bool by_lines, Order order) {
   Top top = count_spots(profile, by_lines);
+  top.order = order;
   const auto amounts = [&](const HotSpot& hot) {
-    return order == Order::kSelf ? std::tuple(hot.thread, ~hot.self.weight, ~hot.total.weight)
-                                 : std::tuple(hot.thread, ~hot.total.weight, ~hot.self.weight);
+    const std::array weights{hot.cost.weight, hot.self.weight, hot.total.weight};
+    return std::tuple(hot.thread, ~weights[static_cast<size_t>(order)], ~hot.cost.weight,
+                      ~hot.self.weight, ~hot.total.weight);
   };
   // Ties go by all that a row shows, so the order does not depend on how the profile was read.
   const auto texts = [&](const HotSpot& hot) {

@@ -8,36 +8,51 @@ namespace jitinject::analysis {
 // A function, or with --lines one of its lines.
 using Spot = profile::Frame;
 
+using Causes = std::array<u64, profile::kCauseNames.size()>;
+
 struct HotSpot {
   Spot spot;
-  u32 thread = 0;  // among Top::threads, if there are any
-  profile::Totals self;
+  u32 thread = 0;         // among Top::threads, if there are any
+  profile::Totals cost;   // what profile::Charger charges to it
+  profile::Totals self;   // of the stacks that end here; a wait counts where it is charged
   profile::Totals total;  // A stack counts once, however often it comes through here.
-  // The variances of self.weight and self.period, if samples came at random.
+  // The variances of cost.weight and cost.period, if samples came at random.
   double weight_variance = 0;
   double period_variance = 0;
-  // These two split self.weight.
-  std::vector<std::pair<profile::TierId, u64>> tiers;
+  std::vector<std::pair<profile::TierId, u64>> tiers;  // They split self.weight.
+  // These two split cost.weight.
+  Causes causes{};
   std::array<u64, profile::kStateNames.size()> states{};
+  // The line, and the library's function, that have the largest part of the cost. Each may be
+  // empty.
+  profile::Frame hottest_line;
+  u64 hottest_line_cost = 0;
+  profile::FunctionId largest_call = profile::kNoFrames;
+  u64 largest_call_cost = 0;
 };
+
+enum class Order : u8 { kCost, kSelf, kTotal };
+constexpr std::array<std::string_view, 3> kOrderNames{"cost", "self", "total"};
 
 // The result of `top`. It refers to its profile.
 struct Top {
   const profile::Profile& profile;
   bool has_lines = false;  // Code without lines still has a spot for each function.
+  Order order = Order::kCost;
   std::vector<HotSpot> spots;
   // Only with waits. Each thread then has spots of its own, which are in this order.
   std::vector<profile::Thread> threads;
 
   // The spot's function, which with --lines has the file and line of the spot.
   Function function_of(const HotSpot& hot) const;
+  // The whole profile's weight, split by cause.
+  Causes causes() const;
 };
 
 // The spots are in no useful order. Without `by_lines`, inlined native code counts for the function
 // that it is in, as inlined JIT code must.
 Top count_spots(const profile::Profile& profile, bool by_lines);
 
-enum class Order : u8 { kSelf, kTotal };
 Top rank(const profile::Profile& profile, bool by_lines, Order order);
 
 }  // namespace jitinject::analysis

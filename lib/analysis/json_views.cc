@@ -11,7 +11,7 @@ constexpr int kTopVersion = 1;
 constexpr int kDiffVersion = 1;
 
 Json described(const Function& function) {
-  constexpr std::array kKinds{"jit", "native", "kernel", "other", "other"};
+  constexpr std::array kKinds{"jit", "native", "kernel", "other", "other", "other"};
   return {{"name", function.name},     {"signature", function.signature},
           {"file", function.file},     {"line", function.line},
           {"column", function.column}, {"kind", kKinds[static_cast<size_t>(function.kind)]}};
@@ -27,10 +27,9 @@ Json front_matter(int version, const profile::Measure& measure, std::string_view
 
 double percent_of(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
-Json by_state(std::span<const u64> weights) {
+Json by_name(std::span<const std::string_view> names, std::span<const u64> weights) {
   Json json;
-  for (size_t state = 0; state < weights.size(); ++state)
-    json[std::string(profile::kStateNames[state])] = weights[state];
+  for (size_t i = 0; i < names.size(); ++i) json[std::string(names[i])] = weights[i];
   return json;
 }
 
@@ -44,17 +43,20 @@ std::string as_json(const Top& top, size_t limit) {
   Json json = front_matter(kTopVersion, top.profile.measure, top.profile.measure.unit);
   json["samples"] = top.profile.total.samples;
   json["total"] = top.profile.total.weight;
+  json["causes"] = by_name(profile::kCauseNames, top.causes());
   for (const profile::Thread& thread : top.threads) {
     json["threads"].push_back({{"name", thread.name},
                                {"pid", thread.pid},
                                {"tid", thread.tid},
                                {"running_time", thread.running_time},
                                {"idle", thread.is_idle},
-                               {"states", by_state(thread.weights)}});
+                               {"states", by_name(profile::kStateNames, thread.weights)}});
   }
   Json& rows = json["functions"] = Json::array();
   for (const HotSpot& spot : std::span(top.spots).first(std::min(limit, top.spots.size()))) {
     Json& row = rows.emplace_back(described(top.function_of(spot)));
+    row["cost"] = spot.cost.weight;
+    row["causes"] = by_name(profile::kCauseNames, spot.causes);
     row["self"] = spot.self.weight;
     row["total"] = spot.total.weight;
     std::map<std::string, u64> tiers;
@@ -63,7 +65,7 @@ std::string as_json(const Top& top, size_t limit) {
     if (top.threads.empty()) continue;
     row["thread"] = top.threads[spot.thread].name;
     row["tid"] = top.threads[spot.thread].tid;
-    row["states"] = by_state(spot.states);
+    row["states"] = by_name(profile::kStateNames, spot.states);
   }
   return written(json);
 }
@@ -87,10 +89,12 @@ std::string as_json(const Comparison& comparison, size_t limit) {
     if (rows.size() >= limit && !change.regressed) break;
     const Growth& growth = change.judgement.plain;
     Json& row = rows.emplace_back(described(change.function));
-    row["base"] = {{"self", change.self.base},
+    row["base"] = {{"cost", change.cost.base},
+                   {"self", change.self.base},
                    {"total", change.total.base},
                    {"self_percent", percent_of(change.self.base, base)}};
-    row["new"] = {{"self", change.self.next},
+    row["new"] = {{"cost", change.cost.next},
+                  {"self", change.self.next},
                   {"total", change.total.next},
                   {"self_percent", percent_of(change.self.next, next)}};
     row["change"] = growth.amount;

@@ -6,7 +6,7 @@
 
 namespace jitinject::analysis {
 
-// Self time in one run, and its variance from sampling alone.
+// A cost in one run, and its variance from sampling alone.
 struct Amount {
   double value = 0;
   double variance = 0;

@@ -21,6 +21,7 @@ std::vector<HotSpot> Run::compared_functions() const {
     if (!threads[part.thread].is_compared) continue;
     HotSpot& sum = sums[number_of(part.spot.function)];
     sum.spot = part.spot;
+    sum.cost += part.cost;
     sum.self += part.self;
     sum.total += part.total;
     sum.weight_variance += part.weight_variance;
@@ -32,18 +33,16 @@ std::vector<HotSpot> Run::compared_functions() const {
 
 void choose_threads(std::span<Run> runs) {
   using Key = std::pair<std::string_view, size_t>;  // a name, and how many of that name are busier
-  const auto for_each_thread = [&](const auto& visit) {
-    for (Run& run : runs) {
-      std::map<std::string_view, size_t> seen;
-      for (Run::Thread& thread : run.threads) visit(Key(thread.name, seen[thread.name]++), thread);
-    }
-  };
+  std::vector<std::pair<Key, Run::Thread*>> threads;
   std::set<Key> busy;
-  for_each_thread([&](const Key& key, const Run::Thread& thread) {
-    if (!thread.is_idle) busy.insert(key);
-  });
-  for_each_thread(
-      [&](const Key& key, Run::Thread& thread) { thread.is_compared = busy.contains(key); });
+  for (Run& run : runs) {
+    std::map<std::string_view, size_t> seen;
+    for (Run::Thread& thread : run.threads) {
+      threads.emplace_back(Key(thread.name, seen[thread.name]++), &thread);
+      if (!thread.is_idle) busy.insert(threads.back().first);
+    }
+  }
+  for (const auto& [key, thread] : threads) thread->is_compared = busy.contains(key);
 }
 
 }  // namespace jitinject::analysis

@@ -1,10 +1,12 @@
 #include "analysis/spot_counter.h"
 
+#include "analysis/sums_by.h"
 #include "base/parallel.h"
 
 namespace jitinject::analysis {
 namespace {
 
+using profile::FunctionId;
 using profile::LocationId;
 using profile::StackId;
 
@@ -15,6 +17,107 @@ double variance_of(u64 sum, u64 samples) {
 }
 
 }  // namespace
+
+// What ends at one location, and what is charged to it.
+struct SpotCounter::AtLocation {
+  profile::Totals self;
+  profile::Totals cost;
+  double weight_variance = 0;
+  double period_variance = 0;
+  Causes causes{};
+  decltype(HotSpot::states) states{};
+
+  void charge(const profile::Totals& totals, profile::Cause cause, profile::State state) {
+    // Waits are measured and not sampled. Their jitter is taken to be that of sampling this often.
+    constexpr double kWaitingStep = 1e6;  // nanoseconds
+    cost += totals;
+    causes[static_cast<size_t>(cause)] += totals.weight;
+    states[static_cast<size_t>(state)] += totals.weight;
+    weight_variance += state == profile::State::kRunning
+                           ? variance_of(totals.weight, totals.samples)
+                           : static_cast<double>(totals.weight) * kWaitingStep;
+    period_variance += variance_of(totals.period, totals.samples);
+  }
+
+  void add_to(HotSpot& row, profile::TierId tier) const {
+    row.self += self;
+    row.cost += cost;
+    row.weight_variance += weight_variance;
+    row.period_variance += period_variance;
+    std::ranges::transform(row.causes, causes, row.causes.begin(), std::plus{});
+    std::ranges::transform(row.states, states, row.states.begin(), std::plus{});
+    if (tier == profile::kNoTier || self.weight == 0) return;
+    const auto known = std::ranges::find(row.tiers, tier, &std::pair<profile::TierId, u64>::first);
+    (known == row.tiers.end() ? row.tiers.emplace_back(tier, 0) : *known).second += self.weight;
+  }
+};
+
+// The result of one count(), to which the parts are added in turn.
+class SpotCounter::Sums {
+ public:
+  explicit Sums(SpotCounter& counter) : counter_(counter) {
+    spots_.reserve(counter.table_.spots.size());
+  }
+
+  void add_total(u32 spot, const profile::Totals& totals) { of(spot).total += totals; }
+
+  void add(LocationId id, const AtLocation& sums) {
+    const u32 spot = counter_.table_.at(id).front();
+    sums.add_to(of(spot),
+                counter_.is_row(id) ? profile::kNoTier : counter_.profile_.code_at(id).tier);
+    if (counter_.is_row(id)) return;
+    const profile::Location& location = counter_.profile_.locations[id];
+    if (location.line != 0 && location.file != profile::kNoFile && sums.cost.weight > 0)
+      lines_[{spot, location.file, location.line}] += sums.cost.weight;
+  }
+
+  void add_call(LocationId from, FunctionId callee, u64 weight) {
+    calls_[{counter_.table_.at(from).front(), callee}] += weight;
+  }
+
+  // Ties go by what a row shows, so they do not depend on how the profile was read.
+  std::vector<HotSpot> finish() && {
+    const profile::Profile& profile = counter_.profile_;
+    lines_.for_each([&](const auto& key, u64 weight) {
+      const auto [spot, file, line] = key;
+      HotSpot& hot = of(spot);
+      const profile::Frame& best = hot.hottest_line;
+      if (std::tie(weight, best.line, profile.files[best.file]) <=
+          std::tie(hot.hottest_line_cost, line, profile.files[file]))
+        return;
+      hot.hottest_line = {hot.spot.function, file, line};
+      hot.hottest_line_cost = weight;
+    });
+    calls_.for_each([&](const auto& key, u64 weight) {
+      const auto [spot, callee] = key;
+      HotSpot& hot = of(spot);
+      if (std::tie(weight, profile.functions[hot.largest_call].name) <=
+          std::tie(hot.largest_call_cost, profile.functions[callee].name))
+        return;
+      hot.largest_call = callee;
+      hot.largest_call_cost = weight;
+    });
+    for (const u32 spot : entered_) counter_.rows_[spot] = kNoRow;
+    return std::move(spots_);
+  }
+
+ private:
+  HotSpot& of(u32 spot) {
+    u32& row = counter_.rows_[spot];
+    if (row == kNoRow) {
+      row = spots_.size();
+      spots_.push_back({counter_.table_.spots[spot]});
+      entered_.push_back(spot);
+    }
+    return spots_[row];
+  }
+
+  SpotCounter& counter_;
+  std::vector<HotSpot> spots_;
+  std::vector<u32> entered_;  // the number of each of those
+  SumsBy<std::tuple<u32, profile::FileId, u32>, u64> lines_;
+  SumsBy<std::tuple<u32, FunctionId>, u64> calls_;
+};
 
 // The sums of some consecutive stacks.
 class SpotCounter::Part {
@@ -39,27 +142,34 @@ class SpotCounter::Part {
       }
     };
     const auto locations = profile.locations_of(stack);
-    if (locations.empty()) enter(counter_.no_frames_);
     for (const LocationId location : locations) enter(location);
-    const u32 own = own_locations_.add(counter_.own_location(stack));
-    if (own == selves_.size()) selves_.emplace_back();
-    selves_[own].add(totals, profile.owner_of(stack).state);
+
+    const profile::Charge charge = counter_.charger_.charge(stack);
+    const LocationId charged =
+        charge.is_to_row() ? counter_.location_of_row(charge.function) : locations[charge.depth];
+    const profile::State state = profile.owner_of(stack).state;
+    LocationId own = charged;
+    if (state == profile::State::kRunning)
+      own = locations.empty() ? counter_.location_of_row(profile::kNoFrames) : locations.front();
+    if (charge.is_to_row()) enter(charged);
+    if (locations.empty()) enter(own);
+
+    AtLocation& at_charged = at_locations_[charged];
+    at_charged.charge(totals, charge.cause, state);
+    (own == charged ? at_charged : at_locations_[own]).self += totals;
+    if (charge.call != profile::kNoFrames) calls_[{charged, charge.call}] += totals.weight;
   }
 
-  // Leaves this part empty. `row_of` gives the HotSpot for a spot's number.
-  template <class RowOf>
-  void move_to(const RowOf& row_of) {
-    for (const u32 spot : entered_) row_of(spot).total += std::exchange(totals_[spot], {}).sum;
-    for (u32 own = 0; own < selves_.size(); ++own) {
-      const LocationId location = own_locations_[own];
-      selves_[own].add_to(row_of(counter_.table_.at(location).front()),
-                          location == counter_.no_frames_
-                              ? profile::kNoTier
-                              : counter_.profile_.code_at(location).tier);
-    }
+  // Leaves this part empty.
+  void move_to(Sums& sums) {
+    for (const u32 spot : entered_) sums.add_total(spot, std::exchange(totals_[spot], {}).sum);
     entered_.clear();
-    own_locations_ = {};
-    selves_.clear();
+    std::exchange(at_locations_, {}).for_each([&](LocationId location, const AtLocation& there) {
+      sums.add(location, there);
+    });
+    std::exchange(calls_, {}).for_each([&](const auto& call, u64 weight) {
+      sums.add_call(get<0>(call), get<1>(call), weight);
+    });
   }
 
  private:
@@ -68,84 +178,34 @@ class SpotCounter::Part {
     u32 last_stack = 0;  // its number plus 1, so that recursion counts once
   };
 
-  struct Self {
-    profile::Totals sum;
-    double weight_variance = 0;
-    double period_variance = 0;
-    decltype(HotSpot::states) states{};
-
-    void add(const profile::Totals& totals, profile::State state) {
-      // Waits are measured and not sampled. Their jitter is taken to be that of sampling this
-      // often.
-      constexpr double kWaitingStep = 1e6;  // nanoseconds
-      sum += totals;
-      states[static_cast<size_t>(state)] += totals.weight;
-      weight_variance += state == profile::State::kRunning
-                             ? variance_of(totals.weight, totals.samples)
-                             : static_cast<double>(totals.weight) * kWaitingStep;
-      period_variance += variance_of(totals.period, totals.samples);
-    }
-
-    void add_to(HotSpot& row, profile::TierId tier) const {
-      row.self += sum;
-      row.weight_variance += weight_variance;
-      row.period_variance += period_variance;
-      for (size_t state = 0; state < states.size(); ++state) row.states[state] += states[state];
-      if (tier == profile::kNoTier || sum.weight == 0) return;
-      const auto known =
-          std::ranges::find(row.tiers, tier, &std::pair<profile::TierId, u64>::first);
-      (known == row.tiers.end() ? row.tiers.emplace_back(tier, 0) : *known).second += sum.weight;
-    }
-  };
-
   const SpotCounter& counter_;
   BigArray<Total> totals_;  // by spot
   std::vector<u32> entered_;
-  Interner<LocationId> own_locations_;
-  std::vector<Self> selves_;
+  SumsBy<LocationId, AtLocation> at_locations_;
+  SumsBy<std::tuple<LocationId, FunctionId>, u64> calls_;
 };
 
-SpotCounter::SpotCounter(const profile::Profile& profile, SpotTable table)
+SpotCounter::SpotCounter(const profile::Profile& profile, const profile::Charger& charger,
+                         SpotTable table)
     : profile_(profile),
+      charger_(charger),
       table_(std::move(table)),
-      no_frames_{profile.locations.size()},
       parts_(pipeline_slots()),
       rows_(table_.spots.size(), kNoRow) {
-  table_.spot_numbers.push_back(0);
-  table_.end_location();
-  if (!profile.measure.has_waits()) return;
-  for (const LocationId id : profile.locations.ids())
-    distances_.append(profile.function_at(id).distance_from_program());
+  for (u32 row = 0; row < profile::kRows.size(); ++row) {
+    table_.spot_numbers.push_back(row);
+    table_.end_location();
+  }
 }
 
 SpotCounter::~SpotCounter() = default;
 
-// Every wait ends in the scheduler, so it counts for the innermost of the frames that are closest
-// to the program.
-LocationId SpotCounter::own_location(StackId stack) const {
-  const auto locations = profile_.locations_of(stack);
-  if (locations.empty()) return no_frames_;
-  if (profile_.owner_of(stack).state == profile::State::kRunning) return locations.front();
-  return std::ranges::min(locations, {}, [&](LocationId id) { return distances_[id]; });
-}
-
 std::vector<HotSpot> SpotCounter::count(std::span<const StackId> stacks) {
-  std::vector<HotSpot> rows;
-  rows.reserve(table_.spots.size());
-  std::vector<u32> entered;  // the spot of each row
-  const auto row_of = [&](u32 spot) -> HotSpot& {
-    if (rows_[spot] == kNoRow) {
-      rows_[spot] = rows.size();
-      rows.push_back({table_.spots[spot]});
-      entered.push_back(spot);
-    }
-    return rows[rows_[spot]];
-  };
-
   // The parts are joined in order, since a sum of variances depends on that. Joining is serial, so
   // there are few.
   constexpr size_t kMostParts = 8;
   const size_t part_size = std::max(kBlockSize, divide_up(stacks.size(), kMostParts));
+  Sums sums(*this);
   pipeline(
       divide_up(stacks.size(), part_size),
       [&](size_t part, size_t slot) {
@@ -154,9 +214,8 @@ std::vector<HotSpot> SpotCounter::count(std::span<const StackId> stacks) {
         for (const StackId stack : rest.first(std::min(part_size, rest.size())))
           parts_[slot]->add(stack);
       },
-      [&](size_t /*part*/, size_t slot) { parts_[slot]->move_to(row_of); });
-  for (const u32 spot : entered) rows_[spot] = kNoRow;
-  return rows;
+      [&](size_t /*part*/, size_t slot) { parts_[slot]->move_to(sums); });
+  return std::move(sums).finish();
 }
 
 }  // namespace jitinject::analysis

@@ -4,7 +4,7 @@
 
 namespace jitinject::analysis {
 
-// All the functions or lines of a profile, before any stack is counted. The first is kNoFrames.
+// All the functions or lines of a profile, before any stack is counted. profile::kRows come first.
 struct SpotTable {
   std::vector<Spot> spots;
   // The spots of all locations, end to end and each one's innermost first, and where each begins.
@@ -21,22 +21,28 @@ struct SpotTable {
 // Adds up stacks by the spots that they come through.
 class SpotCounter {
  public:
-  SpotCounter(const profile::Profile& profile, SpotTable table);
+  SpotCounter(const profile::Profile& profile, const profile::Charger& charger, SpotTable table);
   ~SpotCounter();
 
   // The spots that these stacks come through.
   std::vector<HotSpot> count(std::span<const profile::StackId> stacks);
 
  private:
+  struct AtLocation;
   class Part;
+  class Sums;
 
-  // The location whose self time the stack is.
-  profile::LocationId own_location(profile::StackId stack) const;
+  // Each of profile::kRows stands at a location of its own, after those of the profile.
+  profile::LocationId location_of_row(profile::FunctionId row) const {
+    return profile::LocationId{profile_.locations.size() + number_of(row)};
+  }
+  bool is_row(profile::LocationId location) const {
+    return number_of(location) >= profile_.locations.size();
+  }
 
   const profile::Profile& profile_;
+  const profile::Charger& charger_;
   SpotTable table_;
-  profile::LocationId no_frames_;  // one past the profile's, for stacks that have no location
-  ById<profile::LocationId, u8> distances_;   // from the program; only with waits
   std::vector<std::unique_ptr<Part>> parts_;  // by slot
   std::vector<u32> rows_;                     // by spot: its place in what count() is making
 };

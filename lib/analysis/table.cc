@@ -40,6 +40,8 @@ std::string_view back_of(std::string_view text, size_t width) {
 std::string fitted(const std::string& text, Column::Kind kind, size_t width) {
   if (width_of(text) <= width) return text;
   size_t front = width - 2;
+  if (kind == Column::kScopedName)
+    kind = text.ends_with('>') || text.ends_with(')') ? Column::kName : Column::kPath;
   if (kind == Column::kName) front /= 3;
   if (kind == Column::kPath) front = 0;
   return fmt::format("{}..{}", front_of(text, front), back_of(text, width - 2 - front));
@@ -98,6 +100,7 @@ std::vector<size_t> widths_within(const Table& table, size_t limit) {
   constexpr size_t kNarrowest = 8;
   std::vector<size_t> widths = natural_widths(table);
   const auto cut_to = [&](size_t i, size_t most) {
+    if (table.columns[i].is_minor) most = std::max(most * 2 / 3, kNarrowest);
     return table.columns[i].kind == Column::kNumber ? widths[i] : std::min(widths[i], most);
   };
   const auto fits = [&](size_t most) {
@@ -124,6 +127,7 @@ std::string Sentence::as_text() const { return filled(*this, std::identity{}); }
 std::string Sentence::as_markdown() const { return filled(*this, code_span); }
 
 std::string Table::as_text(size_t width) const {
+  if (width == 0) width = usual_width;
   const std::vector<size_t> widths = width ? widths_within(*this, width) : natural_widths(*this);
   const auto line_of = [&](const auto& cell_at) {
     std::string line;

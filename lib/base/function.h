@@ -7,16 +7,25 @@
 
 namespace jitinject {
 
-// Where code came from. A marker, such as [cut], stands in a stack but is no code. Exports store
-// these numbers.
-enum class CodeKind : u8 { kJit, kNative, kKernel, kUnknown, kMarker };
+// Where code came from. Two kinds stand in a stack but are no code: a marker such as [cut], and
+// the frame of a wait that began before the recording. Exports store these numbers.
+enum class CodeKind : u8 { kJit, kNative, kKernel, kUnknown, kMarker, kUnseen };
 
 // Whose code it is. The earlier in this list, the closer it is to what the user wrote.
-enum class Cause : u8 {
+enum class Role : u8 {
   kProgram,
   kInterpreter,  // It runs the program's functions, under one name for them all.
-  kBuiltin,      // A runtime generated it for itself.
-  kNative,
+  kLibrary,
+  kModule,  // a library that the runtime itself starts the program with, such as node:internal
+  // These seven are a runtime's, whether they are native or builtins that it generated.
+  kRuntime,    // Calling it is a library call, such as parsing JSON.
+  kOperation,  // It does an operation of the language, such as an addition, for its caller.
+  kGlue,       // It only leads to another function, or dispatches bytecode.
+  kEventLoop,
+  kGc,
+  kCompiler,
+  kProfiling,  // It runs only because JIT support is on.
+  kSystem,     // the C library
   kKernel,
   kUnknown,
   kMarker,
@@ -34,12 +43,10 @@ struct Function {
   std::string variant;  // such as a serial number, a hash of the source, or an address
 
   CodeKind kind = CodeKind::kUnknown;
-  Cause cause = Cause::kUnknown;
+  Role role = Role::kUnknown;
   bool has_name = true;  // Otherwise it stands for all unnamed code of a file.
 
-  bool is_of_program() const { return cause <= Cause::kInterpreter; }
-  // Of two frames, the one with the lower distance is more surely the program's own.
-  u8 distance_from_program() const { return (2 * static_cast<u8>(cause)) + !has_name; }
+  bool is_of_program() const { return role <= Role::kInterpreter; }
 
   size_t hash() const { return hash_of(name, signature, file, line, column, variant); }
   bool operator==(const Function&) const = default;
@@ -47,7 +54,7 @@ struct Function {
 
 // One of a JIT's compilers. Code without a tier has an empty name.
 struct Tier {
-  enum Rank : u8 { kUnoptimised, kBaseline, kOptimised, kHighest };
+  enum Rank : u8 { kInterpreted, kUnoptimised, kBaseline, kOptimised, kHighest };
 
   std::string name;
   Rank rank = kOptimised;

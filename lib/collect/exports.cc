@@ -79,6 +79,10 @@ Export read_export(const std::string& path, const Options& options) {
     if (code.kind == CodeKind::kJit && !code.runtime)
       code.runtime = runtimes::writer_of(code.symbol, options.likely_runtimes);
   }
+  for (const profile::OwnerId id : draft.owners.ids()) {
+    const runtimes::Runtime*& runtime = draft.owners[id].runtime;
+    if (!runtime && !options.likely_runtimes.empty()) runtime = options.likely_runtimes.front();
+  }
   return result;
 }
 

@@ -5,9 +5,12 @@
 #include <malloc.h>
 
 #include "base/text.h"
+#include "collect/event_choice.h"
 #include "collect/exports.h"
 #include "collect/recorded_stacks.h"
 #include "profile/builder.h"
+#include "profile/roles.h"
+#include "recording/blocked_threads.h"
 #include "recording/recorded_command.h"
 #include "streaming/open.h"
 
@@ -28,6 +31,12 @@ Recordings open_recordings(const Inputs& inputs, const Options& options, Passes&
 }
 
 Range sampled_times(const Recording& recording, Timing timing) {
+  if (const auto blocked = recording::blocked_threads_in(recording.header());
+      blocked && timing != Timing::kSamples) {
+    Range times = blocked->times;
+    times.include(recording.scan().times);
+    return times;
+  }
   return recording.is_timed() && timing == Timing::kSamples ? recording.scan().sampled_span
                                                             : recording.scan().times;
 }
@@ -153,6 +162,8 @@ void Loader::add_export(const std::string& path) {
 
 Profile Loader::finish() && {
   Profile profile = std::move(builder_).finish(std::move(description_), std::move(timeline_));
+  profile.charging = options_.charging;
+  assign_roles(profile);
   for (const std::string& warning : warnings_for(omissions_, profile.measure)) {
     if (!std::ranges::count(profile.warnings, printable(warning)))
       profile.warnings.push_back(printable(warning));
@@ -196,7 +207,8 @@ Profile load(session::Session& session, const Options& options,
              const std::optional<unwind::Statistics>& walks, Passes& passes) {
   Loader loader(options, passes);
   const std::vector<u64>& samples = session.recording().scan().samples_by_event;
-  if (std::ranges::all_of(samples, std::logical_not{})) {
+  if (std::ranges::all_of(samples, std::logical_not{}) &&
+      !recording::blocked_threads_in(session.recording().header())) {
     Profile empty = std::move(loader).finish();
     empty.reports = {advice::make_report(session, {})};
     return empty;

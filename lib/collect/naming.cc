@@ -34,6 +34,8 @@ void set_runtime(NamedSite& site, const runtimes::Runtime* runtime) {
   site.runtime = runtime;
   if (runtimes::find_interpreter(site.places.back().function, runtime))
     site.missing = Missing::kInterpretedName;
+  else if (runtimes::may_hide_its_caller(site.places.back().function))
+    site.missing = Missing::kCaller;
 }
 
 void set_places(NamedSite& site, dwarf::Places places) {
@@ -66,9 +68,22 @@ Missing missing_for(const NamedSite& site, dso::Dso& file, const dso::DsoSymbols
   if (site.damage) return Missing::kDebugData;
   if (site.missing != Missing::kNothing) return site.missing;
   if (file.is_unverified()) return Missing::kVerification;
+  if (runtimes::may_hide_its_caller(site.places.back().function)) return Missing::kCaller;
   if (!site.has_name())
     return is_on_disk && names.is_stripped() ? Missing::kSymbolTable : Missing::kSymbol;
   return site.places.size() > 1 && names.lacks_dwz_file() ? Missing::kDwzFile : Missing::kNothing;
+}
+
+using FirstFiles = std::unordered_map<u64, std::string_view>;  // by where a JIT function starts
+
+// For a site in an image.
+void set_jit_places(NamedSite& named, const Site& site, const dso::DsoSymbols::Symbol& symbol,
+                    dso::DsoSymbols& names, FirstFiles& first_files) {
+  const auto [first, is_new] = first_files.try_emplace(symbol.start);
+  if (is_new) first->second = as_in_dump(names.first_file_of(symbol));
+  named.first_file = first->second;
+  set_places(named, names.places_at(site.instruction()));
+  for (SourcePosition& place : named.places) place.file = as_in_dump(place.file);
 }
 
 }  // namespace
@@ -76,10 +91,10 @@ Missing missing_for(const NamedSite& site, dso::Dso& file, const dso::DsoSymbols
 Namer::Namer(const std::string& kallsyms, bool native_lines)
     : kallsyms_(kallsyms), native_lines_(native_lines) {}
 
-// A forked child runs the code of its parent's runtimes.
+// The tasks that name sites can then read what this has found.
 void Namer::find_runtimes() {
   const model::Processes& processes = session_->recording().processes();
-  runtimes_.clear();
+  runtimes_ = std::make_unique<jit::ProcessRuntimes>(processes);
   image_owners_.clear();
   for (model::ProcessId id = 0; id < processes.all().size(); ++id) {
     for (const model::MappingId mapping : processes.mappings_of(id)) {
@@ -87,27 +102,15 @@ void Namer::find_runtimes() {
         image_owners_.emplace(mapping, id);
     }
   }
-  std::vector<model::ProcessId> lineage;
-  const auto note = [&](model::ProcessId process) {
-    for (std::optional id = process; id && !runtimes_.contains(*id);
-         id = processes[*id].forked_from)
-      lineage.push_back(*id);
-    for (; !lineage.empty(); lineage.pop_back()) {
-      std::vector<const runtimes::Runtime*> own =
-          jit::recognise_runtimes(processes, lineage.back());
-      const std::optional<model::ProcessId> parent = processes[lineage.back()].forked_from;
-      runtimes_[lineage.back()] = own.empty() && parent ? runtimes_.at(*parent) : std::move(own);
-    }
-  };
   for (const Site& site : sites_) {
-    if (site.kind == Site::kJit) note(session_->functions().process_of(site.within));
+    if (site.kind == Site::kJit) runtimes_->find(session_->functions().process_of(site.within));
     if (site.kind == Site::kMapped && image_owners_.contains(site.within))
-      note(image_owners_.at(site.within));
+      runtimes_->find(image_owners_.at(site.within));
   }
 }
 
 const runtimes::Runtime* Namer::writer_of(std::string_view symbol, model::ProcessId process) const {
-  return symbol.empty() ? nullptr : runtimes::writer_of(symbol, runtimes_.at(process));
+  return symbol.empty() ? nullptr : runtimes::writer_of(symbol, runtimes_->at(process));
 }
 
 void Namer::name_jit_sites(Words ids) {
@@ -200,7 +203,7 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   if (!known.module)
     known.module = is_jit && file.binary() ? make_module(Module::kJit) : module_of(file);
 
-  std::unordered_map<u64, std::string_view> first_files;  // of JIT functions, by where they start
+  FirstFiles first_files;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     // JIT code is looked up exactly, as it is before injection.
@@ -213,11 +216,7 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
     if (is_jit) {
-      const auto [first, is_new] = first_files.try_emplace(symbol.start);
-      if (is_new) first->second = as_in_dump(known.names->first_file_of(symbol));
-      named.first_file = first->second;
-      set_places(named, known.names->places_at(site.instruction()));
-      for (SourcePosition& place : named.places) place.file = as_in_dump(place.file);
+      set_jit_places(named, site, symbol, *known.names, first_files);
     } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;

@@ -10,6 +10,7 @@
 #include "dso/dso_symbols.h"
 #include "dso/dsos.h"
 #include "dso/kernel_symbols.h"
+#include "jit/recognition.h"
 #include "profile/records.h"
 #include "session/sites.h"
 
@@ -73,8 +74,8 @@ class Namer {
   // During name()
   const session::Session* session_ = nullptr;
   std::vector<Site> sites_;
-  // Of the processes that have JIT sites, and for each mapping of an image, whose it is.
-  std::map<model::ProcessId, std::vector<const runtimes::Runtime*>> runtimes_;
+  std::unique_ptr<jit::ProcessRuntimes> runtimes_;
+  // For each mapping of an image, whose it is.
   std::unordered_map<model::MappingId, model::ProcessId> image_owners_;
   std::vector<NamedSite> named_;
 };

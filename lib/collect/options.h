@@ -14,14 +14,15 @@ struct Options {
   session::Options session;
   std::string kallsyms;
   bool native_lines = false;
-  // An export of an early release does not say which runtime wrote its symbols. It is one of these,
-  // if there are any.
+  // An export of an early release does not say which runtime wrote its symbols or ran its threads.
+  // It is one of these, if there are any.
   std::vector<const runtimes::Runtime*> likely_runtimes;
 
   // Which samples count, and for how much.
   std::string event;  // or else the first that has samples
   std::optional<TimeSelection> time;
   profile::Selection selection;
+  profile::Charging charging;
   profile::Timing timing = profile::Timing::kSamples;
   std::optional<Formula> weight;
   std::string unit;

@@ -104,6 +104,25 @@ profile::Owner owner_of(const StackHead& head, const recording::Recording& recor
   return owner;
 }
 
+// Returns their numbers, innermost first. They are all that /proc told of the thread.
+std::vector<u32> add_sites_of(const UnseenWait& wait, std::vector<NamedSite>& sites) {
+  const auto add = [&](std::string_view module, CodeKind kind, std::string_view name) {
+    sites.push_back(
+        {.module = std::make_shared<const profile::Module>(profile::Module{std::string(module)}),
+         .kind = kind,
+         .places = {SourcePosition{name}}});
+    return static_cast<u32>(sites.size() - 1);
+  };
+  std::vector<u32> numbers;
+  const auto& [pid, tid, state, function] = wait.thread;
+  if (!function.empty()) numbers.push_back(add("[kernel]", CodeKind::kKernel, function));
+  const char* name = "[stopped since before the recording]";
+  if (state == 'S') name = "[asleep since before the recording]";
+  if (state == 'D') name = "[uninterruptible since before the recording]";
+  numbers.push_back(add(profile::Module::kUnknown, CodeKind::kUnseen, name));
+  return numbers;
+}
+
 }  // namespace
 
 RecordedStacks count_stacks(session::Session& session, const Options& options,
@@ -126,6 +145,9 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
   Counted counted = count_and_name(session, "count", events, counter, namer, passes);
 
   passes.begin("merge");
+  for (const UnseenWait& wait :
+       time_spent ? time_spent->unseen_waits() : std::span<const UnseenWait>())
+    counter.add(wait, add_sites_of(wait, counted.sites));
   RecordedStacks result{{},
                         GapCounter(counted.sites),
                         std::move(counted.coverage),
@@ -138,13 +160,15 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
   LocationMaker maker(draft);
   for (const NamedSite& site : counted.sites) maker.add(site);
   const u64 deepest_chain = result.coverage.deepest_chain();
+  jit::ProcessRuntimes runtimes(recording.processes());
   for (const StackHead& head : counter.heads()) {
     profile::Owner owner = owner_of(head, recording, options, deepest_chain);
+    owner.runtime = runtimes.first_of(head.process);
     if (time_spent) owner.running_time = time_spent->running_time(head.tid);
     draft.owners.append(std::move(owner));
   }
   draft.stacks = std::move(counter.stacks());
-  draft.position_limit = recording.scan().size();
+  draft.position_limit = counter.position_limit();
   return result;
 }
 

@@ -41,6 +41,12 @@ void load_runs(std::span<const Inputs> runs, const Options& options, Passes& pas
       if (code.kind == CodeKind::kJit && code.has_name && !std::ranges::count(seen, code.runtime))
         seen.push_back(code.runtime);
     }
+    // The runtime that is said to run the threads comes first.
+    for (const profile::Owner& owner : profile.owners) {
+      if (!owner.runtime || (!seen.empty() && seen.front() == owner.runtime)) continue;
+      std::erase(seen, owner.runtime);
+      seen.insert(seen.begin(), owner.runtime);
+    }
     take(run, std::move(profile));
   }
   for (const size_t run : early) take(run, load(runs[run], with_runtimes, passes));

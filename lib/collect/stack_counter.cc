@@ -119,6 +119,39 @@ std::unique_ptr<session::SampleConsumer> StackCounter::make_consumer() {
   return std::make_unique<Batch>(*this);
 }
 
+void StackCounter::add(const UnseenWait& wait, Words sites) {
+  const auto& [thread, span] = wait;
+  const std::optional<model::ProcessId> process =
+      recording_.processes().find(thread.pid, span.begin);
+  if (!process) return;
+  const ResolvedSample sample{.time = span.begin,
+                              .pid = thread.pid,
+                              .tid = thread.tid,
+                              .thread_name = recording_.threads().name_at(thread.tid, span.begin)};
+  ++omissions_.samples;
+  if (const std::optional<profile::Filter> left_out =
+          filter(sample, {span, profile::State::kBlocked})) {
+    ++omissions_.filtered[*left_out];
+    return;
+  }
+  const std::vector<Range> parts = selected_parts(span);
+  u64 length = 0;
+  for (const Range part : parts) length += part.size();
+
+  profile::StackTally::Batch batch;
+  const std::span<u32> key = batch.begin_stack(1 + sites.size());
+  key.front() = heads_.add(
+      {thread.pid, thread.tid, *process, sample.thread_name, 0, profile::State::kBlocked});
+  std::ranges::copy(sites, key.begin() + 1);
+  batch.end_stack(key.size(), {1, length, length}, position_limit_++);
+  stacks_.add(batch);
+  for (const Range part : parts) {
+    times_.include(part);
+    const Timeline::Moment moment{part.begin, batch.id(0), -1, part.size(), part.size()};
+    if (timeline_ && !part.empty()) timeline_->add({&moment, 1});
+  }
+}
+
 std::vector<Range> StackCounter::selected_parts(Range wait) const {
   if (!options_.time) return {wait};
   std::vector<Range> parts;

@@ -44,9 +44,13 @@ class StackCounter {
 
   std::unique_ptr<session::SampleConsumer> make_consumer();
 
+  // After the walk. `sites` are the frames that stand for its stack.
+  void add(const UnseenWait& wait, Words sites);
+
   // A key is the number of a head, and then sites, innermost first. Positions are those of samples.
   profile::StackTally& stacks() { return stacks_; }
   std::vector<StackHead> heads() { return heads_.all(); }
+  u64 position_limit() const { return position_limit_; }
   Range times() const { return times_; }
   const Omissions& omissions() const { return omissions_; }
 
@@ -71,6 +75,7 @@ class StackCounter {
   Omissions omissions_;
   profile::Timeline* timeline_;
   Range times_;
+  u64 position_limit_ = recording_.scan().size();
 };
 
 }  // namespace jitinject::collect

@@ -109,6 +109,10 @@ void Switches::mark_chunk(const recording::Chunk& chunk, Bytes records,
           {id.time, id.tid, record.misc & PERF_RECORD_MISC_SWITCH_OUT ? out : Mark::kIn});
     } else if (record.type == PERF_RECORD_EXIT && !fields_) {
       marks.push_back({id.time, id.tid, Mark::kExit});
+    } else if (record.type == PERF_RECORD_COMM && record.misc & PERF_RECORD_MISC_COMM_EXEC &&
+               !fields_) {
+      // A thread that calls exec takes over the tid of the main thread, which has just exited.
+      marks.push_back({id.time, id.tid, Mark::kExec});
     } else if (record.type == PERF_RECORD_LOST) {
       mark_latest();
       marks.push_back({id.time, cpu_of(record, *layout), Mark::kLost});
@@ -139,6 +143,7 @@ void Switches::take_gaps(std::vector<Mark>& marks) {
 
 void Switches::add_thread(std::span<const Mark> marks) {
   const u32 tid = marks.front().owner;
+  first_returns_[tid] = marks.front().kind == Mark::kIn ? marks.front().time : 0;
   const auto first = std::ranges::find(marks, Mark::kSample, &Mark::kind);
   // The idle task does not wait. A task that has died, or is outside perf's pid namespace, has no
   // tid.
@@ -152,6 +157,10 @@ void Switches::add_thread(std::span<const Mark> marks) {
     if (mark.kind == Mark::kSample) {
       ++samples;
       waits_.push_back({tid, mark.time, wait_at(marks, i)});
+      continue;
+    }
+    if (mark.kind == Mark::kExec) {
+      if (!running_since) running_since = mark.time;
       continue;
     }
     outs += mark.is_out();
@@ -196,6 +205,11 @@ Wait Switches::wait_after(const perfdata::Sample& sample) const {
   const auto key_of = [](const Found& found) { return std::pair(found.tid, found.sampled); };
   const auto found = std::ranges::lower_bound(waits_, key, {}, key_of);
   return found != waits_.end() && key_of(*found) == key ? found->wait : Wait{};
+}
+
+u64 Switches::end_of_first_wait(u32 tid) const {
+  const auto found = first_returns_.find(tid);
+  return found == first_returns_.end() ? UINT64_MAX : found->second;
 }
 
 u64 Switches::running_time(u32 tid) const {

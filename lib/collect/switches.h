@@ -38,11 +38,14 @@ class Switches {
   // The wait that began with this sample. Its span may be empty.
   Wait wait_after(const perfdata::Sample& sample) const;
   u64 running_time(u32 tid) const;
+  // If the thread was off the CPU when the recording began, when it came back, or UINT64_MAX if it
+  // never did. Otherwise 0.
+  u64 end_of_first_wait(u32 tid) const;
   const WaitLosses& losses() const { return losses_; }
 
  private:
   struct Mark {
-    enum Kind : u8 { kSample, kBlocked, kPreempted, kIn, kExit, kLatest, kLost };
+    enum Kind : u8 { kSample, kBlocked, kPreempted, kIn, kExit, kExec, kLatest, kLost };
     u64 time = 0;
     u32 owner = 0;  // a thread; for the last two kinds, a CPU
     Kind kind = kSample;
@@ -75,6 +78,7 @@ class Switches {
   std::vector<Range> gaps_;   // in which records were lost; in order, and apart
   std::vector<Found> waits_;  // by thread and time
   std::unordered_map<u32, u64> running_times_;
+  std::unordered_map<u32, u64> first_returns_;  // of the threads that have marks
   WaitLosses losses_;
 };
 

@@ -78,6 +78,7 @@ TimeSelection::TimeSelection(std::string_view text) {
 
 std::string TimeSelection::description() const {
   std::vector<std::string> parts;
+  parts.reserve(shares_.size());
   for (const auto [from, to] : shares_)
     parts.push_back(fmt::format("{:g}%-{:g}%", 100 * from, 100 * to));
   if (is_relative()) return fmt::format("{}", fmt::join(parts, ","));

@@ -49,11 +49,13 @@ TimeSpent::TimeSpent(const recording::Recording& recording, const Options& optio
   if (!wanted.empty() && std::ranges::none_of(names, is_wanted))
     throw Error(recording.input().name,
                 fmt::format("no event {}; it has: {}", wanted, fmt::join(names, ", ")));
+  // A process that hangs has no samples, though it was recorded with the right events.
+  const auto blocked = recording::blocked_threads_in(recording.header());
   // --event chooses among those of its own kind.
   const auto sampled = [&](const auto& is_of_kind) {
     std::vector<const EventLayout*> found;
     for (const EventLayout& event : recording.decoder().layouts()) {
-      if (is_of_kind(event) && recording.scan().samples_by_event[event.index] > 0)
+      if (is_of_kind(event) && (blocked || recording.scan().samples_by_event[event.index] > 0))
         found.push_back(&event);
     }
     std::ranges::stable_partition(
@@ -69,8 +71,14 @@ TimeSpent::TimeSpent(const recording::Recording& recording, const Options& optio
     throw lack_of_events(recording, options.timing, "a sample at each context switch");
   events_ = {waits.front()->index};
   if (!waits.front()->is_off_cpu &&
-      !switches_.emplace(recording, *waits.front(), passes).has_returns())
+      !switches_.emplace(recording, *waits.front(), passes).has_returns() && !blocked)
     throw lack_of_events(recording, options.timing, "to know when each thread ran again");
+  for (size_t i = 0; blocked && switches_ && i < blocked->threads.size(); ++i) {
+    const recording::BlockedThread& thread = blocked->threads[i];
+    const Range span{blocked->times.begin,
+                     std::min(blocked->times.end, switches_->end_of_first_wait(thread.tid))};
+    if (span.begin < span.end) unseen_waits_.push_back({thread, span});
+  }
   if (options.timing != Timing::kWall) return;
 
   if (const auto clocks = sampled(is_clock); !clocks.empty()) {

@@ -29,7 +29,7 @@ std::vector<u32> order_of_rows(const profile::Profile& profile, const FrameTable
   std::iota(rows.begin(), rows.end(), 0);
   if (!profile.measure.has_waits()) return rows;
   std::map<std::optional<u32>, size_t> ranks;  // by the thread's frame
-  for (const profile::Thread& thread : profile::threads_of(profile)) {
+  for (const profile::Thread& thread : profile::threads_of(profile, profile::Charger(profile))) {
     for (const profile::OwnerId owner : thread.owners)
       ranks.try_emplace(frame_table.owners[owner].root, ranks.size());
   }

@@ -12,7 +12,8 @@ class SortedStacks {
   SortedStacks(const profile::StackTable& table, const FrameTable& frames);
 
   u32 size() const { return rows_.size(); }
-  // Any of a row's stacks has its root and its lane.
+  // Any of a row's stacks has its frames, its root and its lane.
+  profile::StackId stack_of(u32 row) const { return rows_[row].stack; }
   const FrameTable::Owner& owner_of(u32 row) const {
     return frame_table_.owners[key_of(row).owner()];
   }

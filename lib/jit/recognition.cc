@@ -1,6 +1,7 @@
 #include "jit/recognition.h"
 
 namespace jitinject::jit {
+namespace {
 
 using runtimes::Runtime;
 
@@ -16,6 +17,21 @@ std::vector<const Runtime*> recognise_runtimes(const model::Processes& processes
     if (is_mapped) found.push_back(&runtime);
   }
   return found;
+}
+
+}  // namespace
+
+const std::vector<const Runtime*>& ProcessRuntimes::find(model::ProcessId process) {
+  std::vector<model::ProcessId> lineage;
+  for (std::optional id = process; id && !known_.contains(*id); id = processes_[*id].forked_from)
+    lineage.push_back(*id);
+  for (; !lineage.empty(); lineage.pop_back()) {
+    std::vector<const Runtime*> own = recognise_runtimes(processes_, lineage.back());
+    const std::optional<model::ProcessId> parent = processes_[lineage.back()].forked_from;
+    if (own.empty() && parent) own = at(*parent);
+    known_[lineage.back()] = std::move(own);
+  }
+  return at(process);
 }
 
 bool may_have_trampolines(const model::Processes& processes, model::ProcessId process) {

@@ -98,7 +98,10 @@ void mend_lines(std::string_view function_name, std::vector<SourceLine>& rows) {
   if (rows.empty()) return;
   if (is_from_sparkplug(function_name)) {
     const std::string_view front = without_position(function_name);
-    if (front.empty()) return rows.clear();
+    if (front.empty()) {
+      rows.clear();
+      return;
+    }
     const std::string_view line = split(function_name.substr(front.size()), ":").front();
     rows = {{0, parse_number<u32>(line).value_or(0), rows.front().file}};
   } else if (is_from_jvmti_agent(function_name)) {

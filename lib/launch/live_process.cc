@@ -89,6 +89,24 @@ std::optional<std::string> LiveProcess::lack_of_support() const {
       pid_, runtime_->name, runtime_->remedy);
 }
 
+std::vector<recording::BlockedThread> LiveProcess::blocked_threads() const {
+  std::vector<recording::BlockedThread> threads;
+  for (const fs::path& task : io::entries_of(fmt::format("/proc/{}/task", pid_))) {
+    const std::optional<u32> tid = parse_number<u32>(task.filename().string());
+    for (const std::string& line : lines_of(task / "status")) {
+      const auto fields = split(line, "\t");
+      if (!tid || fields.size() < 2 || fields[0] != "State:" ||
+          fields[1].find_first_of("SDTt") != 0)
+        continue;
+      const std::vector<std::string> wchan = lines_of(task / "wchan");
+      threads.push_back({static_cast<u32>(pid_), *tid, fields[1].front(),
+                         wchan.empty() || wchan[0] == "0" ? "" : wchan[0]});
+    }
+  }
+  std::ranges::sort(threads, {}, &recording::BlockedThread::tid);
+  return threads;
+}
+
 std::optional<std::string> LiveProcess::request_map() const {
   if (!writes_map_on_request() || !io::id_at(fmt::format("/proc/{}", pid_))) return std::nullopt;
   const std::string command = fmt::format(fmt::runtime(runtime_->write_now), pid_);

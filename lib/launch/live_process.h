@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "recording/blocked_threads.h"
 #include "runtimes/runtimes.h"
 #include "session/session.h"
 
@@ -13,14 +14,15 @@ class LiveProcess {
   // Throws Error if there is none, or we may not look at it.
   explicit LiveProcess(pid_t pid);
 
-  bool needs_user_stacks() const {
-    return runtime_ && runtime_->callers == runtimes::Runtime::kUserStacks;
-  }
+  bool needs_user_stacks() const { return runtime_ && runtime_->needs_user_stacks(); }
   bool writes_map_on_request() const {
     return runtime_ && !runtime_->write_now.empty() && dumps_.empty();
   }
   // What to say before recording, if its JIT code will have no names.
   std::optional<std::string> lack_of_support() const;
+
+  // Those of its threads that are not running now.
+  std::vector<recording::BlockedThread> blocked_threads() const;
 
   // Has a runtime that writes its map on request do so. Returns a warning if that fails.
   std::optional<std::string> request_map() const;

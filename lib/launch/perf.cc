@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "launch/process_tree.h"
 #include "recording/recorded_command.h"
 
 namespace jitinject::launch {
@@ -20,6 +21,12 @@ Perf::Perf(Plan plan) {
 bool Perf::try_to_start(const Plan& plan) {
   Spawn perf{plan.program, perf_command(plan.options, plan.output)};
   perf.has_own_group = true;
+  // perf looks its workload up in /proc, and gives up if that has no such pid.
+  if (const auto unshare =
+          proc_has_our_pids() || geteuid() != 0 ? std::nullopt : find_program("unshare")) {
+    perf.arguments.front() = std::exchange(perf.program, *unshare);
+    perf.arguments.insert(perf.arguments.begin(), {"unshare", "--mount-proc"});
+  }
   perf.arguments.insert(perf.arguments.end(), {"--", "/bin/sh", "-c", "echo >&0; read _; exit 0",
                                                std::string(recording::kSentinelName)});
   perf.arguments.insert(perf.arguments.end(), plan.description.begin(), plan.description.end());

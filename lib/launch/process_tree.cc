@@ -15,8 +15,7 @@ namespace jitinject::launch {
 namespace fs = std::filesystem;
 
 std::vector<Descendant> descendants(const std::set<pid_t>& except) {
-  if (std::error_code ignored; fs::read_symlink("/proc/self", ignored) != std::to_string(getpid()))
-    return {};
+  if (!proc_has_our_pids()) return {};
   std::multimap<pid_t, Descendant> children;
   for (const fs::path& folder : io::entries_of("/proc")) {
     const std::optional<pid_t> pid = parse_number<pid_t>(folder.filename().string());
@@ -52,6 +51,11 @@ std::set<io::FileId> files_open_in(pid_t pid) {
     if (const std::optional<io::FileId> id = io::id_at(entry->path())) files.insert(*id);
   }
   return files;
+}
+
+bool proc_has_our_pids() {
+  std::error_code ignored;
+  return fs::read_symlink("/proc/self", ignored) == std::to_string(getpid());
 }
 
 }  // namespace jitinject::launch

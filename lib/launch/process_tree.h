@@ -25,4 +25,7 @@ std::vector<Descendant> descendants(const std::set<pid_t>& except);
 
 std::set<io::FileId> files_open_in(pid_t pid);
 
+// False in a pid namespace that has not mounted a /proc of its own.
+bool proc_has_our_pids();
+
 }  // namespace jitinject::launch

@@ -162,6 +162,7 @@ bool Supervisor::is_run_over() {
 }
 
 void Supervisor::stop_perf() {
+  ending_.time = Clock::now();
   ending_.was_asked_to_end = request_.has_value();
   ending_.perf_left_early = program_ && perf_ended_ && Clock::now() - *perf_ended_ > kPatience;
   // The outputs take a moment, in which a late repeat of the request must not cost them.

@@ -27,6 +27,7 @@ class Supervisor {
   };
 
   struct Ending {
+    std::chrono::steady_clock::time_point time;  // at which perf was told to stop
     bool has_begun = false;
     int start_error = 0;  // the errno for which the program could not run
     int exit_code = 0;    // the program's, or 0 if we ended it for the time

@@ -132,6 +132,7 @@ Workload with_jit_support(Arguments command, const RuntimeSet& wanted) {
   const Arguments assignments = assignments_for(mentioned);
   Workload workload{std::move(command)};
   add_settings(wanted, mentioned, workload);
+  bool names_a_runtime = false;
   for (const Runtime& runtime : runtimes::all()) {
     const bool is_the_command = runtimes::is_file_of(runtime, workload.command.front());
     if (is_the_command && wanted.contains(runtime.id) && !runtime.flag.words.empty() &&
@@ -143,8 +144,14 @@ Workload with_jit_support(Arguments command, const RuntimeSet& wanted) {
     const auto is_it = [&](const std::string& word) {
       return runtimes::is_file_of(runtime, word) && find_program(word);
     };
-    workload.needs_user_stacks |= runtime.callers == Runtime::kUserStacks &&
-                                  (is_the_command || std::ranges::any_of(mentioned, is_it));
+    const bool is_named = is_the_command || std::ranges::any_of(mentioned, is_it);
+    names_a_runtime |= is_named;
+    workload.needs_user_stacks |= is_named && runtime.needs_user_stacks();
+  }
+  // Any other command may be a wrapper, such as make, which starts a runtime that needs them.
+  for (const Runtime& runtime : runtimes::all()) {
+    workload.may_need_user_stacks |=
+        !names_a_runtime && runtime.needs_user_stacks() && workload.runtimes.contains(runtime.id);
   }
   return workload;
 }

@@ -20,6 +20,7 @@ struct Workload {
   const runtimes::Runtime* flagged =
       nullptr;  // The command is this one, and has got its flag from us.
   bool needs_user_stacks = false;
+  bool may_need_user_stacks = false;
 
   // Whether a process of the runtime that had these arguments would write no file without us.
   bool is_the_only_cause(const runtimes::Runtime& runtime, const Arguments& arguments) const;

@@ -51,21 +51,34 @@ PageData describe(std::span<const analysis::Run> runs, const Comparison& compari
 }  // namespace
 
 void DiffPage::add_run(size_t run, const profile::Profile& profile) {
+  const profile::Charger charger(profile);
+  charges_leaves_ &= charger.charges_leaves();
   ById<OwnerId, size_t> threads(profile.owners.size());
   if (profile.measure.has_waits()) {
-    const std::vector<profile::Thread> all = profile::threads_of(profile);
+    const std::vector<profile::Thread> all = profile::threads_of(profile, charger);
     for (size_t thread = 0; thread < all.size(); ++thread) {
       for (const OwnerId owner : all[thread].owners) threads[owner] = thread;
     }
   }
-  Remapping remapping;
-  std::map<std::pair<size_t, profile::State>, OwnerId> owners;
-  for (const OwnerId id : profile.owners.ids()) {
-    const profile::State state = profile.owners[id].state;
-    const auto [entry, is_new] = owners.try_emplace({threads[id], state});
-    if (is_new) entry->second = owners_.append({run, threads[id], state});
-    remapping.owners.append(number_of(entry->second));
+  BigArray<profile::Charge> charges(profile.stacks.size());
+  parallel_blocks(charges.size(), [&](size_t begin, size_t end) {
+    for (u32 stack = begin; stack < end; ++stack)
+      charges[stack] = charger.charge(profile::StackId{stack});
+  });
+  Interner<std::tuple<size_t, profile::State, profile::FunctionId, u32, profile::Cause>> distinct;
+  const u32 first_owner = owners_.size();
+  BigArray<u32> owners(charges.size());
+  for (u32 stack = 0; stack < owners.size(); ++stack) {
+    const OwnerId owner = profile.stacks.key(profile::StackId{stack}).owner();
+    const profile::State state = profile.owners[owner].state;
+    const auto [function, depth, cause, call] = charges[stack];
+    const profile::FunctionId row = charges[stack].is_to_row() ? function : profile::kNoFrames;
+    owners[stack] = first_owner + distinct.add({threads[owner], state, row, depth, cause});
+    if (owners[stack] == owners_.size())
+      owners_.append({run, threads[owner], state, {row, depth, cause}});
   }
+
+  Remapping remapping;
   Interner<std::tuple<profile::FunctionId, profile::TierId>> frames;
   const u32 first_frame = frames_.size();
   for (const LocationId id : profile.locations.ids()) {
@@ -75,7 +88,7 @@ void DiffPage::add_run(size_t run, const profile::Profile& profile) {
     remapping.locations.append(frame);
   }
   remap(profile.stacks, remapping, stacks_,
-        std::exchange(next_position_, next_position_ + profile.stacks.size()));
+        std::exchange(next_position_, next_position_ + profile.stacks.size()), owners);
 }
 
 void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comparison,
@@ -84,13 +97,18 @@ void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comp
   // The stacks get the page's own frames, and lose the threads that were not compared.
   Remapping remapping;
   exporters::FrameTable table;
-  for (const auto& [run, thread, state] : owners_) {
+  std::vector<PageData::Stack> facts;  // of each owner, whose lane only keeps its stacks apart
+  for (const auto& [run, thread, state, charge] : owners_) {
     remapping.owners.append(runs[run].threads[thread].is_compared ? table.owners.size()
                                                                   : Remapping::kDropped);
     if (!runs[run].threads[thread].is_compared) continue;
-    exporters::FrameTable::Owner owner{.lane = static_cast<u32>(run)};
+    exporters::FrameTable::Owner owner{.lane = table.owners.size()};
     if (const std::optional<u32> mark = page.frames.add_state(state)) owner.marks = {*mark};
     table.owners.append(std::move(owner));
+    const std::optional<u32> row =
+        charge.is_to_row() ? comparison.numbers[run][charge.function] : std::nullopt;
+    facts.push_back({static_cast<u32>(run), charge.cause, row.has_value(),
+                     row ? page.frames.add(*row) : charge.depth});
   }
   for (const auto& [run, function, tier] : frames_) {
     const std::optional<u32> number = comparison.numbers[run][function];
@@ -106,7 +124,11 @@ void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comp
   remap(stacks_, remapping, compared, 0);
   profile::StackTable stacks = std::move(compared).in_order().stacks;
   if (!comparison.measure.has_own_weights()) stacks.weigh_by_period();
-  write_page(std::move(page), {stacks, table}, file);
+  const exporters::SortedStacks sorted(stacks, table);
+  page.charges_leaves = charges_leaves_;
+  page.stacks = BigArray<PageData::Stack>(sorted.size());
+  for (u32 row = 0; row < sorted.size(); ++row) page.stacks[row] = facts[sorted.owner_of(row).lane];
+  write_page(std::move(page), sorted, file);
 }
 
 }  // namespace jitinject::page

@@ -28,6 +28,7 @@ class DiffPage {
     size_t run = 0;
     size_t thread = 0;  // among analysis::Run::threads
     profile::State state{};
+    profile::Charge charge;  // It has a function only if that is a row.
   };
 
   // The stacks of all runs, with these for their owners and locations.
@@ -35,6 +36,7 @@ class DiffPage {
   ById<profile::LocationId, Frame> frames_;
   profile::StackTally stacks_;
   u64 next_position_ = 0;
+  bool charges_leaves_ = true;
 };
 
 }  // namespace jitinject::page

@@ -16,11 +16,11 @@ namespace {
 using exporters::FrameTable;
 using profile::Profile;
 
-std::vector<PageData::Lane> lanes_of(const Profile& profile) {
+std::vector<PageData::Lane> lanes_of(const Profile& profile, const profile::Charger& charger) {
   std::vector<PageData::Lane> lanes;
-  for (const profile::Thread& thread : profile::threads_of(profile)) {
+  for (const profile::Thread& thread : profile::threads_of(profile, charger)) {
     const std::string& process = profile.owner_of(thread.stacks.back()).process;
-    lanes.push_back({thread.name, process, thread.pid, thread.tid});
+    lanes.push_back({thread.name, thread.purpose, process, thread.pid, thread.tid});
   }
   return lanes;
 }
@@ -50,7 +50,7 @@ class FrameMaker {
     }
   }
 
-  FrameTable make() && {
+  FrameTable make() {
     const profile::Uses uses(profile_, profile_.stacks.weighty());
     FrameTable table{ById<profile::OwnerId, FrameTable::Owner>(profile_.owners.size())};
     for (const profile::OwnerId id : uses.owners) table.owners[id] = frames_of(profile_.owners[id]);
@@ -58,9 +58,11 @@ class FrameMaker {
       table.locations.resize(number_of(id));
       table.locations.push_back(frames_at(profile_.locations[id]));
     }
-    if (uses.has_empty_stack) table.no_frames = frames_.add(function(profile::kNoFrames));
+    if (uses.has_empty_stack) table.no_frames = frame_of_row(profile::kNoFrames);
     return table;
   }
+
+  u32 frame_of_row(profile::FunctionId row) { return frames_.add(function(row)); }
 
  private:
   // Threads with the same name share a root frame. With waits each gets NAME/TID, so that an idle
@@ -103,6 +105,32 @@ class FrameMaker {
   std::map<std::pair<u32, u32>, u32> lane_of_;  // by pid and tid
 };
 
+BigArray<PageData::Stack> describe_stacks(const Profile& profile, const profile::Charger& charger,
+                                          const exporters::SortedStacks& stacks,
+                                          FrameMaker& maker) {
+  BigArray<PageData::Stack> facts(stacks.size());
+  parallel_blocks(facts.size(), [&](size_t begin, size_t end) {
+    for (u32 row = begin; row < end; ++row) {
+      const profile::Charge charge = charger.charge(stacks.stack_of(row));
+      facts[row] = {stacks.owner_of(row).lane, charge.cause, charge.is_to_row(),
+                    charge.is_to_row() ? number_of(charge.function) : 0};
+      if (charge.is_to_row()) continue;
+      for (const profile::LocationId id :
+           profile.locations_of(stacks.stack_of(row)) | std::views::take(charge.depth))
+        facts[row].charged += 1 + profile.locations[id].inlined.size();
+    }
+  });
+  // Only the rows that are in use get a frame, because the legend lists the colours of all frames.
+  std::array<std::optional<u32>, profile::kRows.size()> frames;
+  for (PageData::Stack& stack : facts) {
+    if (!stack.is_charged_to_row) continue;
+    std::optional<u32>& frame = frames[stack.charged];
+    stack.charged =
+        frame ? *frame : frame.emplace(maker.frame_of_row(profile::FunctionId{stack.charged}));
+  }
+  return facts;
+}
+
 TimeBins bin_times(const profile::Timeline& timeline, bool counts_samples,
                    const exporters::SortedStacks& stacks) {
   constexpr size_t kSpareCells = 1'500'000;  // They make about 5 MB of the page.
@@ -122,6 +150,7 @@ TimeBins bin_times(const profile::Timeline& timeline, bool counts_samples,
 void write_flame_graph(const Profile& profile, const profile::CodeNames& names,
                        const io::File& file) {
   const profile::Measure& measure = profile.measure;
+  const profile::Charger charger(profile);
   PageData page{.title = profile.title,
                 .program = profile.program,
                 .date = profile.date,
@@ -131,10 +160,15 @@ void write_flame_graph(const Profile& profile, const profile::CodeNames& names,
                 .unit = measure.unit,
                 .warnings = warnings_to_show(profile),
                 .has_waits = measure.has_waits(),
-                .lanes = lanes_of(profile)};
-  const FrameTable table = FrameMaker(profile, names, page).make();
+                .charges_leaves = charger.charges_leaves(),
+                .lanes = lanes_of(profile, charger)};
+  if (const auto doubt = doubt_about_callers(profile); doubt && !page.charges_leaves)
+    page.remarks.push_back(*doubt);
+  FrameMaker maker(profile, names, page);
+  const FrameTable table = maker.make();
   const exporters::SortedStacks stacks(profile.stacks, table);
   if (profile.timeline) page.bins = bin_times(*profile.timeline, measure.counts_samples(), stacks);
+  page.stacks = describe_stacks(profile, charger, stacks, maker);
   write_page(std::move(page), stacks, file);
 }
 

@@ -6,19 +6,36 @@ namespace jitinject::page {
 namespace {
 
 std::string_view role_of(const Function& function) {
-  if (function.is_of_program()) return "jit";
-  switch (function.cause) {
-    case Cause::kBuiltin:
-      return "stub";
-    case Cause::kNative:
-      return "native";
-    case Cause::kKernel:
+  switch (function.role) {
+    case Role::kProgram:
+    case Role::kInterpreter:
+      return "program";
+    case Role::kLibrary:
+      return "library";
+    case Role::kModule:
+      return "module";
+    case Role::kRuntime:
+    case Role::kEventLoop:
+    case Role::kProfiling:
+      return function.has_name ? "runtime" : "glue";
+    case Role::kOperation:
+      return "operation";
+    case Role::kGlue:
+      return "glue";
+    case Role::kGc:
+      return "gc";
+    case Role::kCompiler:
+      return "compiler";
+    case Role::kSystem:
+      return "system";
+    case Role::kKernel:
       return "kernel";
-    case Cause::kMarker:
+    case Role::kMarker:
       return "group";
-    default:
-      return "unknown";
+    case Role::kUnknown:
+      break;
   }
+  return "unknown";
 }
 
 }  // namespace
@@ -40,7 +57,7 @@ u32 Frames::add(u32 function, const std::string& symbol, const Tier& tier, const
 u32 Frames::add_mark(const std::string& name, std::string_view role) {
   const auto [entry, is_new] = marks_.try_emplace({name, role});
   if (is_new) {
-    functions.push_back({{.name = name, .kind = CodeKind::kMarker, .cause = Cause::kMarker}, role});
+    functions.push_back({{.name = name, .kind = CodeKind::kMarker, .role = Role::kMarker}, role});
     entry->second = add(functions.size() - 1);
   }
   return entry->second;

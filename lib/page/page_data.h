@@ -9,6 +9,7 @@
 #include "exporters/sorted_stacks.h"
 #include "io/file.h"
 #include "page/time_bins.h"
+#include "profile/charge.h"
 
 namespace jitinject::page {
 
@@ -51,9 +52,20 @@ struct PageData {
   // A thread, or in a comparison a run.
   struct Lane {
     std::string name;
+    std::string_view purpose{};
     std::string process{};
     u32 pid = 0;
     u32 tid = 0;
+  };
+
+  // What the viewer needs to know of a stack, besides its frames and its weight.
+  struct Stack {
+    u32 lane = 0;
+    profile::Cause cause{};
+    bool is_charged_to_row = false;
+    // The frame of that row, or else how many frames lie between the charged one and the code's
+    // end.
+    u32 charged = 0;
   };
 
   std::string title;
@@ -64,11 +76,14 @@ struct PageData {
   std::vector<std::string> remarks;
   std::vector<std::string> warnings;
   bool has_waits = false;
+  bool charges_leaves = true;  // There is then nothing to fold.
   size_t base_runs = 0;  // If there are any, it is a comparison, and they are the first lanes.
 
   Frames frames;
   std::vector<Lane> lanes;
-  std::optional<TimeBins> bins;  // of the rows of the stacks
+  // These two go by the rows of the sorted stacks.
+  BigArray<Stack> stacks;
+  std::optional<TimeBins> bins;
 };
 
 // Writes one HTML file. The stacks' frames are those of `page.frames`.

@@ -55,9 +55,11 @@ void write_coded(std::string_view key, size_t size, exporters::BufferedFile& out
   out.write(fmt::format(R"(","count":{}}},)", count));
 }
 
-// Each stack gives its lane, its weight, how many frames it shares with the one before, how many
-// more it has, and those. Because they are sorted, that is the call tree in depth-first order.
-void write_stacks(const SortedStacks& stacks, exporters::BufferedFile& out) {
+// Each stack gives its lane, its charge, its weight, how many frames it shares with the one before,
+// how many more it has, and those. Because they are sorted, that is the call tree in depth-first
+// order.
+void write_stacks(const SortedStacks& stacks, std::span<const PageData::Stack> facts,
+                  exporters::BufferedFile& out) {
   PerWorker<std::array<std::vector<u32>, 2>> buffers;
   write_coded("nodes", stacks.size(), out, [&](u32 row, Coded& coded) {
     auto& [frames, previous] = buffers.local();
@@ -69,8 +71,11 @@ void write_stacks(const SortedStacks& stacks, exporters::BufferedFile& out) {
     }
     stacks.expand(row, frames);
     const size_t shared = std::ranges::mismatch(frames, previous).in1 - frames.begin();
-    append_numbers(coded.text, {stacks.owner_of(row).lane, stacks.weight_of(row), shared,
-                                frames.size() - shared});
+    const auto [lane, cause, is_charged_to_row, charged] = facts[row];
+    const u64 charge = (((u64{charged} * 2) + is_charged_to_row) * profile::kCauseNames.size()) +
+                       static_cast<u64>(cause);
+    append_numbers(coded.text,
+                   {lane, charge, stacks.weight_of(row), shared, frames.size() - shared});
     for (const u32 frame : Words(frames).subspan(shared)) append_numbers(coded.text, {frame});
     coded.count += frames.size() - shared;
   });
@@ -103,9 +108,9 @@ json function_rows(Frames& frames) {
   for (size_t i = 0; i < functions.size(); ++i) {
     const auto& [function, role, verdict] = frames.functions[i];
     const std::string detail =
-        function.cause == Cause::kMarker ? "" : names[i].substr(function.name.size());
+        function.role == Role::kMarker ? "" : names[i].substr(function.name.size());
     rows.push_back({function.name, text(detail), text(function.file), function.line, text(role),
-                    text(verdict), function.distance_from_program()});
+                    text(verdict), function.kind == CodeKind::kJit ? 1 : 0});
   }
   return rows;
 }
@@ -134,18 +139,15 @@ json frames_as_json(Frames frames) {
 }
 
 json page_as_json(PageData page) {
-  json result{{"title", page.title},
-              {"program", page.program},
-              {"measure", page.measure},
-              {"unit", page.unit},
-              {"remarks", page.remarks},
-              {"warnings", page.warnings},
-              {"hasWaits", page.has_waits},
-              {"baseRuns", page.base_runs},
-              {"tables", frames_as_json(std::move(page.frames))},
+  json result{{"title", page.title},        {"program", page.program},
+              {"measure", page.measure},    {"unit", page.unit},
+              {"remarks", page.remarks},    {"warnings", page.warnings},
+              {"hasWaits", page.has_waits}, {"chargesLeaves", page.charges_leaves},
+              {"baseRuns", page.base_runs}, {"tables", frames_as_json(std::move(page.frames))},
               {"lanes", json::array()}};
-  for (const auto& [name, process, pid, tid] : page.lanes)
-    result["lanes"].push_back({{"name", name}, {"process", process}, {"pid", pid}, {"tid", tid}});
+  for (const auto& [name, purpose, process, pid, tid] : page.lanes)
+    result["lanes"].push_back(
+        {{"name", name}, {"purpose", purpose}, {"process", process}, {"pid", pid}, {"tid", tid}});
   if (page.date) result["date"] = *page.date / 1'000'000'000;
   return result;
 }
@@ -164,7 +166,7 @@ void write_page(PageData page, const SortedStacks& stacks, const io::File& file)
     write_cells(*page.bins, stacks.size(), out);
     page.bins.reset();  // That makes room for the rest.
   }
-  write_stacks(stacks, out);
+  write_stacks(stacks, std::exchange(page.stacks, {}), out);
 
   const std::string data =
       page_as_json(std::move(page)).dump(-1, ' ', true, json::error_handler_t::replace);

@@ -19,6 +19,8 @@ void for_each_filter(auto& filters, const auto& field) {
   field("tid", filters.by_tid);
   field("comm", filters.thread_names);
   field("focus", filters.focus);
+  field("ignore", filters.ignore);
+  field("hide", filters.hide);
   field("drop_leaf", filters.dropped_leaves);
   field("drop_unnamed", filters.dropped_unnamed);
   field("drop_native", filters.dropped_native);
@@ -54,8 +56,11 @@ auto into(json& object) {
   return [&object](const char* key, const auto& value) { object[key] = value; };
 }
 
+// A key that an earlier release did not write keeps its default.
 auto out_of(const json& object) {
-  return [&object](const char* key, auto& value) { object.at(key).get_to(value); };
+  return [&object](const char* key, auto& value) {
+    if (object.contains(key)) object.at(key).get_to(value);
+  };
 }
 
 json report_as_json(const advice::Report& report) {

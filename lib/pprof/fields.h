@@ -17,7 +17,7 @@ struct ProfileField { enum : u16 { kSampleType = 1, kSample = 2, kMapping = 3, k
                                    kFunction = 5, kString = 6, kTime = 9, kDuration, kPeriodType,
                                    kPeriod, kComment, kOurVersion = 1001, kDescription }; };
 struct ValueTypeField { enum : u8 { kType = 1, kUnit }; };
-struct SampleField { enum : u16 { kLocations = 1, kValues, kLabel, kIsCut = 1001 }; };
+struct SampleField { enum : u16 { kLocations = 1, kValues, kLabel, kIsCut = 1001, kRuntime }; };
 struct LabelField { enum : u8 { kKey = 1, kText, kNumber, kUnit }; };
 struct MappingField { enum : u8 { kId = 1, kStart, kLimit, kOffset, kFile, kBuildId, kHasFunctions,
                                   kHasFiles, kHasLines, kHasInlines }; };

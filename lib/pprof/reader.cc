@@ -39,6 +39,7 @@ struct SampleLabels {
 
   std::vector<Label> labels;
   bool is_cut = false;
+  u64 runtime = 0;
 
   size_t hash() const {
     size_t hash = is_cut;
@@ -175,7 +176,7 @@ class Reader {
       return code;
     }
     const u64 kind = function.number(FunctionField::kKind);
-    require(kind <= static_cast<u8>(CodeKind::kMarker));
+    if (kind > static_cast<u8>(CodeKind::kUnseen)) throw Error(name_, kDamaged);
     code.kind = static_cast<CodeKind>(kind);
     code.has_name = function.number(FunctionField::kLacksName) == 0;
     code.is_plt_stub = function.number(FunctionField::kIsPltStub) != 0;
@@ -227,10 +228,11 @@ class Reader {
                              label.number(LabelField::kUnit) != 0});
     });
     into.is_cut = sample.number(SampleField::kIsCut) != 0;
+    into.runtime = sample.number(SampleField::kRuntime);
   }
 
   profile::Owner owner_of(const SampleLabels& all) {
-    profile::Owner owner{.is_cut = all.is_cut};
+    profile::Owner owner{.is_cut = all.is_cut, .runtime = runtimes::find(string_at(all.runtime))};
     const bool has_waits = description_.measure.has_waits();
     bool has_thread = false;
     for (const auto& [key_index, text, number, has_unit] : all.labels) {

@@ -163,6 +163,8 @@ class Writer {
         add_text_label(key, value, bytes);
       }
     }
+    if (owner.runtime)
+      pbf_writer(bytes).add_uint64(SampleField::kRuntime, string_id(owner.runtime->name));
     if (owner.is_cut) pbf_writer(bytes).add_bool(SampleField::kIsCut, true);
     return bytes;
   }

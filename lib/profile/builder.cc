@@ -11,38 +11,87 @@ namespace {
 
 constexpr u32 kDropped = Remapping::kDropped;
 
-// A function is tried by its own name, and compiled code also by its symbol.
-ById<LocationId, u8> locations_in_focus(const Draft& draft, const Identities& identities,
-                                        const Pattern& focus) {
-  ById<CodeId, u8> codes(draft.codes.size());
-  parallel_for_slow(codes.size(), [&](u32 number) {
-    const CodeId id{number};
-    const std::string& symbol = draft.codes[id].name();
-    const std::string& name = identities.of_codes[id].function.name;
-    codes[id] = focus.is_found_in(symbol) || (name != symbol && focus.is_found_in(name));
-  });
-  ById<FunctionId, u8> inlined(identities.inlined.size());
-  parallel_for_slow(inlined.size(), [&](u32 number) {
-    inlined[FunctionId{number}] = focus.is_found_in(identities.inlined[FunctionId{number}].name);
-  });
-  ById<LocationId, u8> locations;
-  locations.reserve(draft.locations.size());
-  for (const Location& location : draft.locations) {
-    const auto is_found = [&](const Frame& frame) { return inlined[frame.function]; };
-    locations.append(codes[location.code] || std::ranges::any_of(location.inlined, is_found));
+// The codes and inlined functions of a draft in which one of some patterns has a match.
+class Matches {
+ public:
+  // A function is tried by its own name, and compiled code also by its symbol.
+  Matches(const Draft& draft, const Identities& identities, std::span<const Pattern> patterns,
+          bool tries_files)
+      : codes_(draft.codes.size()), inlined_(identities.inlined.size()) {
+    const auto has_match = [&](const std::string& text) {
+      return std::ranges::any_of(patterns,
+                                 [&](const Pattern& pattern) { return pattern.is_found_in(text); });
+    };
+    parallel_for_slow(codes_.size(), [&](u32 number) {
+      const CodeId id{number};
+      const Code& code = draft.codes[id];
+      const Function& function = identities.of_codes[id].function;
+      const std::string& file =
+          function.file.empty() ? draft.files[code.first_file] : function.file;
+      codes_[id] = has_match(code.name()) ||
+                   (function.name != code.name() && has_match(function.name)) ||
+                   (tries_files && !file.empty() && has_match(file));
+    });
+    parallel_for_slow(inlined_.size(), [&](u32 number) {
+      inlined_[FunctionId{number}] = has_match(identities.inlined[FunctionId{number}].name);
+    });
   }
-  return locations;
+
+  bool has(CodeId code) const { return codes_[code]; }
+  bool has(const Frame& frame) const { return inlined_[frame.function]; }
+  ById<LocationId, u8> in_locations(const Draft& draft) const {
+    ById<LocationId, u8> locations;
+    locations.reserve(draft.locations.size());
+    for (const Location& location : draft.locations) {
+      locations.append(
+          has(location.code) ||
+          std::ranges::any_of(location.inlined, [&](const Frame& frame) { return has(frame); }));
+    }
+    return locations;
+  }
+
+ private:
+  ById<CodeId, u8> codes_;
+  ById<FunctionId, u8> inlined_;
+};
+
+// Takes the hidden frames out of a location. Returns false if none is left.
+bool hide_frames(Location& location, const Matches& hidden, Draft& draft, Identities& identities) {
+  std::erase_if(location.inlined, [&](const Frame& frame) { return hidden.has(frame); });
+  if (!hidden.has(location.code)) return true;
+  if (location.inlined.empty()) return false;
+  // The outermost function that was inlined takes the place of the one that it was inlined into.
+  const Frame outer = location.inlined.back();
+  location.inlined.pop_back();
+  const ModuleId module = draft.codes[location.code].module;
+  const Function& function = identities.inlined[outer.function];
+  location.code = draft.codes.append({.symbol = draft.functions[outer.function].name,
+                                      .module = module,
+                                      .kind = function.kind,
+                                      .demangled = function.name});
+  identities.of_codes.append(
+      {inlined_in(draft.modules[module], function), {}, runtimes::FirstFile::kUnrelated});
+  location.file = outer.file;
+  location.line = outer.line;
+  return true;
 }
 
 // Says what is dropped. What is kept has no new number yet.
-Remapping plan(const Draft& draft, const Identities& identities, const Selection& selection) {
+Remapping plan(Draft& draft, Identities& identities, const Selection& selection) {
   Remapping remapping{ById<OwnerId, u32>(draft.owners.size()),
                       ById<LocationId, u32>(draft.locations.size())};
   remapping.dropped_leaves = selection.drop_leaf;
-  if (selection.focus) remapping.required = locations_in_focus(draft, identities, *selection.focus);
-  if (!selection.drop_native && !selection.drop_unnamed) return remapping;
+  if (selection.focus)
+    remapping.required =
+        Matches(draft, identities, {&*selection.focus, 1}, false).in_locations(draft);
+  if (!selection.ignore.empty())
+    remapping.forbidden = Matches(draft, identities, selection.ignore, true).in_locations(draft);
+  if (!selection.drops_frames()) return remapping;
+  const Matches hidden(draft, identities, selection.hide, true);
   for (const LocationId id : draft.locations.ids()) {
-    if (selection.drops(identities.of_codes[draft.locations[id].code].function))
+    Location& location = draft.locations[id];
+    if (selection.drops(identities.of_codes[location.code].function) ||
+        !hide_frames(location, hidden, draft, identities))
       remapping.locations[id] = kDropped;
   }
   return remapping;
@@ -61,7 +110,7 @@ Survey survey(const Draft& draft, const Selection& selection, const Remapping& r
   ById<OwnerId, std::optional<Filter>> filters;
   for (const Owner& owner : draft.owners)
     filters.append(selection.filter_thread(owner.pid, owner.tid, [&] { return owner.thread; }));
-  const bool drops_frames = selection.drop_native || selection.drop_unnamed;
+  const bool drops_frames = selection.drops_frames();
   FirstUses owners(draft.owners.size());
   FirstUses locations(draft.locations.size());
   std::vector<std::pair<Totals, FilterCounts>> sums(StackTally::kShards);
@@ -69,9 +118,11 @@ Survey survey(const Draft& draft, const Selection& selection, const Remapping& r
     Totals total;
     FilterCounts filtered;
     draft.stacks.for_each_in(shard, [&](const StackTally::Stack& stack) {
-      const std::optional<Filter> filter = filters[stack.key.owner()];
-      if (filter || !remapping.has_required(stack.key)) {
-        filtered[filter.value_or(Filter::kFocus)] += stack.totals.samples;
+      std::optional<Filter> filter = filters[stack.key.owner()];
+      if (!filter && !remapping.has_required(stack.key)) filter = Filter::kFocus;
+      if (!filter && remapping.has_forbidden(stack.key)) filter = Filter::kIgnore;
+      if (filter) {
+        filtered[*filter] += stack.totals.samples;
         return;
       }
       total += stack.totals;
@@ -169,7 +220,8 @@ class Builder::Copier {
 
 Builder::Builder() {
   files_.add({});
-  functions_.add({.name = "[no frames]", .kind = CodeKind::kMarker});
+  for (const auto& [name, role] : kRows)
+    functions_.add({.name = std::string(name), .kind = CodeKind::kMarker, .role = role});
 }
 
 LocationId Builder::cut_mark() {
@@ -178,7 +230,7 @@ LocationId Builder::cut_mark() {
   if (parsed_.size() < codes_.size()) {
     auto& own = parsed_by_draft_.emplace_back();
     parsed_.append(&own[own.append(
-        {{.name = codes_[code].symbol, .kind = CodeKind::kMarker, .cause = Cause::kMarker}})]);
+        {{.name = codes_[code].symbol, .kind = CodeKind::kMarker, .role = Role::kMarker}})]);
   }
   return locations_.add({code});
 }

@@ -1,5 +1,5 @@
-// Makes one profile of several drafts. This is the only place where --focus and the --drop flags
-// apply, and where a total is checked.
+// Makes one profile of several drafts. This is the only place where --focus, --ignore, --hide and
+// the --drop flags apply, and where a total is checked.
 #pragma once
 
 #include <deque>

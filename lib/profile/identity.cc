@@ -22,10 +22,10 @@ void normalise(std::string& path) {
     path = std::filesystem::path(path).lexically_normal();
 }
 
-Cause cause_of(CodeKind kind) {
-  constexpr std::array kCauses{Cause::kProgram, Cause::kNative, Cause::kKernel, Cause::kUnknown,
-                               Cause::kMarker};
-  return kCauses[static_cast<size_t>(kind)];
+Role role_of(CodeKind kind) {
+  constexpr std::array kRoles{Role::kProgram, Role::kProgram, Role::kKernel,
+                              Role::kUnknown, Role::kMarker,  Role::kProgram};
+  return kRoles[static_cast<size_t>(kind)];
 }
 
 // All unnamed code of a file is one function. Offsets mean nothing in another build, and a row for
@@ -37,7 +37,7 @@ Function unnamed_code(const Code& code, const Module& module) {
   return {.name = file.starts_with('[') ? file : '[' + file + ']',
           .file = module.path.starts_with('/') ? module.path : "",
           .kind = code.kind,
-          .cause = cause_of(code.kind),
+          .role = role_of(code.kind),
           .has_name = false};
 }
 
@@ -65,10 +65,10 @@ ParsedSymbol parse(const Code& code, const Records& records) {
     parsed = runtimes::parse(code.name(), records.files[code.first_file], code.runtime);
   } else {
     function = {.name = code.name(),
-                .file = module.path,
+                .file = code.kind == CodeKind::kUnseen ? "" : module.path,
                 .variant = code.start ? fmt::format("{:#x}", code.start) : "",
                 .kind = code.kind,
-                .cause = cause_of(code.kind)};
+                .role = role_of(code.kind)};
   }
   add_overload(code.symbol, function);
   if (!function.file.empty() || function.line != 0) parsed.first_file = FirstFile::kUnrelated;
@@ -78,7 +78,7 @@ ParsedSymbol parse(const Code& code, const Records& records) {
 Function parse_inlined(const std::string& symbol, const dso::Demangler& demangle_native) {
   Function function{.name = symbol.empty() ? "[inlined]" : printable(demangle_native(symbol)),
                     .kind = CodeKind::kNative,
-                    .cause = Cause::kNative};
+                    .role = Role::kProgram};
   add_overload(symbol, function);
   return function;
 }

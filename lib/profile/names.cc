@@ -5,7 +5,22 @@
 #include <algorithm>
 #include <map>
 
+#include "runtimes/symbols.h"
+
 namespace jitinject::profile {
+
+std::string short_name(const Function& function) {
+  std::string_view name = function.name;
+  if (!function.has_name || name.find_first_of("<([ ") != std::string_view::npos)
+    return function.name;
+  if (function.kind != CodeKind::kJit) {
+    name = name.substr(0, name.find('.', 1));  // such as .lto_priv.0 or .cold
+    name.remove_prefix(name.rfind(':') + 1);
+  } else if (const size_t method = name.find_last_of(".:"); method != std::string_view::npos) {
+    name.remove_prefix(name.substr(0, method).rfind('.') + 1);  // The class stays.
+  }
+  return std::string(runtimes::without_builtin_mark(name));
+}
 
 std::string place_of(const Function& function) {
   return function.line ? fmt::format("{}:{}", function.file, function.line) : function.file;

@@ -10,6 +10,9 @@ namespace jitinject::profile {
 // The file, and the line if that is known.
 std::string place_of(const Function& function);
 
+// The name without its namespaces or package, and without what a compiler or runtime has added.
+std::string short_name(const Function& function);
+
 // The names, with as much added as it takes to tell namesakes apart. Unless `with_places`, the
 // reader is shown place_of() anyway.
 std::vector<std::string> distinct_names(std::span<const Function* const> functions,

@@ -29,6 +29,7 @@ struct Description {
 struct Profile : Description, Records {
   StackTable stacks;
   Totals total;
+  Charging charging;
   std::optional<Timeline> timeline;  // only if it was asked for, and all samples have times
 
   const Owner& owner_of(StackId stack) const { return owners[stacks.key(stack).owner()]; }
@@ -37,5 +38,7 @@ struct Profile : Description, Records {
 
 // The warnings of the description itself, without the findings of its reports.
 std::vector<std::string> warnings_of(const Description& description);
+// A sentence, if frame pointers may have left out callers, whose time is then charged to theirs.
+std::optional<std::string> doubt_about_callers(const Description& description);
 
 }  // namespace jitinject::profile

@@ -24,7 +24,24 @@ enum class OwnerId : u32 {};
 // Every profile has these rows.
 constexpr FileId kNoFile{0};
 constexpr TierId kNoTier{0};
-constexpr FunctionId kNoFrames{0};  // It gets the time of stacks that have no location.
+// These are no code. They are charged with the time that is in no function of the program.
+constexpr FunctionId kNoFrames{0};
+constexpr FunctionId kGcThreads{1};
+constexpr FunctionId kCompilerThreads{2};
+constexpr FunctionId kRuntimeThreads{3};
+constexpr FunctionId kEventLoop{4};
+constexpr FunctionId kStartAndExit{5};
+constexpr FunctionId kProfiling{6};
+constexpr FunctionId kCallersUnknown{7};
+constexpr std::array<std::pair<std::string_view, Role>, 8> kRows{
+    {{"[no frames]", Role::kUnknown},
+     {"[GC threads]", Role::kGc},
+     {"[compiler threads]", Role::kCompiler},
+     {"[runtime threads]", Role::kRuntime},
+     {"[event loop]", Role::kEventLoop},
+     {"[start and exit]", Role::kRuntime},
+     {"[profiling]", Role::kProfiling},
+     {"[callers unknown]", Role::kUnknown}}};
 
 // A mapped file. All JIT code is in one module, and so is all code outside any mapping.
 struct Module {
@@ -106,6 +123,7 @@ struct Owner {
   State state = State::kRunning;
   bool is_cut = false;   // The stack lacks its outer frames.
   u64 running_time = 0;  // of the thread in the whole recording, if that has its switches
+  const runtimes::Runtime* runtime = nullptr;  // of the process, if one was recognised
 
   size_t hash() const {
     size_t hash = hash_of(tid, thread);

@@ -11,9 +11,10 @@ class Remapper {
            std::span<u32> new_ids)
       : remapping_(remapping), to_(to), batch_(batch), new_ids_(new_ids) {}
 
-  void add(u32 id, StackKey key, const Totals& totals, u64 position) {
-    const u32 owner = remapping_.owners[key.owner()];
-    if (owner == Remapping::kDropped || !remapping_.has_required(key)) return;
+  void add(u32 id, u32 owner, StackKey key, const Totals& totals, u64 position) {
+    if (owner == Remapping::kDropped || !remapping_.has_required(key) ||
+        remapping_.has_forbidden(key))
+      return;
     const std::span<u32> words = batch_.begin_stack(key.words.size() + 1);
     size_t size = 0;
     const auto keep = [&](u32 number) {
@@ -53,7 +54,8 @@ std::vector<u32> remap(StackTally& from, const Remapping& remapping, StackTally&
   parallel_for(StackTally::kShards, [&](size_t shard) {
     Remapper remapper(remapping, to, batches.local(), new_ids);
     from.for_each_in(shard, [&](const StackTally::Stack& stack) {
-      remapper.add(stack.id, stack.key, stack.totals, first_position + stack.position);
+      remapper.add(stack.id, remapping.owners[stack.key.owner()], stack.key, stack.totals,
+                   first_position + stack.position);
     });
     remapper.flush();
     from.clear(shard);  // The stacks are then never in memory twice.
@@ -61,14 +63,17 @@ std::vector<u32> remap(StackTally& from, const Remapping& remapping, StackTally&
   return new_ids;
 }
 
-void remap(const StackTable& from, const Remapping& remapping, StackTally& to, u64 first_position) {
+void remap(const StackTable& from, const Remapping& remapping, StackTally& to, u64 first_position,
+           Words owners) {
   PerWorker<StackTally::Batch> batches;
   parallel_blocks(from.size(), [&](size_t begin, size_t end) {
     Remapper remapper(remapping, to, batches.local(), {});
     for (u32 number = begin; number < end; ++number) {
       const StackId stack{number};
       from.prefetch_after(stack);
-      remapper.add(number, from.key(stack), from.totals(stack), first_position + number);
+      const StackKey key = from.key(stack);
+      remapper.add(number, owners.empty() ? remapping.owners[key.owner()] : owners[number], key,
+                   from.totals(stack), first_position + number);
     }
     remapper.flush();
   });

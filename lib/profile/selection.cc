@@ -19,6 +19,9 @@ std::string as_flags(const Filters& filters) {
                     shell_word(fmt::format("{}", fmt::join(filters.thread_names, ","))));
   for (const std::string& pattern : filters.focus)
     flags.push_back("--focus " + shell_word(pattern));
+  for (const std::string& pattern : filters.ignore)
+    flags.push_back("--ignore " + shell_word(pattern));
+  for (const std::string& pattern : filters.hide) flags.push_back("--hide " + shell_word(pattern));
   if (filters.dropped_leaves)
     flags.push_back(fmt::format("--drop-leaf {}", filters.dropped_leaves));
   if (filters.dropped_unnamed) flags.emplace_back("--drop-unnamed");
@@ -41,11 +44,16 @@ Selection Filters::add(Selection selection) {
   }
   if (!names.empty()) thread_names = std::move(names);
 
-  const bool has_lost_frames = dropped_unnamed || dropped_native;
+  const bool has_lost_frames = dropped_unnamed || dropped_native || !hide.empty();
   if (selection.focus && !focus.insert(printable(selection.focus->text())).second)
     selection.focus.reset();
+  std::erase_if(selection.ignore, [&](const Pattern& pattern) {
+    return !ignore.insert(printable(pattern.text())).second;
+  });
+  for (const Pattern& pattern : selection.hide) hide.insert(printable(pattern.text()));
   selection.drop_leaf -= std::min(selection.drop_leaf, dropped_leaves);
-  dropped_too_early |= (selection.focus && (has_lost_frames || dropped_leaves != 0)) ||
+  dropped_too_early |= ((selection.focus || !selection.ignore.empty()) &&
+                        (has_lost_frames || dropped_leaves != 0)) ||
                        (selection.drop_leaf != 0 && has_lost_frames);
   dropped_leaves += selection.drop_leaf;
   dropped_unnamed |= selection.drop_unnamed;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/function.h"
 #include "profile/pattern.h"
@@ -11,9 +12,9 @@
 namespace jitinject::profile {
 
 // The flags that can leave a sample out, in the order in which they apply.
-enum class Filter : u8 { kTime, kPid, kTid, kThreadName, kFocus };
-constexpr std::array<std::string_view, 5> kFilterFlags{"--time", "--pid", "--tid", "--comm",
-                                                       "--focus"};
+enum class Filter : u8 { kTime, kPid, kTid, kThreadName, kFocus, kIgnore };
+constexpr std::array<std::string_view, 6> kFilterFlags{"--time", "--pid",   "--tid",
+                                                       "--comm", "--focus", "--ignore"};
 
 // How many samples each filter left out.
 struct FilterCounts {
@@ -32,9 +33,11 @@ struct Selection {
   std::set<u32> tids;
   std::set<std::string> thread_names;
   std::optional<Pattern> focus;
+  std::vector<Pattern> ignore;
 
   // These change the stacks that are kept, in this order.
   u32 drop_leaf = 0;
+  std::vector<Pattern> hide;
   bool drop_unnamed = false;
   bool drop_native = false;
   bool mark_cut = false;
@@ -47,9 +50,20 @@ struct Selection {
       return Filter::kThreadName;
     return std::nullopt;
   }
+  bool drops_frames() const { return drop_unnamed || drop_native || !hide.empty(); }
   bool drops(const Function& function) const {
     return (drop_unnamed && !function.has_name) || (drop_native && function.kind != CodeKind::kJit);
   }
+};
+
+// How the user wants time to be charged. It changes no stack, so an export does not store it.
+struct Charging {
+  bool is_by_leaf = false;
+  // These correct the runtimes' rules, by a function's name or file.
+  std::vector<Pattern> program;
+  std::vector<Pattern> library;
+
+  bool is_corrected() const { return !program.empty() || !library.empty(); }
 };
 
 // What has been left out of a profile. An export stores this, so that it is compared only with runs
@@ -60,10 +74,13 @@ struct Filters {
   bool by_tid = false;
   std::set<std::string> thread_names;
   std::set<std::string> focus;
+  std::set<std::string> ignore;
+  std::set<std::string> hide;
   u32 dropped_leaves = 0;
   bool dropped_unnamed = false;
   bool dropped_native = false;
-  // A later --focus or --drop-leaf did not see the frames that an export had dropped already.
+  // A later --focus, --ignore or --drop-leaf did not see the frames that an export had dropped
+  // already.
   bool dropped_too_early = false;
 
   // Notes that `selection` applies too. Returns what is left to do, which is less if an export has

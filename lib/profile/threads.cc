@@ -38,53 +38,73 @@ std::vector<Thread> sort_into_threads(const Profile& profile) {
   return threads;
 }
 
+// A thread's time, and what the part in which it ran was spent on.
 struct Activity {
   decltype(Thread::weights) weights{};
-  bool runs_program = false;
+  std::array<u64, kCauseNames.size()> causes{};
 
   Activity& operator+=(const Activity& other) {
     for (size_t state = 0; state < weights.size(); ++state) weights[state] += other.weights[state];
-    runs_program |= other.runs_program;
+    for (size_t cause = 0; cause < causes.size(); ++cause) causes[cause] += other.causes[cause];
     return *this;
   }
 };
 
-void add_up(const Profile& profile, const ById<LocationId, u8>& is_of_program, Thread& thread) {
+// V8's workers all have one name, and take turns at collecting and compiling.
+std::string_view purpose_of(const ThreadUse& use, const Activity& activity) {
+  if (use.is_main) return "main";
+  if (!use.service) return use.runs_program ? "program" : "";
+  const auto is_much = [&](Cause cause) {
+    return activity.causes[static_cast<size_t>(cause)] > activity.weights.front() / 5;
+  };
+  const bool collects = use.service == Role::kGc || is_much(Cause::kGc);
+  const bool compiles = use.service == Role::kCompiler || is_much(Cause::kCompiler);
+  if (collects) return compiles ? "GC, compiler" : "GC";
+  return compiles ? "compiler" : "runtime";
+}
+
+void add_up(const Profile& profile, const Charger& charger, Thread& thread) {
+  const OwnerId last = profile.stacks.key(thread.stacks.back()).owner();
+  const ThreadUse& use = charger.thread_of(last);
   const auto activity = parallel_sum<Activity>(thread.stacks.size(), [&](size_t i, Activity& sum) {
     const StackId stack = thread.stacks[i];
-    sum.weights[static_cast<size_t>(profile.owner_of(stack).state)] +=
-        profile.stacks.totals(stack).weight;
-    sum.runs_program =
-        sum.runs_program || std::ranges::any_of(profile.locations_of(stack),
-                                                [&](LocationId id) { return is_of_program[id]; });
+    const State state = profile.owner_of(stack).state;
+    const u64 weight = profile.stacks.totals(stack).weight;
+    sum.weights[static_cast<size_t>(state)] += weight;
+    if (use.service && state == State::kRunning)
+      sum.causes[static_cast<size_t>(charger.charge(stack).cause)] += weight;
   });
-  thread.name = profile.owner_of(thread.stacks.back()).thread;
+  thread.name = profile.owners[last].thread;
+  thread.purpose = purpose_of(use, activity);
   thread.weights = activity.weights;
-  thread.runs_program = activity.runs_program;
   thread.running_time = thread.weights[static_cast<size_t>(State::kRunning)];
   for (const OwnerId owner : thread.owners)
     thread.running_time = std::max(thread.running_time, profile.owners[owner].running_time);
 }
 
+// A thread that runs the program's own code matters however little it runs: it may wait for a lock.
+bool is_idle(const Thread& thread, const Charger& charger, u64 busiest) {
+  bool is_service = false;
+  for (const OwnerId owner : thread.owners) {
+    const ThreadUse& use = charger.thread_of(owner);
+    if (use.is_main || (use.runs_program && !use.service)) return false;
+    is_service |= use.service.has_value();
+  }
+  return is_service || thread.running_time < busiest / 10;
+}
+
 }  // namespace
 
-std::vector<Thread> threads_of(const Profile& profile) {
+std::vector<Thread> threads_of(const Profile& profile, const Charger& charger) {
   std::vector<Thread> threads = sort_into_threads(profile);
   std::erase_if(threads, [](const Thread& thread) { return thread.stacks.empty(); });
-  ById<LocationId, u8> is_of_program;
-  for (const LocationId id : profile.locations.ids())
-    is_of_program.append(profile.function_at(id).is_of_program());
-  parallel_for(threads.size(),
-               [&](size_t thread) { add_up(profile, is_of_program, threads[thread]); });
+  parallel_for(threads.size(), [&](size_t thread) { add_up(profile, charger, threads[thread]); });
 
   u64 busiest = 0;
   for (const Thread& thread : threads) busiest = std::max(busiest, thread.running_time);
-  // A thread that runs the program's own code matters however little it runs: it may wait for a
-  // lock.
-  for (Thread& thread : threads)
-    thread.is_idle = !thread.runs_program && thread.running_time < busiest / 10;
-  std::ranges::stable_sort(threads, std::greater{}, [](const Thread& thread) {
-    return std::tuple(!thread.is_idle, thread.running_time, thread.runs_program);
+  for (Thread& thread : threads) thread.is_idle = is_idle(thread, charger, busiest);
+  std::ranges::stable_sort(threads, std::greater{}, [&](const Thread& thread) {
+    return std::pair(profile.measure.has_waits() && !thread.is_idle, thread.running_time);
   });
   return threads;
 }

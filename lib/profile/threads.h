@@ -2,7 +2,7 @@
 // threads that only wait for work would outweigh all the rest.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/charge.h"
 
 namespace jitinject::profile {
 
@@ -10,15 +10,15 @@ struct Thread {
   u32 pid = 0;
   u32 tid = 0;
   std::string name;
-  u64 running_time = 0;                           // 0 if unknown
+  std::string_view purpose;  // such as "main" or "GC"; empty if it is not known
+  u64 running_time = 0;      // 0 if unknown
   std::array<u64, kStateNames.size()> weights{};  // by State
-  bool runs_program = false;                      // One of its stacks has a frame of the program.
   bool is_idle = false;
   std::vector<OwnerId> owners;
   std::vector<StackId> stacks;
 };
 
-// The busiest comes first.
-std::vector<Thread> threads_of(const Profile& profile);
+// The busiest comes first. With waits, all idle threads come after the others.
+std::vector<Thread> threads_of(const Profile& profile, const Charger& charger);
 
 }  // namespace jitinject::profile

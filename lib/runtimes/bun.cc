@@ -27,6 +27,10 @@ std::optional<ParsedSymbol> parse_symbol(Text whole, Text /*first_file*/) {
   return symbol;
 }
 
+constexpr FrameRules kFrames{.modules = "^node:|^bun:|^internal:",
+                             .gc_threads = "^HeapHelper",
+                             .compiler_threads = "^JITWorker"};
+
 constexpr std::array kAll{
     Runtime{
         .name = "bun",
@@ -38,11 +42,12 @@ constexpr std::array kAll{
         .settings = {Setting{
             .variable = "BUN_JSC_useJITDump", .value = "1", .trial = "-e 0", .trial_value = "0"}},
         .writes = {"*/jit-+([0-9])-+([0-9])*", kDump},
-        .symbols = {.parse = parse_symbol, .are_marked = true}},
+        .symbols = {.parse = parse_symbol, .are_marked = true},
+        .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::bun

@@ -20,6 +20,23 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
   return named(text.substr(0, colon), {}, text.substr(colon + 1));
 }
 
+constexpr FrameRules kFrames{
+    .library_files = "/lib/python3|/lib64/python3|/site-packages/|/dist-packages/",
+    .modules = "^<frozen ",
+    .namespaces = "^_Py|^Py_|^PyObject_|^PyEval_",
+    .profiling = "^PyUnstable_WritePerfMap|^PyUnstable_PerfMap|^perf_map_|^new_code_arena",
+    .gc = "^gc_collect|^_PyGC_Collect|^_Py_RunGC|^PyGC_Collect",
+    .compiler = "^_PyAST_Compile|^_PyPegen_run|^_PyParser_AST|^_PyOptimizer_Optimize",
+    .glue =
+        "^_PyEval_|^PyEval_Eval|^_TAIL_CALL_|ectorcall|MakeTpCall|^PyObject_Call|^_PyObject_Call|^_"
+        "PyObject_FastCall|"
+        "^cfunction_|^type_call|^slot_|^gen_|^py_trampoline|^_Py_HandlePending|^_Py_Call|^_PyCall|^"
+        "_Py_BuiltinCall|StackRef",
+    .operations =
+        "^Py|^_Py|dealloc|^long_|^float_|^unicode_concat|iter_next|^enum_|^range_|richcompare|_"
+        "subscript|"
+        "^list_resize|^insertdict|^binary_op|^pymalloc|^object_new"};
+
 constexpr std::array kAll{
     Runtime{.name = "CPython",
             .files = {"*python3.[0-9]", "*python3.[0-9][!0-9]*", "*python3.1[01]*"},
@@ -27,7 +44,8 @@ constexpr std::array kAll{
             .has_support = false,
             .only_interprets = true,
             .callers = Runtime::kUserStacks,
-            .embedding = Runtime::kEmbedsOthers},
+            .embedding = Runtime::kEmbedsOthers,
+            .frames = kFrames},
     Runtime{.name = "CPython",
             .id = "python",
             .files = {"*python3.12*"},
@@ -41,7 +59,8 @@ constexpr std::array kAll{
             .valued_options = "-X -W",
             .callers = Runtime::kUserStacks,
             .embedding = Runtime::kEmbedsOthers,
-            .symbols = {.parse = parse_symbol, .are_marked = true}},
+            .symbols = {.parse = parse_symbol, .are_marked = true},
+            .frames = kFrames},
     Runtime{.name = "CPython",
             .id = "python",
             .files = {"python3*", "libpython3*", "python"},
@@ -55,11 +74,12 @@ constexpr std::array kAll{
             .valued_options = "-X -W",
             .callers = Runtime::kUserStacks,
             .embedding = Runtime::kEmbedsOthers,
-            .symbols = {.parse = parse_symbol, .are_marked = true}},
+            .symbols = {.parse = parse_symbol, .are_marked = true},
+            .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::cpython

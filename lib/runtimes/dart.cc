@@ -24,6 +24,8 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text first_file) {
   return is_darts ? std::optional(std::move(symbol)) : std::nullopt;
 }
 
+constexpr FrameRules kFrames{.library_names = "^dart."};
+
 constexpr std::array kAll{
     Runtime{.name = "Dart",
             .id = "dart",
@@ -32,11 +34,12 @@ constexpr std::array kAll{
             .remedy = "put --generate-perf-jitdump before the script",
             .flag = {"--generate-perf-jitdump"},
             .writes = {kDump, "*/jit-+([0-9])-+([0-9]).cmts"},
-            .symbols = {.parse = parse_symbol, .other_code = Cause::kProgram}},
+            .symbols = {.parse = parse_symbol, .other_code = Role::kProgram},
+            .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::dart

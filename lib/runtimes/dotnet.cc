@@ -41,6 +41,26 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
   return symbol;
 }
 
+// A function's file is its assembly.
+constexpr FrameRules kFrames{
+    .library_files = "^System$|^System.|^Microsoft.|^netstandard$|^FSharp.Core$",
+    .modules = "IL_STUB_",
+    .files = "/shared/Microsoft.|/libclr|/libhostfxr.so|/libhostpolicy.so|/libSystem.|/dotnet$",
+    .profiling = "^PerfMap::|PerfJitDump",
+    .gc =
+        "^WKS::GCHeap::GarbageCollect|^SVR::GCHeap::GarbageCollect|::gc_heap::garbage_collect|"
+        "::gc_heap::bgc_thread|::gc_heap::gc_thread",
+    .compiler =
+        "^jitNativeCode|^CILJit::|^UnsafeJitFunction|^MethodDesc::JitCompile|^"
+        "TieredCompilationManager::|^JIT_Patchpoint",
+    .glue = "^stub|^CallDescrWorker|^ThePreStub",
+    .operations = "^JIT_|^Rhp|^RhNew|^PreStubWorker|^VSD_",
+    .gc_threads = "^.NET BGC|^.NET Server GC",
+    .compiler_threads = "^.NET Tiered",
+    .service_threads =
+        "^.NET Finalizer|^.NET SynchMana|^.NET EventPipe|^.NET Debug|^.NET TP Gate|^.NET "
+        "SigHandler"};
+
 constexpr std::array kAll{
     Runtime{
         .name = ".NET",
@@ -53,11 +73,12 @@ constexpr std::array kAll{
         .writes = {kMap, kDump, "*/perfinfo-+([0-9]).map"},
         .if_cut = {"PerfMapStubGranularity=2",
                    "With .NET 10, also set DOTNET_PerfMapStubGranularity=2."},
-        .symbols = {.parse = parse_symbol}},
+        .symbols = {.parse = parse_symbol},
+        .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::dotnet

@@ -74,6 +74,35 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
   return symbol;
 }
 
+// javac is in com.sun, so that is not listed.
+constexpr FrameRules kFrames{
+    .library_names = "^java.|^javax.|^jdk.|^sun.|^kotlin.|^scala.",
+    .modules = "^jdk.internal.reflect.|^java.lang.reflect.|^java.lang.invoke.|^sun.launcher.",
+    .files = "/libjli.so|/libjava.so|/libjimage.so|/libnio.so|/libnet.so",
+    .profiling = "CodeCache::write_perf_map|^JvmtiExport::post_compiled|^JvmtiDeferredEvent",
+    .gc =
+        "^VM_G1|^VM_ParallelGC|^VM_GenCollect|^VM_SerialCollect|^VM_Z|^VM_Shenandoah|^VM_GC_|^VM_"
+        "CollectFor|"
+        "^G1CollectedHeap::do_collection|^ZPageAllocator::alloc_page_stall|^ConcurrentGCThread::",
+    .compiler =
+        "^CompileBroker::|^CompilationPolicy::|^Deoptimization::|^InterpreterRuntime::frequency_"
+        "counter|"
+        "^Runtime1::counter_overflow",
+    .glue =
+        "adapters|table stub|^call_stub|^StubRoutines (1)|^StubRoutines "
+        "(initial|^JavaCalls::|^MethodHandles|^InlineCacheBuffer",
+    .operations =
+        "^OptoRuntime::|^Runtime1::|^InterpreterRuntime::|^SharedRuntime::|_Java|^new_|^fast_new|"
+        "^slow_subtype_check|^resolve_|^wrong_method|^ic_miss|barrier|^SafepointBlob",
+    .gc_threads =
+        "^GC Thread|^G1 "
+        "|^ZWorker|^ZDriver|^ZDirector|^ZUncommitter|^ZUnmapper|^XWorker|^Shenandoah|^ParGC Thread",
+    .compiler_threads = "^C1 Compiler|^C2 Compiler|^JVMCI|^Sweeper thread",
+    .service_threads =
+        "^VM Thread|^VM Periodic|^Reference Handl|^Finalizer$|^Common-Cleaner|^Signal Dispatch|"
+        "^Service Thread|^Monitor Deflati|^Notification Th|^Attach Listener|^process reaper",
+    .launcher = "java"};
+
 constexpr std::array kAll{
     Runtime{
         .name = "the JVM",
@@ -94,11 +123,12 @@ constexpr std::array kAll{
                     .demangle = demangle_method,
                     .interpreter = {"Interpreter", "",
                                     "No flag of the JVM names them. Record for longer, or after "
-                                    "the warm-up, when what is hot has been compiled."}}},
+                                    "the warm-up, when what is hot has been compiled."}},
+        .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::jvm

@@ -16,6 +16,6 @@ constexpr std::array kAll{
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::mono

@@ -69,17 +69,50 @@ struct Symbols {
   // Takes a demangled symbol apart. Nothing if it is not in the runtime's form.
   std::optional<ParsedSymbol> (*parse)(std::string_view symbol,
                                        std::string_view first_file) = nullptr;
-  bool are_marked = false;             // They start with a mark that no other runtime writes.
-  Cause other_code = Cause::kBuiltin;  // of the runtime's code whose symbol `parse` refuses
+  bool are_marked = false;           // They start with a mark that no other runtime writes.
+  Role other_code = Role::kRuntime;  // of the runtime's code whose symbol `parse` refuses
   std::optional<std::string> (*demangle)(std::string_view symbol) = nullptr;
   Interpreter interpreter{};
+  // These two list how symbols start, with spaces between.
+  std::string_view builtin_marks{};  // which tell the user nothing
+  std::string_view frameless{};      // of code that may make no frame
+};
+
+// What a runtime's frames and threads are for. Each field lists texts with | between them, any of
+// which a name must contain. A text that starts with ^ must be at the name's start, and one that
+// ends with $ at its end. A runtime that leaves `gc` empty gets the general rules of roles.cc.
+struct FrameRules {
+  // These say which of its JIT functions are libraries, and not the program.
+  std::string_view library_files{};
+  std::string_view library_names{};
+  std::string_view modules{};  // files or names of the libraries that are its own plumbing
+
+  // Its native code is that of Runtime::files and of these, and in any file that of these
+  // namespaces.
+  std::string_view files{};
+  std::string_view namespaces{};
+  // These give its native functions and builtins a Role. The first field that matches wins.
+  std::string_view profiling{};
+  std::string_view gc{};
+  std::string_view compiler{};
+  std::string_view event_loop{};
+  std::string_view glue{};
+  std::string_view operations{};
+
+  // These are names of threads, which the kernel cuts after 15 bytes. They serve a stripped
+  // runtime.
+  std::string_view gc_threads{};
+  std::string_view compiler_threads{};
+  std::string_view service_threads{};
+  std::string_view launcher{};  // a process whose first thread only waits for the real main thread
 };
 
 struct Runtime {
   // What it takes to find the callers of its code.
   enum Callers : u8 {
     kFramePointers,
-    kUserStacks,  // It calls through an interpreter, which is mostly built without frame pointers.
+    kUserStacks,  // Much of its code, such as its interpreter, keeps no frame pointer.
+    kTopOfStack,  // Frame pointers give all but the callers of its builtins.
     kNoMeans,     // Its code has neither frame pointers nor unwind data.
   };
 
@@ -112,6 +145,9 @@ struct Runtime {
   std::pair<std::string_view, std::string_view> if_cut{};
   Embedding embedding = kStandsAlone;
   Symbols symbols{};
+  FrameRules frames{};
+
+  bool needs_user_stacks() const { return callers == kUserStacks || callers == kTopOfStack; }
 };
 
 }  // namespace jitinject::runtimes

@@ -45,14 +45,14 @@ inline ParsedSymbol named(Text name, Tier tier = {}, Text file = {}, u32 line = 
            .file = std::string(file),
            .line = line,
            .kind = CodeKind::kJit,
-           .cause = Cause::kProgram},
+           .role = Role::kProgram},
           std::move(tier)};
 }
 
 // Code that the runtime generated for itself.
 inline ParsedSymbol builtin(Text name) {
   ParsedSymbol symbol = named(name);
-  symbol.function.cause = Cause::kBuiltin;
+  symbol.function.role = Role::kRuntime;
   return symbol;
 }
 

@@ -48,11 +48,12 @@ std::optional<std::string> demangle(Text symbol, const Runtime* runtime) {
 
 ParsedSymbol parse(Text symbol, Text first_file, const Runtime* runtime) {
   std::optional<ParsedSymbol> by_rule = parse_by_rule(symbol, first_file, runtime);
+  const bool is_refused = !by_rule && runtime && runtime->symbols.parse;
   ParsedSymbol parsed = by_rule ? *std::move(by_rule) : named(symbol);
   if (find_interpreter(symbol, runtime)) {
-    parsed.function.cause = Cause::kInterpreter;
-  } else if (!by_rule && runtime && runtime->symbols.parse) {
-    parsed.function.cause = runtime->symbols.other_code;
+    parsed.function.role = Role::kInterpreter;
+  } else if (is_refused) {
+    parsed.function.role = runtime->symbols.other_code;
   }
   return parsed;
 }
@@ -61,6 +62,25 @@ const Interpreter* find_interpreter(Text symbol, const Runtime* runtime) {
   return first_answer(runtime, [&](const Symbols& rules) {
     return !symbol.empty() && rules.interpreter.symbol == symbol ? &rules.interpreter : nullptr;
   });
+}
+
+Text without_builtin_mark(Text name) {
+  for (const Runtime& runtime : all()) {
+    for (const Text mark : split(runtime.symbols.builtin_marks, " ")) {
+      if (name.starts_with(mark)) return name.substr(mark.size());
+    }
+  }
+  return name;
+}
+
+bool may_hide_its_caller(Text symbol) {
+  static const std::vector<Text> starts = [] {
+    std::vector<Text> all_starts;
+    for (const Runtime& runtime : all())
+      std::ranges::copy(split(runtime.symbols.frameless, " "), std::back_inserter(all_starts));
+    return all_starts;
+  }();
+  return std::ranges::any_of(starts, [&](Text start) { return symbol.starts_with(start); });
 }
 
 }  // namespace jitinject::runtimes

@@ -18,4 +18,10 @@ ParsedSymbol parse(std::string_view symbol, std::string_view first_file, const R
 // Null unless the symbol is that of an interpreter.
 const Interpreter* find_interpreter(std::string_view symbol, const Runtime* runtime);
 
+// Such as JsonParse for Builtin:JsonParse.
+std::string_view without_builtin_mark(std::string_view name);
+
+// Whether the symbol is that of code which may make no frame and has no unwind data.
+bool may_hide_its_caller(std::string_view symbol);
+
 }  // namespace jitinject::runtimes

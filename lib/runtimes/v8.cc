@@ -25,7 +25,7 @@ size_t space_before_script(Text text) {
 
 Tier take_tier(Text& text) {
   constexpr std::array<std::tuple<Text, const char*, Tier::Rank>, 4> kMarkers{
-      {{"~", "Ignition", Tier::kUnoptimised},
+      {{"~", "Ignition", Tier::kInterpreted},
        {"^", "Sparkplug", Tier::kBaseline},
        {"+", "Maglev", Tier::kOptimised},
        {"*", "TurboFan", Tier::kHighest}}};
@@ -37,7 +37,7 @@ Tier take_tier(Text& text) {
     text = rest;
     return {name, rank};
   }
-  return {"Ignition", Tier::kUnoptimised};  // Bytecode that may never be optimised has no marker.
+  return {"Ignition", Tier::kInterpreted};  // Bytecode that may never be optimised has no marker.
 }
 
 // JS:*name /a/w.js:15:16
@@ -86,7 +86,46 @@ constexpr Symbols kSymbols{
     .parse = parse_symbol,
     .are_marked = true,
     .interpreter = {"Builtin:InterpreterEntryTrampoline", "--interpreted-frames-native-stack",
-                    "These are functions that V8 loaded from its snapshot or a code cache."}};
+                    "These are functions that V8 loaded from its snapshot or a code cache."},
+    .builtin_marks = "Builtin: Builtins_ Builtin_ Runtime_",
+    .frameless = "Builtin: Builtins_ BytecodeHandler:"};
+
+// A builtin is "Builtin:Name" in the dump, and "Builtins_Name" in the copy that is in the program.
+constexpr FrameRules kFrames{
+    .library_files = "^https://jsr.io/|^https://deno.land/|/deno/npm/",
+    .modules = "^node:|^ext:|^internal/",
+    .files = "/libuv.so|/libv8",
+    .namespaces = "^v8::|^node::|^Builtin:|^Builtins_|^BytecodeHandler:",
+    .profiling =
+        "PerfJitLogger|PerfBasicLogger|::V8FileLogger::|::Logger::CodeCreate|CodeEventLogger::|"
+        "ExistingCodeLogger::",
+    .gc =
+        "::Heap::Collect|::Heap::PerformGarbage|::Heap::FinalizeIncremental|::Heap::"
+        "StartIncremental|"
+        "::Scavenger|MarkCompact|MarkSweep|IncrementalMarking|ConcurrentMarking|Sweeper::|MinorGC|"
+        "PageEvacuationJob|PointersUpdatingJob|ClearingJob|::Unmapper::",
+    .compiler =
+        "^v8::internal::compiler::|^v8::internal::baseline::|^v8::internal::maglev::|"
+        "^v8::internal::Compiler::|::Runtime_Compile|::Runtime_WasmCompile|CompileTask|CompileJob|"
+        "OptimizingCompile|::Deoptimizer::|::TieringManager::|::RegExpImpl::Compile|"
+        "::wasm::ExecuteLiftoff|::wasm::WasmCompilationUnit::",
+    .event_loop =
+        "^uv_run$|^node::SpinEventLoop|deno_core::runtime::jsruntime::JsRuntime::poll_event_loop",
+    .glue =
+        "^BytecodeHandler:|Handler$|CEntry|Trampoline|JSEntry|:Call|s_Call|:Construct|s_Construct|"
+        "JSConstruct|InterpreterPush|InterpreterEnter|Builtin:Baseline|Builtins_Baseline|"
+        "CompileLazy|"
+        "AdaptorWith|ToWasm|WasmToJs|HandleApiCall|FunctionCallbackArguments|::Execution::|::"
+        "Invoke|"
+        "^v8::Function::Call|ResumeGenerator|RunMicrotasks|ReactionJob",
+    .operations =
+        "_Baseline|_WithFeedback|IC|RecordWrite|WriteBarrier|FastNew|FastCreate|Literal|"
+        "CreateShallow|CreateEmpty|:To|s_To|GrowFast|StringAdd|StringEqual|StrictEqual|ForIn|"
+        "InstanceOf|HasProperty|GetProperty|SetProperty|GetIterator|IteratorPrototypeNext|Typeof|"
+        "Allocate|:Add$|s_Add$|Subtract$|Multiply$|Divide$|Modulus$|Equal$|LessThan$|GreaterThan$|"
+        "Bitwise|:Shift|s_Shift|Increment$|Decrement$|::Runtime_StackGuard|BudgetInterrupt|"
+        "::Runtime_New|::Runtime_Define|::Runtime_SetKeyed|::Runtime_Create",
+    .service_threads = "^DelayedTaskSche|^SignalInspector"};
 
 constexpr std::array kAll{
     Runtime{.name = "node",
@@ -103,7 +142,9 @@ constexpr std::array kAll{
             .harm = "node refuses a snapshot that was built without our flags",
             .harm_comes_first = true,
             .valued_options = preload::kNodesValuedOptions,
-            .symbols = kSymbols},
+            .callers = Runtime::kTopOfStack,
+            .symbols = kSymbols,
+            .frames = kFrames},
     Runtime{.name = "deno",
             .id = preload::kDeno.runtime,
             .files = {"deno"},
@@ -112,11 +153,13 @@ constexpr std::array kAll{
             .settings = {setting_of(preload::kDeno)},
             .writes_in_working_folder = true,
             .valued_options = "-c --config --import-map",
-            .symbols = kSymbols},
+            .callers = Runtime::kTopOfStack,
+            .symbols = kSymbols,
+            .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::v8

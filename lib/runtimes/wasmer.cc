@@ -21,6 +21,6 @@ constexpr std::array kAll{
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::wasmer

@@ -4,6 +4,24 @@
 namespace jitinject::runtimes::wasmtime {
 namespace {
 
+// The program is the guest, without the standard libraries of Rust and C.
+constexpr FrameRules kFrames{
+    .library_names =
+        "^core::|^std::|^alloc::|^<core::|^<std::|^<alloc::|^hashbrown::|^dlmalloc|^dlfree|^__rust|"
+        "^__rdl_|"
+        "^__wasi|^compiler_builtins::|^malloc$|^free$|^memcpy$|^memmove$|^memset$|^memcmp$|^strlen$"
+        "|"
+        "printf$|^printf_core$|_trampoline|^wasmtime_builtin",
+    .namespaces =
+        "^wasmtime::|^wasmtime_|^<wasmtime|^cranelift|^<cranelift|^regalloc2::|^winch_codegen::|^"
+        "wasmparser::",
+    .profiling = "profiling_agent::|jit_debug::perf_jitdump",
+    .gc = "::gc::enabled::|::do_gc$",
+    .compiler =
+        "cranelift|^regalloc2::|^winch_codegen::|^wasmtime::compile::|^wasmtime_environ::compile::",
+    .glue = "catch_traps|^wasmtime_setjmp|::array_call|::invoke_wasm",
+    .service_threads = "^tokio-|^wasmtime-"};
+
 constexpr std::array kAll{
     Runtime{.name = "wasmtime",
             .id = "wasmtime",
@@ -22,11 +40,12 @@ constexpr std::array kAll{
             .valued_options = "--profile --dir --env --invoke --preload -C -D -O -S -W",
             .if_overwritten = "Have it opened once: with wasmtime, use release 8 or later, or one "
                               "Engine for all modules.",
-            .embedding = Runtime::kIsEmbedded},
+            .embedding = Runtime::kIsEmbedded,
+            .frames = kFrames},
 };
 
 }  // namespace
 
-std::span<const Runtime> all() { return kAll; }
+extern std::span<const Runtime> all() { return kAll; }
 
 }  // namespace jitinject::runtimes::wasmtime

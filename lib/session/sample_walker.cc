@@ -10,7 +10,7 @@ namespace jitinject::session {
 namespace {
 
 using perfdata::Record;
-using Role = SiteFinder::Role;
+using Use = SiteFinder::Use;
 
 // Turns records into resolved samples, and counts what was named. For one thread.
 class SampleWalker {
@@ -119,12 +119,12 @@ class SampleWalker {
 
   void add_kernel_frames() {
     const Bytes chain = sample_.fields.kernel_frames();
-    Role role = SiteFinder::kKernelRunning;
+    Use use = SiteFinder::kKernelRunning;
     for (size_t at = 0; at < chain.size(); at += sizeof(u64)) {
       const u64 address = load<u64>(&chain[at]);
       if (perfdata::is_context_marker(address)) continue;
-      frames_.push_back(finder_.find(0, address, time_, role).site);
-      role = SiteFinder::kKernelReturn;
+      frames_.push_back(finder_.find(0, address, time_, use).site);
+      use = SiteFinder::kKernelReturn;
     }
   }
 
@@ -200,11 +200,11 @@ class SampleWalker {
     const SiteFinder::Found& found =
         finder_.find(process_, load<u64>(ip), time_,
                      is_user ? SiteFinder::kRunning : SiteFinder::kKernelRunning);
-    if (is_user) ++tally_->user_samples[found.verdict_bits];
+    if (is_user) ++tally_->user_samples[found.class_bits];
     if (frames_.empty()) frames_.push_back(found.site);
   }
 
-  ChainCounts add_chain(Bytes chain, Role callers, model::ProcessId process, u64 time) {
+  ChainCounts add_chain(Bytes chain, Use callers, model::ProcessId process, u64 time) {
     if (chain.empty()) return {};
     return finder_.find_chain(process, chain, time, callers, frames_);
   }

@@ -30,7 +30,7 @@ u64 counts_for(const SiteFinder::Found& found) {
     }
     return counts;
   }();
-  return kByVerdict[found.verdict_bits] + (perfdata::is_context_marker(found.key) * kJunk);
+  return kByVerdict[found.class_bits] + (perfdata::is_context_marker(found.key) * kJunk);
 }
 
 u16 count_of(u64 unit, u64 counts) { return counts / unit; }
@@ -60,9 +60,9 @@ u32 SiteFinder::add_user_site(const model::Resolution& resolution, u64 address, 
                       address - mapping->range.begin + (is_file ? mapping->file_offset : 0)});
 }
 
-SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Role role) {
-  const bool is_return = role == kReturn || role == kKernelReturn;
-  const bool is_user = role == kRunning || role == kReturn;
+SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Use use) {
+  const bool is_return = use == kReturn || use == kKernelReturn;
+  const bool is_user = use == kRunning || use == kReturn;
   model::Resolution resolution{.times = Range::everything()};
   if (is_user && !perfdata::is_context_marker(address))
     resolution = index_.resolve(process, address, time);
@@ -78,14 +78,14 @@ SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64
               resolution.times.size(),
               0,
               process,
-              role,
+              use,
               static_cast<u32>(resolution.address_class)};
   if (table_)
     found.site = is_user ? add_user_site(resolution, address, is_return) : table_->add(kernel_site);
   return found;
 }
 
-ChainCounts SiteFinder::find_chain(model::ProcessId process, Bytes chain, u64 time, Role callers,
+ChainCounts SiteFinder::find_chain(model::ProcessId process, Bytes chain, u64 time, Use callers,
                                    std::vector<u32>& sites) {
   const size_t depth = (chain.size() / sizeof(u64)) - 1;  // of the callers
   const auto caller = [&](size_t from_root) {
@@ -97,10 +97,10 @@ ChainCounts SiteFinder::find_chain(model::ProcessId process, Bytes chain, u64 ti
   auto site = sites.end();
 
   std::vector<Memo::Frame>& frames = memo_.frames;
-  if (memo_.process != process || memo_.role != callers || !memo_.times.contains(time)) {
+  if (memo_.process != process || memo_.use != callers || !memo_.times.contains(time)) {
     frames.clear();
     memo_.process = process;
-    memo_.role = callers;
+    memo_.use = callers;
     memo_.times = Range::everything();
   }
   size_t known = 0;

@@ -17,7 +17,7 @@ struct ChainCounts {
 // One thread's way from addresses to sites.
 class SiteFinder {
  public:
-  enum Role : u8 { kRunning, kReturn, kKernelRunning, kKernelReturn };
+  enum Use : u8 { kRunning, kReturn, kKernelRunning, kKernelReturn };
 
   struct alignas(32) Found {
     u64 key = 0;
@@ -25,23 +25,23 @@ class SiteFinder {
     u64 duration = 0;
     u32 site = 0;
     u32 process : 27 = 0;
-    u32 role : 2 = 0;
-    u32 verdict_bits : 3 = 0;
+    u32 use : 2 = 0;
+    u32 class_bits : 3 = 0;
 
     model::AddressClass address_class() const {
-      return static_cast<model::AddressClass>(verdict_bits);
+      return static_cast<model::AddressClass>(class_bits);
     }
   };
 
   // Without a table it gives only the classes of addresses, which is quicker.
   SiteFinder(const Session& session, SiteTable* table);
 
-  const Found& find(model::ProcessId process, u64 address, u64 time, Role role) {
-    Found& found = slot(process, address, role);
+  const Found& find(model::ProcessId process, u64 address, u64 time, Use use) {
+    Found& found = slot(process, address, use);
     const bool is_known = found.key == address && time - found.from_time < found.duration &&
-                          found.process == process && found.role == role;
+                          found.process == process && found.use == use;
     if (!is_known) [[unlikely]]
-      found = look_up(process, address, time, role);
+      found = look_up(process, address, time, use);
     return found;
   }
 
@@ -57,7 +57,7 @@ class SiteFinder {
 
   // Appends the sites of a chain in user space, which is not empty. `callers` says what the
   // addresses after the first are.
-  ChainCounts find_chain(model::ProcessId process, Bytes chain, u64 time, Role callers,
+  ChainCounts find_chain(model::ProcessId process, Bytes chain, u64 time, Use callers,
                          std::vector<u32>& sites);
 
  private:
@@ -70,16 +70,16 @@ class SiteFinder {
     };
 
     model::ProcessId process = 0;
-    Role role = kReturn;
+    Use use = kReturn;
     Range times;
     std::vector<Frame> frames;
   };
 
   // Running addresses seldom repeat, and would push out the return addresses, which do.
-  Found& slot(model::ProcessId process, u64 address, Role role) {
-    return cache_[hash_bits(address + process, slot_bits_) | (role & 1U) << slot_bits_];
+  Found& slot(model::ProcessId process, u64 address, Use use) {
+    return cache_[hash_bits(address + process, slot_bits_) | (use & 1U) << slot_bits_];
   }
-  Found look_up(model::ProcessId process, u64 address, u64 time, Role role);
+  Found look_up(model::ProcessId process, u64 address, u64 time, Use use);
   u32 add_user_site(const model::Resolution& resolution, u64 address, bool is_return);
 
   const model::CodeIndex& index_;

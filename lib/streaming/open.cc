@@ -35,20 +35,29 @@ unwind::Statistics unwind_on_arrival(perfdata::Input& input, const session::Opti
   return std::move(unwinder).finish(input.segments);
 }
 
+Opened finish(perfdata::Input input, Passes& passes, const Amend& amend) {
+  if (amend) amend(input.header);
+  return Opened(recording::finish_and_scan(std::move(input), passes));
+}
+
 }  // namespace
 
+Opened open(const std::string& path, Passes& passes, const Amend& amend) {
+  return finish(perfdata::begin_opening(path, passes), passes, amend);
+}
+
 Opened open_to_unwind(const std::string& path, const session::Options& options,
-                      session::StackForm form, Passes& passes) {
+                      session::StackForm form, Passes& passes, const Amend& amend) {
   const perfdata::TakesInOrder in_order = [&](const perfdata::Header& header) {
     return can_unwind_on_arrival(header, options);
   };
   perfdata::Input input = perfdata::begin_opening(path, passes, in_order);
-  if (!is_to_be_read_in_order(input, in_order))
-    return Opened(recording::finish_and_scan(std::move(input), passes));
+  if (!is_to_be_read_in_order(input, in_order)) return finish(std::move(input), passes, amend);
 
   drop_damaged_features(input);
   const perfdata::Decoder recorded(input.header, input.name);
   unwind::Statistics statistics = unwind_on_arrival(input, options, form, passes);
+  if (amend) amend(input.header);
   session::declare_form(form, input);
   Opened opened(std::make_shared<recording::Recording>(std::move(input), passes));
   opened.recorded_events = recorded.layouts();

@@ -42,7 +42,8 @@ std::optional<unwind::StackWalk> StackReplacer::walk(const perfdata::Sample& sam
   if (!backlog_ || !walk.met_undescribed_code || !backlog_->may_describe(process, time))
     return walk;
   // A walk by frame pointers can look sound and yet skip frames, in code that keeps none.
-  const bool must_wait = backlog_->may_bring_unwind_data(process) || walk.is_stuck_outside_files();
+  const bool must_wait = backlog_->may_bring_unwind_data(process) ||
+                         walk.is_stuck_outside_files() || walk.may_lack_caller;
   return must_wait ? std::nullopt : std::optional(walk);
 }
 

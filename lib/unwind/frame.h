@@ -14,6 +14,7 @@ class Frame {
 
   CodeAddress address() const { return address_; }
   u64 sp() const { return sp_; }
+  std::optional<u64> fp() const { return registers_.get(machine_.fp); }
   const dwarf::UserStack& stack() const { return stack_; }
 
   // Quick, because it tracks only the stack pointer, the frame pointer and the return address.

@@ -1,5 +1,7 @@
 #include "unwind/row_sources.h"
 
+#include "runtimes/symbols.h"
+#include "unwind/frameless.h"
 #include "unwind/quick_rule.h"
 #include "unwind/trampoline.h"
 
@@ -65,7 +67,15 @@ FoundRow NativeRows::find(CodeAddress offset, bool in_full) {
   }
   constexpr u64 kStartUpCodeSize = 128;
   const bool is_at_entry = Range::sized(binary->entry_point(), kStartUpCodeSize).contains(*address);
-  return {{}, {is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow}};
+  if (is_at_entry || offset.is_return)
+    return {{}, {is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow}};
+  // V8 has a copy of its builtins in the program. Few are larger than this.
+  constexpr u64 kLookBack = 4 * kPageSize;
+  const u64 start = align_down(offset.ip - std::min(offset.ip, kLookBack), kPageSize);
+  return {{},
+          rule_for_builtin(
+              from_offset(binary->bytes().first(binary->bytes().size() - code.size()), start),
+              machine_)};
 }
 
 RowSources::RowSources(const Machine& machine, const model::CodeIndex& index,
@@ -101,6 +111,13 @@ std::optional<Rule> JitRows::find_quickly(model::FunctionId id, CodeAddress offs
 
 std::optional<Rule> JitRows::guess(model::FunctionId id, u64 size, CodeAddress offset) {
   return trampoline_rule(reader_->read(id).name, size, offset, machine_);
+}
+
+std::optional<Rule> JitRows::as_builtin(model::FunctionId id, CodeAddress offset) {
+  const model::Function function = reader_->read(id);
+  if (offset.is_return || !runtimes::may_hide_its_caller(function.name)) return std::nullopt;
+  return rule_for_builtin(function.code.first(std::min<u64>(offset.ip, function.code.size())),
+                          machine_);
 }
 
 std::optional<dwarf::Row> JitRows::find(model::FunctionId id, CodeAddress offset) {

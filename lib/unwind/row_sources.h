@@ -74,6 +74,8 @@ class JitRows {
   std::optional<dwarf::Row> find(model::FunctionId id, CodeAddress offset);
   // The rule for that row, if it is a plain one.
   std::optional<Rule> find_quickly(model::FunctionId id, CodeAddress offset);
+  // For a builtin of V8 that has no row.
+  std::optional<Rule> as_builtin(model::FunctionId id, CodeAddress offset);
   // For a function of a perf map, if it is one whose shape is known.
   std::optional<Rule> guess(model::FunctionId id, u64 size, CodeAddress offset);
 

@@ -26,6 +26,8 @@ struct Rule {
     kNoRow,
     kNoFile,
     kNoRowAtEntryPoint,
+    kMayBeFrameless,  // See frameless.h. `cfa_offset` is the size of the frame that it may have
+                      // made.
   };
 
   Kind kind = kNoCode;

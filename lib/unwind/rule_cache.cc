@@ -39,6 +39,8 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
   const model::Span* load = resolution.span;
   if (load) {
     if (auto row = jit_rows_.find(load->item, offset_in(*load, address))) return {std::move(row)};
+    if (const auto rule = jit_rows_.as_builtin(load->item, offset_in(*load, address)))
+      return {{}, *rule};
   }
 
   const model::Mapping* mapping = resolution.memory.of_code();
@@ -70,7 +72,8 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
   const Rule::Kind otherwise = found.otherwise.kind;
   const bool is_undescribed = resolution.address_class != model::AddressClass::kFromJitdump &&
                               !found.row &&
-                              (otherwise == Rule::kNoRow || otherwise == Rule::kNoCode);
+                              (otherwise == Rule::kNoRow || otherwise == Rule::kNoCode ||
+                               otherwise == Rule::kMayBeFrameless);
   Entry entry{address, is_undescribed, process, resolution.times, found.otherwise};
   if (resolution.address_class == model::AddressClass::kNative || otherwise == Rule::kNoFile)
     entry.file = resolution.memory.of_code();

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "unwind/frameless.h"
+
 namespace jitinject::unwind {
 namespace {
 
@@ -50,9 +52,28 @@ bool Unwinder::Worker::returns_to_start_up_code(const dwarf::UserStack& stack, u
   return false;
 }
 
+bool Unwinder::Worker::has_jit_caller_on_top(const Frame& frame, const Rule& rule) {
+  const std::optional<u64> word = frame.stack().read(frame.sp());
+  if (!word || !could_be_frameless(rule, frame.stack(), frame.sp(), frame.fp().value_or(0)))
+    return false;
+  const RuleCache::Entry& caller = rules.look_up(process, {*word, true}, time);
+  return caller.rule.kind != Rule::kNoCode && !caller.file;
+}
+
+// Looking up a return address leaves the entry of a running one as it is.
+Frame::Step Unwinder::Worker::leave_running_code(Frame& frame, const RuleCache::Entry& entry) {
+  const bool is_builtin = entry.rule.kind == Rule::kMayBeFrameless;
+  const bool could_be_builtin = is_builtin || (entry.is_undescribed && !entry.file);
+  if (could_be_builtin && has_jit_caller_on_top(frame, entry.rule)) {
+    if (is_builtin) return frame.follow(kFramelessRule);
+    may_lack_caller = true;
+  }
+  return leave(frame, entry);
+}
+
 std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bool in_full) {
   frames.clear();
-  met_undescribed_code = false;
+  met_undescribed_code = may_lack_caller = false;
   // A missing file is the likely cause of whatever goes wrong after it.
   const model::Mapping* missing = nullptr;
   const model::Mapping* last_file = nullptr;
@@ -71,7 +92,7 @@ std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bo
     if (entry.rule.kind == Rule::kNoFile && !missing) missing = entry.file;
     lacks_row = entry.rule.kind == Rule::kNoRow && entry.file && address.is_return;
     last_sp = frame.sp();
-    step = leave(frame, entry);
+    step = address.is_return ? leave(frame, entry) : leave_running_code(frame, entry);
   }
 
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
@@ -101,6 +122,7 @@ StackWalk Unwinder::unwind(const perfdata::Sample& sample, model::ProcessId proc
     walk.ending = worker.walk(leaf, most_frames, false);
     if (!walk.ending) walk.ending = worker.walk(leaf, most_frames, true);
     walk.met_undescribed_code = worker.met_undescribed_code;
+    walk.may_lack_caller = worker.may_lack_caller;
   } else {
     worker.frames = {*ip};
     walk.ending = Ending{Stop::kUnsupported};

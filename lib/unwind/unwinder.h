@@ -36,6 +36,8 @@ class Unwinder {
     // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
     std::optional<Ending> walk(Frame frame, size_t most_frames, bool in_full);
 
+    Frame::Step leave_running_code(Frame& frame, const RuleCache::Entry& entry);
+    bool has_jit_caller_on_top(const Frame& frame, const Rule& rule);
     bool returns_to_start_up_code(const dwarf::UserStack& stack, u64 sp);
 
     const model::Processes& processes;
@@ -43,6 +45,7 @@ class Unwinder {
     model::ProcessId process = 0;
     u64 time = 0;
     bool met_undescribed_code = false;
+    bool may_lack_caller = false;
     std::vector<u64> frames;
   };
 

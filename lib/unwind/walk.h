@@ -29,6 +29,7 @@ struct StackWalk {
   Bytes frames;
   std::optional<Ending> ending;  // Nothing for a sample without user registers.
   bool met_undescribed_code = false;
+  bool may_lack_caller = false;  // That is so if its undescribed leaf turns out to be a builtin.
 
   // Whether the frames end where the copy of the stack did.
   bool was_cut() const { return !frames.empty() && ending && ending->stop == Stop::kStackTooShort; }

@@ -60,9 +60,9 @@ def require_no_faults(browser):
 def test_flame_graph_zooms_and_inverts(lab, page):
     browser = page(given_small(lab))
     assert browser.text("summary") == "10 samples of cpu-clock"
-    assert click_row(browser, 3, 0.1) == "cold: 2 samples, 20.00%, 20.00% in itself"
+    assert click_row(browser, 3, 0.1) == "cold: 2 samples, 20.00%, 20.00% cost"
     assert click_row(browser, 3, 0.9).startswith("cold:")
-    assert click_row(browser, 2, 0.5) == "outer: 8 samples, 80.00%, 0.00% in itself"
+    assert click_row(browser, 2, 0.5) == "outer: 8 samples, 80.00%, 0.00% cost"
     assert click_row(browser, 3, 0.9).startswith("hot: 6 samples")
     browser.click("reset")
     assert click_row(browser, 1, 0.9).startswith("worker: 2 samples")
@@ -94,12 +94,12 @@ def test_flame_graph_colours_follow_the_legend_and_the_theme(lab, page):
     colours = set()
     for scheme in ("light", "dark"):
         browser = page(given_small(lab), scheme=scheme)
-        for kind, row, across in [("jit", 2, 0.5), ("kernel", 3, 0.89), ("other", 1, 0.5)]:
+        for kind, row, across in [("program", 2, 0.5), ("kernel", 3, 0.89), ("other", 1, 0.5)]:
             assert colour_at(browser, row, across) == legend(browser, kind)
-        colours |= {legend(browser, kind) for kind in ("jit", "native", "kernel", "other")}
+        colours |= {legend(browser, kind) for kind in ("program", "kernel", "other")}
     dark = colour_at(browser, 2, 0.5)
     browser.press("t")
-    assert len(colours) == 8 and colour_at(browser, 2, 0.5) in colours - {dark}
+    assert len(colours) == 6 and colour_at(browser, 2, 0.5) in colours - {dark}
 
 
 def test_flame_graph_names_stay_text(lab, page):
@@ -127,7 +127,7 @@ def test_frames_too_narrow_to_draw_leave_no_gap(lab, page):
     recording = jit_process()
     for number in range(5000):
         recording.sample(MS, CODE + number)
-    browser = page(lab.given(recording))
+    browser = page(lab.given(recording), "--charge", "leaf")
     assert click_row(browser, 2, 0.5).endswith(": 5,000 samples, 100.00%, 100.00% in itself")
     browser.press("n")
     assert colour_at(browser, 2, 0.5) != colour_at(browser, 3, 0.5)
@@ -135,7 +135,7 @@ def test_frames_too_narrow_to_draw_leave_no_gap(lab, page):
 
 
 def test_table_sorts_and_follows_the_search(lab, page):
-    browser = page(given_small(lab))
+    browser = page(given_small(lab), "--charge", "leaf")
     assert list(functions(browser).items()) == [
         ("hot", ["7", "70.0%", "80.0%"]),
         ("cold", ["2", "20.0%", "20.0%"]),
@@ -152,14 +152,17 @@ def test_table_sorts_and_follows_the_search(lab, page):
     assert list(functions(browser)) == ["outer", "hot"]
 
 
-def test_table_agrees_with_top_on_a_real_recording(case, page):
+@pytest.mark.parametrize("amount", ["cost", "self"])
+def test_table_agrees_with_top_on_a_real_recording(case, page, amount):
     lab = case("node20-workers")
-    top = lab.top("--no-recorded-paths")["functions"]
+    top = lab.top("--no-recorded-paths", "--sort", amount)["functions"]
     browser = page(lab, "--no-recorded-paths")
+    if amount == "self":
+        browser.press("w")
     cells = "[row.cells[3].title.split('\\n')[0], row.cells[0].textContent]"
     ours = browser.evaluate(f"[...document.getElementById('rows').rows].map((row) => {cells})")
     assert [int(count.replace(",", "")) for _, count in ours[:20]] == [
-        function["self"] for function in top[:20]
+        function[amount] for function in top[:20]
     ]
     assert ours[0][0] == top[0]["name"]
 
@@ -167,6 +170,9 @@ def test_table_agrees_with_top_on_a_real_recording(case, page):
 def test_a_function_shows_its_callers_callees_and_lines(lab, page):
     browser = page(given_small(lab))
     choose(browser, "hot")
+    assert browser.text("place").endswith("app.jsCost 8 samples, total 8 samples")
+    assert listed(browser, "lines") == {"app.js:3": ["4", "50.0%"], "app.js:2": ["4", "50.0%"]}
+    browser.click("whole-stacks")
     assert browser.text("place").endswith("app.jsSelf 7 samples, total 8 samples")
     assert listed(browser, "callers") == {"outer": ["6", "75.0%"], "worker": ["2", "25.0%"]}
     assert listed(browser, "callees") == {"[kernel]": ["1", "12.5%"]}
@@ -194,13 +200,18 @@ def test_recursion_counts_once_and_long_lists_go_on(lab, page):
 def test_threads_and_ranges_select_for_everything(lab, page):
     browser = page(given_small(lab))
     assert browser.text("duration") == "over 9 ms"
-    assert painted_texts(browser, "lanes") == ["jit", "8", str(PID), "worker", "2", str(CHILD)]
+    assert painted_texts(browser, "lanes") == [
+        *("jit", "8", str(PID), "main"),
+        *("worker", "2", str(CHILD), "main"),
+    ]
     assert (
-        lane_colour(browser, 0.001, 20) == legend(browser, "jit") != lane_colour(browser, 0.05, 20)
+        lane_colour(browser, 0.001, 20)
+        == legend(browser, "program")
+        != lane_colour(browser, 0.05, 20)
     )
     browser.click("lanes", 0.05, 40)
     assert browser.text("selection") == "1 thread: 2 samples, 20.0% of all"
-    assert functions(browser)["hot"] == ["1", "50.0%", "100.0%"]
+    assert functions(browser)["hot"] == ["2", "100.0%", "100.0%"]
     assert click_row(browser, 1, 0.1).startswith("worker: 2 samples, 100.00%")
     browser.click("lanes", 0.5, 9, control=True)
     assert browser.text("selection") == "2 threads: 10 samples, 100.0% of all"
@@ -237,10 +248,68 @@ def test_tiers_are_shades_of_one_frame(lab, page, flags):
     assert colour_at(browser, 3, 0.2) == legend(browser, "tier0")
     assert colour_at(browser, 3, 0.5) == legend(browser, "tier3")
     browser.hover("graph", 0.5, 3 * 18 + 9)
-    share = "40 samples, 80.00%, 60.00% in itself"
+    share = "40 samples, 80.00%, 80.00% cost"
     assert tooltip(browser) == ["hot", "/src/a.js:3", share, "Ignition 25.0%", "TurboFan 75.0%"]
     choose(browser, "hot")
-    assert listed(browser, "tiers") == {"TurboFan": ["20", "66.7%"], "Ignition": ["10", "33.3%"]}
+    assert listed(browser, "tiers") == {"TurboFan": ["30", "75.0%"], "Ignition": ["10", "25.0%"]}
+
+
+PLUMBED = {
+    ("Builtin:JSEntry", "JS:~load node:internal/main:1:1", "JS:*main /a.js:1:1", *rest): count
+    for rest, count in {
+        ("Builtin:CallFunction", "JS:*own /a.js:5:1", "Builtin:LoadIC"): 40,
+        ("JS:*parse /a.js:9:1", "Builtin:CEntry", "Builtin:JsonParse", "Builtin:Inner"): 30,
+        ("JS:*keep /a.js:13:1", "Builtin:CEntry", "Builtin:MarkCompact"): 20,
+        ("JS:*pad /node_modules/p/i.js:1:1",): 10,
+    }.items()
+}
+
+
+def test_the_page_opens_on_the_program(lab, page):
+    browser = page(lab, given_stacks(lab, PLUMBED))
+    assert painted_texts(browser, "graph") == [
+        *("all", "jit", "+ [runtime]", "main"),
+        *("keep", "own", "pad", "parse"),
+        *("+ [GC]", "+ Builtin:JsonParse"),
+    ]
+    for kind, row, across in [("tier3", 3, 0.5), ("library", 4, 0.65), ("gc", 5, 0.1)]:
+        assert colour_at(browser, row, across) == legend(browser, kind)
+    costs = {name: row[0] for name, row in functions(browser).items() if row[0] != "0"}
+    assert costs == {"own": "40", "parse": "30", "keep": "20", "main": "10"}
+    browser.press("/", *"Inner")
+    assert browser.text("matched") == "Matched: 30.00%"
+    assert functions(browser) == {"Builtin:Inner": ["0", "0.0%", "30.0%"]}
+
+
+def test_a_click_opens_the_runtimes_frames_and_escape_folds_them(lab, page):
+    browser = page(lab, given_stacks(lab, PLUMBED))
+    folded = painted_texts(browser, "graph")
+    click_row(browser, 5, 0.9)
+    assert painted_texts(browser, "graph")[-4:] == [
+        "+ [GC]",
+        "Builtin:CEntry",
+        "Builtin:JsonParse",
+        "Builtin:Inner",
+    ]
+    click_row(browser, 2, 0.5)
+    assert painted_texts(browser, "graph")[2:5] == ["Builtin:JSEntry", "load", "main"]
+    assert functions(browser)["parse"] == ["30", "30.0%", "30.0%"]
+    browser.press("Escape")
+    assert painted_texts(browser, "graph") == folded
+    browser.press("w")
+    assert "Builtin:LoadIC" in painted_texts(browser, "graph")
+    assert functions(browser)["Builtin:LoadIC"][0] == "40"
+
+
+def test_folded_boxes_have_what_top_charges_for_their_causes(case, page):
+    lab = case("node20-workers")
+    rows = [row for row in lab.top()["functions"] if not row["name"].startswith("[")]
+    browser = page(lab)
+    weigh = """const weigh = (box, name) => box.opener >= 0 && box.entry.name === name ? box.weight
+        : box.branches.numbers.reduce((sum, _, index) => sum + weigh(box.child(index), name), 0);"""
+    for cause, name in (("compiler", "[compiler]"), ("kernel", "[kernel]")):
+        drawn = browser.evaluate(f"{{ {weigh} weigh(viewer.graph.zoomed, '{name}') }}")
+        assert drawn == sum(row["causes"][cause] for row in rows if row["kind"] == "jit") > 0
 
 
 def test_switches_for_the_runtime(lab, page):
@@ -345,9 +414,9 @@ def test_thousands_of_threads_and_very_deep_stacks(lab, page):
         "document.querySelectorAll('.scroller').forEach((each) => each.scrollTop = 1e6)"
     )
     browser.wait_for_paint()
-    assert painted_texts(browser, "lanes")[-1] == "5012999"
+    assert painted_texts(browser, "lanes")[-2] == "5012999"
     browser.click("graph", 0.1, browser.box("graph")["height"] - 9)
-    assert selected(browser) == "deep: 1 sample, 50.00%, 50.00% in itself"
+    assert selected(browser) == "deep: 1 sample, 50.00%, 50.00% cost"
 
 
 def given_waits(lab):
@@ -407,7 +476,7 @@ def test_diff_draws_the_change(lab, page):
     ]
     assert colour_at(browser, 2, 0.2) == legend(browser, "grew")
     assert colour_at(browser, 2, 0.9) == legend(browser, "same")
-    assert click_row(browser, 2, 0.2).startswith("priced: 200 ms → 600 ms (+200.0%), in itself")
+    assert click_row(browser, 2, 0.2).startswith("priced: 200 ms → 600 ms (+200.0%), cost")
     assert listed(browser, "tiers") == {"Ignition": ["0", "600 ms"], "TurboFan": ["200 ms", "0"]}
     browser.press("Escape")
     browser.click("base-widths")

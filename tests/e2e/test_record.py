@@ -80,6 +80,8 @@ print(os.getpid())''',
     )
     done = lab.jitinject("record", "python-with-wasmtime", "w.py")
     assert any("spin" in name for name in lab.leaves())
+    (spin,) = [row for row in lab.top(OUTPUT)["functions"] if "spin" in row["name"] and row["cost"]]
+    assert spin["causes"]["own"] > spin["cost"] / 2
     # The program has asked for that dump itself.
     assert_tidy(lab, done.text.strip(), OUTPUT, "w.py", f"jit-{done.text.strip()}.dump")
 
@@ -184,7 +186,7 @@ def test_a_dry_run_prints_a_command_that_works(lab):
     variables, command = dry_run(lab, "-F", "99", "-a", "node", "-v")
     assert re.fullmatch("--perf-prof .* --no-warnings", variables["NODE_OPTIONS"])
     assert re.fullmatch(
-        r"perf record -k mono --call-graph fp --buildid-mmap -F 99 (-m \d+M )?-a -o perf.data -- node -v",
+        r"perf record -k mono --call-graph dwarf,32768 --buildid-mmap -F 99 (-m \d+M )?-a -o perf.data -- node -v",
         " ".join(command),
     )
     assert "--title='a $b'" in " ".join(shlex.split(text))

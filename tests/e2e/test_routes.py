@@ -100,8 +100,10 @@ def test_rankings_go_by_periods_where_those_differ(lab):
     lab.given(recording, lettered())
     top = on_every_route(lab)
     assert (names(top), top["unit"], top["samples"]) == ({"b": 150, "a": 7}, "events", 10)
-    assert "95.5%  95.5%     150  b" in lab.jitinject("top").text
-    assert re.search(r"95\.54%.* b\n", lab.perf("report", "-i", OUTPUT, "--stdio", "-gnone").text)
+    assert "95.5%  95.5%     150  b" in lab.jitinject("top", "--charge", "leaf").text
+    assert re.search(
+        r"95\.54%.* jitted-", lab.perf("report", "-i", OUTPUT, "--stdio", "-gnone").text
+    )
     for source in ("perf.data", "a.pb.gz"):
         assert lab.folded(source) == {"jit;a": 7, "jit;b": 150}
         assert lab.folded(source, "--weight", "1") == {"jit;a": 7, "jit;b": 3}

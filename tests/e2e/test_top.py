@@ -71,7 +71,7 @@ def test_tiers_are_one_function_and_namesakes_are_not(lab):
     expected = [(6 * (n + 1),) for n in range(len(same))]
     assert rows(lab.top(), "self") == expected
 
-    text = lab.jitinject("top").text.splitlines()[3:]
+    text = lab.jitinject("top", "--charge", "leaf").text.splitlines()[3:]
     assert len({re.sub(r"^(\s*\S+){3}|\s", "", line) for line in text}) == len(same)
     assert sorted((count,) for count in lab.folded("--merge-tiers").values()) == expected
     lab.jitinject()
@@ -218,18 +218,19 @@ def test_exports_and_answers_of_earlier_releases(case):
 
 
 @pytest.mark.parametrize("width", [40, 80, 132])
-def test_text_fits_the_terminal(lab, width):
+@pytest.mark.parametrize(("charge", "other_lines"), [("program", 5), ("leaf", 4)])
+def test_text_fits_the_terminal(lab, width, charge, other_lines):
     symbols = [
         f"JS:{tier}{name * 30} {'/folder' * 30}/w.js:1:1" for name in HOSTILE for tier in "~^*"
     ]
     given_stacks(lab, dict.fromkeys(symbols, 1))
-    text = lab.jitinject("top", env=lab.env | {"COLUMNS": str(width)}).text
+    text = lab.jitinject("top", "--charge", charge, env=lab.env | {"COLUMNS": str(width)}).text
     cells = [
         sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) for line in text.split("\n")
     ]
     assert width - 4 <= max(cells) <= width and "\x1b" not in text
-    assert len(cells) == len(HOSTILE) + 4
-    assert "/folder" * 30 in lab.jitinject("top").text
+    assert len(cells) == len(HOSTILE) + other_lines
+    assert "/folder" * 30 in lab.jitinject("top", "--charge", "leaf").text
 
 
 def test_names_stay_text_in_markdown(lab):

@@ -20,7 +20,7 @@ RUNNABLE, SLEEPING, DEAD = 0x100, 1, 0x20
 
 
 class Switching:
-    """Times are in milliseconds. The second thread is a child process."""
+    """Times are in milliseconds. CHILD is a second thread."""
 
     def __init__(self, event="context-switches", has_records=True):
         kind = (2, 9) if event.startswith("sched") else (1, 3)
@@ -31,7 +31,7 @@ class Switching:
             ("long prev_state", 16, 8, 1),
         ]
         self.made = jit_process(events=events, features={1: tracing_data(fields)})
-        self.made.named("cpu-clock", event).fork(20, CHILD)
+        self.made.named("cpu-clock", event).thread(20, CHILD)
         self.has_records = has_records
 
     def leave(self, time, *stack, state=SLEEPING, pid=PID, to=0):
@@ -248,11 +248,11 @@ def test_a_system_wide_recording_agrees_with_another_decoder(lab, public):
 
 
 def test_a_thread_is_idle_in_all_runs_or_in_none(lab):
-    """The child runs no code of the program, for about a tenth of the main thread's time."""
+    """In a process without JIT code, the second thread runs for about a tenth of the main thread's time."""
 
     def record(name, child_runs):
         made = Switching().resume(1).resume(1, pid=CHILD)
-        made.leave(1 + child_runs, 0x999, pid=CHILD).leave(1001, A).resume(1100)
+        made.leave(1 + child_runs, 0x999, pid=CHILD).leave(1001, 0x998).resume(1100)
         made.resume(1200, pid=CHILD).given_to(lab)
         (lab / "perf.data").rename(lab / name)
         return [thread["idle"] for thread in lab.top(name, "--off-cpu")["threads"]]

@@ -18,10 +18,14 @@ void jitinject::fuzz::try_pprof(Bytes input) {
   pprof::write(profile, names, nowhere);
   page::write_flame_graph(profile, names, nowhere);
   for (const bool by_lines : {false, true}) {
-    const analysis::Top top = analysis::rank(profile, by_lines, analysis::Order::kSelf);
+    const analysis::Top top = analysis::rank(profile, by_lines, analysis::Order::kCost);
     u64 self = 0;
-    for (const analysis::HotSpot& spot : top.spots) self += spot.self.weight;
-    require(self == profile.total.weight);
+    u64 cost = 0;
+    for (const analysis::HotSpot& spot : top.spots) {
+      self += spot.self.weight;
+      cost += spot.cost.weight;
+    }
+    require(self == profile.total.weight && cost == self);
     const analysis::Table table = as_table(top, SIZE_MAX);
     require(!table.as_text(40).empty() && !table.as_markdown().empty() && !as_json(top, 3).empty());
   }

@@ -1,7 +1,7 @@
 """Reads and works the HTML page in a Browser."""
 
 ROW = 18
-LABEL_WIDTH = 220
+LABEL_WIDTH = 300
 
 
 def selected(browser):

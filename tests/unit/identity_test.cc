@@ -9,8 +9,8 @@ namespace {
 // A symbol, the runtime that is known to have written it, and the file of its first line.
 struct Compilation {
   std::string symbol;
-  std::string_view runtime{};
-  std::string first_file{};
+  std::string_view runtime;
+  std::string first_file;
 };
 
 // It has one sample in each compilation.
@@ -46,32 +46,32 @@ TEST_CASE("a symbol is taken apart by the rule of its runtime") {
     std::string name;
     std::string place;
     std::string tier;
-    Cause cause = Cause::kProgram;
+    Role role = Role::kProgram;
   };
   const std::vector<Row> rows{
       {{"JS:*'hot /a/w.js:15:16", "node"}, "hot", "/a/w.js:15", "TurboFan"},
       {{"JS:^get size /my dir/a b.js:3:1", "deno"}, "get size", "/my dir/a b.js:3", "Sparkplug"},
       {{"JS:~ file:///a%20b/w.mjs:4:1", "deno"}, "(anonymous)", "/a b/w.mjs:4", "Ignition"},
       {{"JS:hot-3-liftoff", "node"}, "hot", "", "Liftoff"},
-      {{"Builtin:MathImul", "node"}, "Builtin:MathImul", "", "", Cause::kBuiltin},
+      {{"Builtin:MathImul", "node"}, "Builtin:MathImul", "", "", Role::kRuntime},
       {{"Builtin:InterpreterEntryTrampoline", "node"},
        "Builtin:InterpreterEntryTrampoline",
        "",
        "",
-       Cause::kInterpreter},
+       Role::kInterpreter},
       {{"JSC-FTL: hot#AMTyGP", "bun", "/a/w.js"}, "hot", "/a/w.js", "FTL"},
-      {{"JSC-Thunk: abs", "bun"}, "JSC-Thunk: abs", "", "", Cause::kBuiltin},
+      {{"JSC-Thunk: abs", "bun"}, "JSC-Thunk: abs", "", "", Role::kRuntime},
       {{"int32 [W] W::Hot(int32)[QuickJitted]", ".NET"}, "W::Hot", "W", "QuickJitted"},
       {{"La/W;hot(I[J)I", "the JVM", "a/W.java"}, "a.W.hot", "a/W.java", ""},
       {{"int[] a.W.hot(int, java.lang.String)", "the JVM"}, "a.W.hot", "", ""},
       {{"void a.W.adds two numbers()", "the JVM"}, "a.W.adds two numbers", "", ""},
       {{"void W$$Lambda$7/0x00007f0b4c000a00.run()", "the JVM"}, "W$$Lambda.run", "", ""},
-      {{"Interpreter", "the JVM"}, "Interpreter", "", "", Cause::kInterpreter},
+      {{"Interpreter", "the JVM"}, "Interpreter", "", "", Role::kInterpreter},
       {{"py::A.hot:/a/w.py", "CPython"}, "A.hot", "/a/w.py", ""},
       {{"[JIT] -@@w.rb:4", "Ruby"}, "-@", "w.rb:4", ""},
       {{"[JIT] Object#hot", "Ruby"}, "Object#hot", "", ""},
       {{"TRACE-2$A::hot$6", "PHP"}, "A::hot", "", "trace"},
-      {{"JIT$$undefined_offset", "PHP"}, "JIT$$undefined_offset", "", "", Cause::kBuiltin},
+      {{"JIT$$undefined_offset", "PHP"}, "JIT$$undefined_offset", "", "", Role::kRuntime},
       {{"julia_hot_2_18", "Julia", "./w.jl"}, "hot_2", "w.jl", ""},
       {{"*::_hotFib", "Dart", "/tmp/jit-1-2.cmts"}, "hotFib", "", "optimised"},
       {{"::__cold@17012345", "Dart"}, "_cold", "", "unoptimised"},
@@ -79,7 +79,7 @@ TEST_CASE("a symbol is taken apart by the rule of its runtime") {
       {{"TRACE_3::app.lua:12", "LuaJIT"}, "(trace)", "app.lua:12", "trace"},
       {{"$w:hot/1-CodeInfoPrologue", "Erlang"}, "w:hot/1", "", ""},
   };
-  for (const auto& [code, name, place, tier, cause] : rows) {
+  for (const auto& [code, name, place, tier, role] : rows) {
     // The rules find the runtime by themselves where it is not known.
     for (const std::string_view runtime : {code.runtime, std::string_view()}) {
       CAPTURE(code.symbol, runtime);
@@ -88,7 +88,7 @@ TEST_CASE("a symbol is taken apart by the rule of its runtime") {
       CHECK(function.name == name);
       CHECK(place_of(function) == place);
       CHECK(profile.tiers[profile.code_at(LocationId{0}).tier].name == tier);
-      CHECK(function.cause == cause);
+      CHECK(function.role == role);
     }
   }
 }
@@ -99,10 +99,10 @@ TEST_CASE("no rule of another runtime applies to a known runtime's symbol") {
     CAPTURE(symbol);
     const Profile in_wasm = profile_of({{symbol, "wasmtime"}});
     CHECK(in_wasm.function_at(LocationId{0}).name == symbol);
-    CHECK(in_wasm.function_at(LocationId{0}).cause == Cause::kProgram);
+    CHECK(in_wasm.function_at(LocationId{0}).role == Role::kProgram);
     const Profile in_node = profile_of({{symbol, "node"}});
     CHECK(in_node.function_at(LocationId{0}).name == symbol);
-    CHECK(in_node.function_at(LocationId{0}).cause == Cause::kBuiltin);
+    CHECK(in_node.function_at(LocationId{0}).role == Role::kRuntime);
   }
 }
 

@@ -161,7 +161,8 @@ TEST_CASE("a tally's sums saturate") {
   add_one(tally, 9, huge, 3);
   add_one(tally, 9, huge, 4);
   const Rows expected{{{9}, 2, UINT64_MAX, UINT64_MAX}};
-  CHECK((rows_of(std::move(tally).in_order().stacks) == expected));
+  const Rows rows = rows_of(std::move(tally).in_order().stacks);
+  CHECK((rows == expected));
 }
 
 TEST_CASE("threads that bring the same values at once get the same numbers") {

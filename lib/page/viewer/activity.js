@@ -1,17 +1,14 @@
-// What each thread did over time, by kind of code.
-import { fullTree } from "./call_tree.js";
+// What each thread did over time, by cause.
 import { inChunks } from "./chunks.js";
-import { profile, ROLES, frames, stacks, cells, binCount } from "./profile.js";
+import { profile, CAUSES, ROLES, frames, stacks, cells, binCount } from "./profile.js";
 import { remembered } from "./view.js";
 
-// The roles that a stack's time can have: that of its wait, or else of its innermost code.
-export const KINDS = ROLES.filter(({ isGroup, isMark, isWait }) => isWait || !(isGroup || isMark));
+// The roles that a stack's time can have: that of its wait, or else of its cause.
+export const KINDS = [...CAUSES, ...ROLES.filter(({ isWait }) => isWait)];
 
 function kindOf(stack) {
-  const end = fullTree.ends[stack];
-  const roleAt = (node) => frames[fullTree.frames[node]].role;
-  const role = roleAt(end).isWait ? roleAt(end) : roleAt(fullTree.codes[stack]);
-  return KINDS.indexOf(role.isGroup ? ROLES.find(({ id }) => id === "unknown") : role);
+  const { role } = frames[stacks.nodeFrames[stacks.ends[stack]]];
+  return role.isWait ? KINDS.indexOf(role) : stacks.causes[stack];
 }
 
 const stackKinds = new Uint8Array(stacks.count);

@@ -18,10 +18,18 @@ class Box {
     this.firstMember = parent ? parent.branches.firstMembers[index] : branching.rootMember;
     // These come from its members, which it may lose when it branches.
     this.tierSums = this.sumsByTier();
+    this.opener = this.findOpener();
     this.unshownSum = branching.unshown === branching.widths ? 0 : this.sumIn(branching.unshown);
     this.knownBranches = null;
     this.knownChildren = null;
     this.look = null; // for the painter
+  }
+
+  // If it stands for folded frames, the frame that they are under, and else NONE.
+  findOpener() {
+    const { branching, parent, firstMember } = this;
+    const { openers } = branching.tree;
+    return openers && parent ? openers[branching.nodeOf(firstMember)] : NONE;
   }
 
   sumsByTier() {

@@ -56,13 +56,13 @@ function lineRow(key, cells) {
   return make("tr", "", ...cells, Object.assign(make("td", "", fileName(title)), { title }));
 }
 
-// Each splits the `whole`, which is the function's self time or its total.
+// Each splits the `whole`, which is the function's cost or self time, or its total.
 const LISTS = [
-  { id: "tiers", title: "Tiers, by self time", whole: "self", rowOf: tierRow },
+  { id: "tiers", title: "Tiers", whole: "self", rowOf: tierRow, namesWhole: true },
   { id: "callers", title: "Callers", whole: "total", rowOf: callRow },
   { id: "callees", title: "Callees", whole: "total", rowOf: callRow },
-  { id: "lines", title: "Lines, by self time", whole: "self", rowOf: lineRow },
-  { id: "total-lines", title: "Lines, by total", whole: "total", rowOf: lineRow },
+  { id: "lines", title: "Lines", whole: "self", rowOf: lineRow, namesWhole: true },
+  { id: "total-lines", title: "Lines", whole: "total", rowOf: lineRow, namesWhole: true },
 ];
 
 const nodesAround = remembered((named, number) => named.nodesAround(number));
@@ -79,22 +79,30 @@ export function splitsOf(named, weighing, number) {
   };
 }
 
-const fillDetails = remembered((named, weighings, number) => {
+const fillDetails = remembered((named, isFolded, weighings, number) => {
   const { name, detail, place } = named.naming.entries[number];
-  const [{ self, total }] = shown.tallies;
+  const [{ self, total }] = named === shown.named ? shown.tallies : [named.tally(weighings[0])];
   const wholes = { self: self[number], total: total[number] };
+  const own = isFolded ? "Cost" : "Self";
   element("chosen").textContent = name + detail;
   element("place").replaceChildren(
     make("div", "", place),
-    make("div", "", `Self ${amount(wholes.self)}, total ${amount(wholes.total)}`)
+    make("div", "", `${own} ${amount(wholes.self)}, total ${amount(wholes.total)}`)
   );
   const splits = weighings.map((weighing) => splitsOf(named, weighing, number));
-  const lists = LISTS.flatMap((list) =>
-    detailList(list, splits.map((split) => split[list.id]), wholes[list.whole])
-  );
+  const words = { self: isFolded ? "cost" : "self time", total: "total" };
+  const lists = LISTS.flatMap(({ id, title, whole, rowOf, namesWhole }) => {
+    const list = { id, title: namesWhole ? `${title}, by ${words[whole]}` : title, rowOf };
+    return detailList(list, splits.map((split) => split[id]), wholes[whole]);
+  });
   element("lists").replaceChildren(...lists);
 });
 
 export function showDetails() {
-  if (shown.chosenEntry !== NONE) fillDetails(shown.named, shown.weighings, shown.chosenEntry);
+  const { chosenEntry, naming, weighings, tallies } = shown;
+  if (chosenEntry === NONE) return;
+  // A function that is folded away has its callers and callees only in the whole stacks.
+  const isAway = naming.entries[chosenEntry].role.isRuntime && tallies[0].self[chosenEntry] === 0;
+  const named = isAway ? shown.unfolded : shown.named;
+  fillDetails(named, shown.isFolded && !isAway, weighings, chosenEntry);
 }

@@ -52,11 +52,12 @@ function describeChange(after, before) {
 function describeBox(box) {
   const [next, base] = shown.weighings;
   const hasSelf = box.parent && !view.invert && !box.entry.role.isMark;
+  const words = shown.isFolded ? "cost" : "in itself";
   if (isComparison) {
-    const self = hasSelf ? `, in itself ${describeChange(box.selfIn(next), box.selfIn(base))}` : "";
+    const self = hasSelf ? `, ${words} ${describeChange(box.selfIn(next), box.selfIn(base))}` : "";
     return describeChange(box.totalIn(next), box.totalIn(base)) + self;
   }
-  const self = hasSelf ? `, ${percent(box.selfIn(next), next.whole)} in itself` : "";
+  const self = hasSelf ? `, ${percent(box.selfIn(next), next.whole)} ${words}` : "";
   return `${amount(box.weight)}, ${percent(box.weight, next.whole)}${self}`;
 }
 
@@ -67,6 +68,7 @@ function showBoxTooltip(event, box) {
   showTooltip(event, name + detail, [
     place && make("span", "quiet", place),
     describeBox(box),
+    box.opener !== NONE && make("span", "quiet", "A click shows the runtime's frames"),
     verdict && `Verdict on the whole function: ${verdict}`,
     ...tiers.map(([tier, weight]) => {
       return swatch("span", tierColour(tier), `${tier} ${percent(weight, box.weight, 1)}`);
@@ -78,7 +80,7 @@ class Graph {
   constructor() {
     this.surface = new TallCanvas("graph");
     const { canvas, scroller } = this.surface;
-    canvas.addEventListener("click", (event) => this.zoomTo(this.boxAt(event)));
+    canvas.addEventListener("click", (event) => this.activate(this.boxAt(event)));
     canvas.addEventListener("mousemove", (event) => this.hover(event, this.boxAt(event)));
     canvas.addEventListener("mouseleave", (event) => this.hover(event, undefined));
     scroller.addEventListener("scroll", () => this.paint());
@@ -128,6 +130,14 @@ class Graph {
     const { scroller } = this.surface;
     const y = box.depth * ROW;
     scroller.scrollTop = Math.min(y, Math.max(scroller.scrollTop, y + ROW - scroller.clientHeight));
+  }
+
+  // A box of folded frames opens, and any other is zoomed to.
+  activate(box) {
+    if (!box || box.opener === NONE) return this.zoomTo(box);
+    hideTooltip();
+    const zoomed = this.zoomed.isWithin(box) ? box.parent : this.zoomed;
+    change({ opened: [...view.opened, box.opener], zoom: zoomed.path });
   }
 
   zoomTo(box) {

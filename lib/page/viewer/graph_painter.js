@@ -1,7 +1,7 @@
 // Paints one row of the flame graph.
 import { labelFor } from "./labels.js";
 import { palette, tierColour, verdictColour, byTier } from "./palette.js";
-import { isComparison } from "./profile.js";
+import { NONE, isComparison } from "./profile.js";
 import { shown } from "./selection.js";
 
 export const ROW = 18;
@@ -13,7 +13,8 @@ export const shadesOf = (box) => box.tiers.sort(([a], [b]) => byTier(a, b));
 // them; and a sign before its name.
 function lookOfCode(box) {
   const { role } = box.entry;
-  if (role.id !== "jit") return { parts: [[role.colour, 1]] };
+  if (box.opener !== NONE) return { parts: [[role.colour, 1]], sign: "+ " };
+  if (role.id !== "program") return { parts: [[role.colour, 1]] };
   return { parts: shadesOf(box).map(([tier, weight]) => [tierColour(tier), weight / box.weight]) };
 }
 
@@ -27,7 +28,8 @@ function lookOfChange(box) {
   if (colour === "shrank" && growth < 0) return { parts: [[colour, 1]], sign: "\u25bc " };
   const [after, before] = [box.totalIn(next), box.totalIn(base)];
   const strength = (STRONGEST_TINT * Math.abs(after - before)) / Math.max(after, before);
-  return { parts: [["same", 1]], tint: [after > before ? "grew" : "shrank", strength] };
+  const tint = [after > before ? "grew" : "shrank", strength];
+  return { parts: [["same", 1]], tint, sign: box.opener === NONE ? "" : "+ " };
 }
 
 function fillBox(context, { parts, tint }, x, y, width) {

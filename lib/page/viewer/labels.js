@@ -30,7 +30,7 @@ function formsOf(entry) {
   const { name, ownName, role } = entry;
   if (role.isGroup || role.isMark || ownName.length > LONGEST_PARSED) return [name, ownName];
   if (!entry.forms) {
-    const separators = role.id === "jit" ? ":." : ":";
+    const separators = entry.isJit ? ":." : ":";
     const scoped = withFewerScopes(withoutTemplateArguments(ownName), separators);
     // Only its place tells one of these from the next.
     const placed = name === "(anonymous)" ? [`${name} ${fileName(entry.place)}`] : [];

@@ -9,7 +9,7 @@ import { showTooltip, hideTooltip } from "./tooltip.js";
 import { view, change, remembered } from "./view.js";
 
 const LANE = profile.lanes.length > 2 ? 22 : 34;
-const LABEL_WIDTH = 220;
+const LABEL_WIDTH = 300;
 const NARROWEST_COLUMN = 3;
 const SHORTEST_DRAG = 4;
 const DRAG_HINT = ", dragging selects a range";
@@ -133,6 +133,8 @@ class Lanes {
     context.fillText(quantity(weight), LABEL_WIDTH - 8, baseline, 52);
     context.fillStyle = palette.quiet;
     context.fillText(profile.lanes[lane].tid, LABEL_WIDTH - 66, baseline, 48);
+    context.textAlign = "left";
+    context.fillText(profile.lanes[lane].purpose, 109, baseline, 74);
   }
 
   // Fades what is not selected.

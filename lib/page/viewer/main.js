@@ -5,7 +5,7 @@ import { graph } from "./graph.js";
 import { showHeading, showSelection } from "./heading.js";
 import { lanes } from "./lanes.js";
 import { isDark, setDark, showLegend } from "./palette.js";
-import { NONE, isComparison } from "./profile.js";
+import { NONE, profile, isComparison } from "./profile.js";
 import { shown } from "./selection.js";
 import { functionTable } from "./table.js";
 import { view, change, watchView } from "./view.js";
@@ -13,6 +13,7 @@ import { warmUp } from "./warm_up.js";
 
 const SWITCHES = [
   { id: "invert", key: "i", setting: "invert", isOffered: true },
+  { id: "whole-stacks", key: "w", setting: "wholeStacks", isOffered: !profile.chargesLeaves },
   { id: "hide-runtime", key: "h", setting: "hideRuntime", isOffered: true },
   { id: "symbols", key: "n", setting: "symbols", isOffered: !isComparison },
   { id: "base-widths", key: "b", setting: "baseWidths", isOffered: isComparison, keepsZoom: true },
@@ -27,7 +28,7 @@ function renderPage() {
   graph.render();
   functionTable.render();
   showDetails();
-  element("reset").disabled = !graph.zoomed.parent;
+  element("reset").disabled = !graph.zoomed.parent && view.opened.length === 0;
 }
 
 function flip({ setting, isOffered, keepsZoom }) {
@@ -39,7 +40,12 @@ function showTheme(dark) {
   renderPage();
 }
 
-const resetZoom = () => graph.zoomTo(shown.root);
+function resetZoom() {
+  if (view.opened.length > 0) change({ opened: [] });
+  graph.zoomTo(shown.root);
+}
+
+const canReset = () => graph.zoomed.parent || graph.cursor.parent || view.opened.length > 0;
 const selectAll = () => change({ range: [], threads: [] });
 const switchTheme = () => showTheme(!isDark());
 
@@ -48,8 +54,8 @@ const KEYS = new Map([
   ["ArrowDown", () => graph.moveTo(graph.cursor.heaviestChild)],
   ["ArrowLeft", () => graph.moveTo(graph.cursor.sibling(-1))],
   ["ArrowRight", () => graph.moveTo(graph.cursor.sibling(1))],
-  ["Enter", () => graph.zoomTo(graph.cursor)],
-  ["Escape", () => (graph.zoomed.parent || graph.cursor.parent ? resetZoom() : selectAll())],
+  ["Enter", () => graph.activate(graph.cursor)],
+  ["Escape", () => (canReset() ? resetZoom() : selectAll())],
   ["/", () => element("search").focus()],
   ["t", switchTheme],
   ...SWITCHES.map((each) => [each.key, () => flip(each)]),

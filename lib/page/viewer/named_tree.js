@@ -1,7 +1,9 @@
 // A call tree as one naming reads it, and the times of that naming's entries.
-import { fullTree, treeWithoutRuntime } from "./call_tree.js";
+import { wholeTree } from "./call_tree.js";
 import { inChunks } from "./chunks.js";
-import { NONE, functionNaming, symbolNaming } from "./profile.js";
+import { foldedTree, treeWithoutRuntime } from "./folding.js";
+import { NONE, profile, functionNaming, symbolNaming } from "./profile.js";
+import { remembered } from "./view.js";
 
 function addSelfTimes(first, limit, { entries, tree: { codes } }, { weights }, sums) {
   for (let stack = first; stack < limit; stack++) {
@@ -57,20 +59,21 @@ class NamedTree {
     return weighing.meansOf(sums);
   }
 
-  tally(weighing) {
-    return { self: this.selfTimes(weighing), total: this.totalTimes(weighing) };
+  // `whole` has the frames that this tree has folded away, so it gives their totals.
+  tally(weighing, whole = this) {
+    const self = this.selfTimes(weighing);
+    const total = whole.totalTimes(weighing).map((sum, entry) => Math.max(sum, self[entry]));
+    return { self, total };
   }
 
-  // Of the stacks that have any entry which is flagged.
-  sumThroughAny(weighing, flags) {
+  // Flags the stacks that have any entry which is flagged.
+  flagStacksThrough(entryFlags, stackFlags) {
     const { entries, tree } = this;
-    let sum = 0;
     for (let node = 1; node < entries.length; node++) {
-      if (flags[entries[node]] === 0) continue;
-      sum += weighing.sumThrough(tree, node);
+      if (entryFlags[entries[node]] === 0) continue;
+      stackFlags.fill(1, tree.firstStacks[node], tree.stackLimits[node]);
       node = tree.limits[node] - 1;
     }
-    return sum;
   }
 
   // The nodes of one entry, the caller of each, and those that they call, in order.
@@ -116,9 +119,21 @@ class NamedTree {
   }
 }
 
+const byEachNaming = (tree) =>
+  [functionNaming, symbolNaming].map((naming) => new NamedTree(tree, naming));
+
 // No selection changes these, so they are made as the page loads, and a switch only picks one.
-const namedTrees = [fullTree, treeWithoutRuntime()].map((tree) =>
-  [functionNaming, symbolNaming].map((naming) => new NamedTree(tree, naming))
-);
-export const namedTree = ({ hideRuntime, symbols }) =>
-  namedTrees[Number(hideRuntime)][Number(symbols)];
+const whole = byEachNaming(wholeTree);
+const withoutRuntime = byEachNaming(treeWithoutRuntime());
+const folded = profile.chargesLeaves ? whole : byEachNaming(foldedTree([]));
+const partlyFolded = remembered((opened) => byEachNaming(foldedTree(opened)));
+
+export const isFolded = ({ hideRuntime, wholeStacks }) =>
+  !(profile.chargesLeaves || hideRuntime || wholeStacks);
+
+export function namedTree(view) {
+  const { hideRuntime, symbols = false, opened = [] } = view;
+  let trees = hideRuntime ? withoutRuntime : whole;
+  if (isFolded(view)) trees = opened.length > 0 ? partlyFolded(opened) : folded;
+  return trees[Number(symbols)];
+}

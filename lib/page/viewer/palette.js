@@ -1,6 +1,7 @@
 // The colours, which style.css defines, and their legend.
 import { element, make } from "./elements.js";
-import { profile, isComparison, ROLES, frames, tierNaming } from "./profile.js";
+import { CAUSES, ROLES, RUNTIME_FRAME } from "./profile.js";
+import { profile, isComparison, frames, stacks, tierNaming } from "./profile.js";
 
 export const palette = {};
 const OTHER_COLOURS = ["tier0", "tier1", "tier3", "match", "grew", "shrank", "same"];
@@ -17,8 +18,8 @@ export function setDark(dark) {
 }
 
 // The more a tier optimises, the stronger its shade. These are by Tier::Rank.
-const SHADES = ["tier0", "tier1", "jit", "tier3"];
-const PLAIN_SHADE = 2;
+const SHADES = ["tier0", "tier0", "tier1", "program", "tier3"];
+const PLAIN_SHADE = 3;
 const shades = new Map(profile.tables.tierRanks);
 const shadeOf = (tier) => (shades.has(tier) ? shades.get(tier) : PLAIN_SHADE);
 export const tierColour = (tier) => SHADES[shadeOf(tier)];
@@ -37,15 +38,17 @@ export function swatch(tag, colour, ...children) {
 }
 
 function legendOfCode() {
-  const present = new Set(frames.map(({ role }) => role));
+  // The page's own frames come last, and stand for causes that may not occur.
+  const present = new Set(frames.slice(0, RUNTIME_FRAME).map(({ role }) => role));
+  for (const cause of new Set(stacks.causes)) present.add(CAUSES[cause]);
   const roles = ROLES.filter((role) => present.has(role));
   const tiers = [...tierNaming.entries].sort(byTier).map((tier) => [tierColour(tier), tier]);
   return [...tiers, ...new Map(roles.map(({ colour, title }) => [colour, title]))];
 }
 
 const LEGEND_OF_CHANGE = [
-  ["grew", "\u25b2 Own time grew beyond noise"],
-  ["shrank", "\u25bc Own time shrank beyond noise"],
+  ["grew", "\u25b2 Cost grew beyond noise"],
+  ["shrank", "\u25bc Cost shrank beyond noise"],
   ["same", "No change. Pale tints: the total changed, perhaps by chance"],
 ];
 

@@ -5,12 +5,19 @@ export const profile = JSON.parse(element("profile").textContent);
 export const isComparison = profile.baseRuns > 0;
 export const NONE = -1;
 
-// A role decides a frame's colour, and whether it is hidden with the runtime's. page_data.cc gives
-// each function one of these ids. A group comes before the code of a stack, and a mark after it.
+// A role decides a frame's colour, and whether it is folded away with the runtime's. page_data.cc
+// gives each function one of these ids. A group comes before the code of a stack, and a mark
+// after it.
 export const ROLES = [
-  { id: "jit", title: "JIT", colour: "jit" },
-  { id: "stub", title: "Runtime's stub", colour: "stub", isRuntime: true },
-  { id: "native", title: "Native", colour: "native", isRuntime: true },
+  { id: "program", title: "Program", colour: "program" },
+  { id: "library", title: "Library", colour: "library" },
+  { id: "module", title: "Library", colour: "library", isRuntime: true },
+  { id: "system", title: "Library", colour: "library", isRuntime: true },
+  { id: "runtime", title: "Runtime", colour: "runtime", isRuntime: true },
+  { id: "operation", title: "Runtime", colour: "runtime", isRuntime: true },
+  { id: "glue", title: "Runtime", colour: "runtime", isRuntime: true },
+  { id: "gc", title: "GC", colour: "gc", isRuntime: true },
+  { id: "compiler", title: "Compiler", colour: "compiler", isRuntime: true },
   { id: "kernel", title: "Kernel", colour: "kernel", isRuntime: true },
   { id: "unknown", title: "Other", colour: "other", isRuntime: true },
   { id: "group", title: "Other", colour: "other", isGroup: true },
@@ -19,6 +26,10 @@ export const ROLES = [
   { id: "preempted", title: "Preempted", colour: "preempted", isMark: true, isWait: true },
   { id: "off-cpu", title: "Off CPU", colour: "off-cpu", isMark: true, isWait: true },
 ];
+
+const roleNamed = (name) => ROLES.find(({ id }) => id === name);
+// The role whose colour each profile::Cause has.
+export const CAUSES = ["program", "library", "gc", "compiler", "kernel"].map(roleNamed);
 
 // Returns a function that gives the next number of the text.
 function numbersIn(text) {
@@ -48,23 +59,32 @@ function addFrame(name, roleId) {
   const { tables } = profile;
   const blank = tables.texts.push("") - 1;
   const role = tables.texts.push(roleId) - 1;
-  const function_ = tables.functions.push([name, blank, blank, 0, role, blank, Infinity]) - 1;
+  const function_ = tables.functions.push([name, blank, blank, 0, role, blank, 0]) - 1;
   const symbol = tables.symbols.push([function_, "", blank]) - 1;
   return frameRows.push([symbol, blank, 0]) - 1;
 }
 export const ROOT_FRAME = addFrame("all", "group");
-export const RUNTIME_FRAME = addFrame("[runtime]", "native");
+// These stand for frames that are folded away.
+export const RUNTIME_FRAME = addFrame("[runtime]", "runtime");
+export const GC_FRAME = addFrame("[GC]", "gc");
+export const COMPILER_FRAME = addFrame("[compiler]", "compiler");
+export const KERNEL_FRAME = addFrame("[kernel]", "kernel");
 
 function readFrames({ texts, ...rows }) {
-  const functions = rows.functions.map(([name, detail, file, line, role, verdict, distance]) => ({
+  const functions = rows.functions.map(([name, detail, file, line, role, verdict, isJit]) => ({
     name,
     ownName: name,
     detail: texts[detail],
     place: line ? `${texts[file]}:${line}` : texts[file],
-    role: ROLES.find(({ id }) => id === texts[role]),
+    role: roleNamed(texts[role]),
     verdict: texts[verdict],
-    distance, // from the program, as Function::distance_from_program() gives it
+    isJit: isJit === 1,
   }));
+  // A tool that is installed as a library is the program, if there is no other.
+  const jitCodeOf = (id) => functions.filter(({ isJit, role }) => isJit && role.id === id);
+  if (jitCodeOf("program").length === 0) {
+    for (const each of jitCodeOf("library")) each.role = roleNamed("program");
+  }
   const symbols = rows.symbols.map(([number, text]) =>
     text ? { ...functions[number], name: text, detail: "" } : functions[number]
   );
@@ -95,15 +115,22 @@ export const tierNaming = namingBy("tier");
 export const sourceLines = namingBy("place");
 
 // Each stack ends at a node of a tree, whose nodes are numbered depth first from the root at 0.
+// It is charged to its frame in `rows`, or without one to the node `steps` above its code's end.
 function readStacks(count, { text, count: nodeCount }) {
   const next = numbersIn(text);
   const [lanes, ends] = [new Int32Array(count), new Int32Array(count)];
   const weights = new Float64Array(count);
+  const causes = new Uint8Array(count);
+  const [rows, steps] = [new Int32Array(count).fill(NONE), new Int32Array(count)];
   const parents = new Int32Array(1 + nodeCount).fill(NONE, 0, 1);
   const nodeFrames = new Int32Array(1 + nodeCount).fill(ROOT_FRAME, 0, 1);
   const path = [0];
   for (let stack = 0, node = 1; stack < count; stack++) {
     lanes[stack] = next();
+    const charge = next();
+    const target = Math.floor(charge / CAUSES.length);
+    causes[stack] = charge % CAUSES.length;
+    (target & 1 ? rows : steps)[stack] = target >> 1;
     weights[stack] = next();
     let depth = next();
     for (let more = next(); more > 0; more--) {
@@ -113,7 +140,7 @@ function readStacks(count, { text, count: nodeCount }) {
     }
     ends[stack] = path[depth];
   }
-  return { count, lanes, weights, ends, parents, nodeFrames };
+  return { count, lanes, causes, rows, steps, weights, ends, parents, nodeFrames };
 }
 export const stacks = readStacks(profile.stackCount, profile.nodes);
 

@@ -1,7 +1,7 @@
 // The numbers that follow from the view. Each is worked out again only when it must be.
 import { rootBox } from "./boxes.js";
 import { inChunks } from "./chunks.js";
-import { namedTree } from "./named_tree.js";
+import { namedTree, isFolded } from "./named_tree.js";
 import { NONE, profile, isComparison, stacks } from "./profile.js";
 import { weightsBetween } from "./time_slices.js";
 import { view, remembered } from "./view.js";
@@ -51,22 +51,39 @@ const matchesOf = remembered((naming, text) => {
   if (!text) return null;
   const [pattern, lowerCase] = [asPattern(text), text.toLowerCase()];
   const isMatch = (name) => name.toLowerCase().includes(lowerCase) || pattern.test(name);
-  const isInSource = ({ role, place }) => role.id === "jit" && place !== "" && isMatch(place);
+  const isInSource = ({ isJit, place }) => isJit && place !== "" && isMatch(place);
   const { entries } = naming;
   const matches = new Uint8Array(entries.length);
   entries.forEach((entry, number) => (matches[number] = isMatch(entry.name) || isInSource(entry)));
   return matches;
 });
 
-const matchedWeightOf = remembered(
-  (named, weighing, matches) => named.sumThroughAny(weighing, matches) / weighing.runs
+// A row such as [GC threads] is only in the folded stacks.
+const matchedWeightOf = remembered((named, unfolded, weighing, matches) => {
+  const isMatched = new Uint8Array(stacks.count);
+  for (const each of new Set([named, unfolded])) each.flagStacksThrough(matches, isMatched);
+  const { weights, runs } = weighing;
+  return isMatched.reduce((sum, flag, stack) => sum + flag * weights[stack], 0) / runs;
+});
+const talliesOf = remembered((named, unfolded, weighings) =>
+  weighings.map((each) => named.tally(each, unfolded))
 );
-const talliesOf = remembered((named, weighings) => weighings.map((each) => named.tally(each)));
 const rootOf = remembered(rootBox);
 
 export const shown = {
   get named() {
     return namedTree(view);
+  },
+  get isFolded() {
+    return isFolded(view);
+  },
+  // The same stacks with the frames that are folded away, which still have totals and can be found.
+  get unfolded() {
+    return namedTree({ ...view, wholeStacks: true });
+  },
+  // What a function's own part of the time is called.
+  get ownTitle() {
+    return this.isFolded ? "Cost" : "Self";
   },
   get naming() {
     return this.named.naming;
@@ -80,7 +97,7 @@ export const shown = {
   },
   // For each weighing, the times of the naming's entries.
   get tallies() {
-    return talliesOf(this.named, this.weighings);
+    return talliesOf(this.named, this.unfolded, this.weighings);
   },
   get root() {
     return rootOf(this.named, this.weighings, this.widths, view.invert);
@@ -90,13 +107,13 @@ export const shown = {
     return matchesOf(this.naming, view.search);
   },
   get matchedWeight() {
-    return matchedWeightOf(this.named, this.widths, this.matches);
+    return matchedWeightOf(this.named, this.unfolded, this.widths, this.matches);
   },
   get chosenEntry() {
     return view.chosen === NONE ? NONE : this.naming.of[view.chosen];
   },
-  // A verdict is on a function's own code, and so says nothing once it has the runtime's time too.
+  // A verdict is on a function's cost, and so says nothing in a view that shows other amounts.
   verdictOn(entry) {
-    return view.hideRuntime ? "" : entry.verdict;
+    return view.hideRuntime || view.wholeStacks ? "" : entry.verdict;
   },
 };

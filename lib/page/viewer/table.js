@@ -23,7 +23,7 @@ export function nameCell(entry) {
   const ROOM = 32;
   const { name, ownName, detail, place, role } = entry;
   const colour = isComparison ? verdictColour(shown.verdictOn(entry)) : role.colour;
-  const label = role.id === "native" && name === ownName ? shortName(entry, ROOM) : name;
+  const label = !entry.isJit && name === ownName ? shortName(entry, ROOM) : name;
   const cell = swatch("td", colour, label, make("span", "quiet", fileName(place)));
   cell.title = `${name}${detail}\n${place}`.trim();
   return cell;
@@ -42,8 +42,8 @@ export function functionRow(number, cells) {
   return row;
 }
 
-// A column gives a value from an entry's number and the tallies, a cell for that, and its size.
-// The largest come first.
+// A column gives its title from the word for a function's own time, a value from an entry's number
+// and the tallies, a cell for that, and its size. The largest come first.
 const selfOf = (number, tallies) => tallies[0].self[number];
 const totalOf = (number, tallies) => tallies[0].total[number];
 const growthOf = (field) => (number, [next, base]) => next[field][number] - base[field][number];
@@ -58,22 +58,22 @@ const gravityOf = (verdict) => VERDICTS.indexOf(verdict);
 
 const NAME_COLUMN = {
   id: "name",
-  title: "Function",
+  title: () => "Function",
   value: (number) => number,
   cell: (number) => nameCell(entryOf(number)),
   size: (number) => earlinessOf.get(shown.naming)[number],
 };
 const PROFILE_COLUMNS = [
-  { id: "self", title: "Self", value: selfOf, cell: quantityCell },
-  { id: "share", title: "Self %", value: selfOf, cell: asShare },
-  { id: "total", title: "Total %", value: totalOf, cell: asShare },
+  { id: "self", title: (own) => own, value: selfOf, cell: quantityCell },
+  { id: "share", title: (own) => `${own} %`, value: selfOf, cell: asShare },
+  { id: "total", title: () => "Total %", value: totalOf, cell: asShare },
   NAME_COLUMN,
 ];
 const COMPARISON_COLUMNS = [
-  { id: "change", title: "Self \u0394", value: growthOf("self"), cell: asGrowth },
-  { id: "self", title: "New self", value: selfOf, cell: quantityCell },
-  { id: "total", title: "Total \u0394", value: growthOf("total"), cell: asGrowth },
-  { id: "verdict", title: "Verdict", value: verdictOf, cell: asVerdict, size: gravityOf },
+  { id: "change", title: (own) => `${own} \u0394`, value: growthOf("self"), cell: asGrowth },
+  { id: "self", title: (own) => `New ${own.toLowerCase()}`, value: selfOf, cell: quantityCell },
+  { id: "total", title: () => "Total \u0394", value: growthOf("total"), cell: asGrowth },
+  { id: "verdict", title: () => "Verdict", value: verdictOf, cell: asVerdict, size: gravityOf },
   NAME_COLUMN,
 ];
 const COLUMNS = isComparison ? COMPARISON_COLUMNS : PROFILE_COLUMNS;
@@ -107,7 +107,7 @@ class FunctionTable {
     this.scroller = element("table-scroller");
     this.scroller.addEventListener("scroll", () => this.fill());
     this.headings = COLUMNS.map((column) => {
-      const button = make("button", "", column.title);
+      const button = make("button");
       button.id = `sort-${column.id}`;
       button.addEventListener("click", () => {
         change({ sort: column.id, reverse: column === sortColumn() && !view.reverse });
@@ -121,6 +121,7 @@ class FunctionTable {
     const sorted = sortColumn();
     const order = (sorted === NAME_COLUMN) === view.reverse ? "descending" : "ascending";
     COLUMNS.forEach((column, index) => {
+      this.headings[index].firstChild.textContent = column.title(shown.ownTitle);
       this.headings[index].setAttribute("aria-sort", column === sorted ? order : "none");
     });
     const listed = listedEntries(shown.tallies, shown.matches, sorted, view.reverse);

@@ -15,6 +15,8 @@ const SETTINGS = {
   threads: (text) => [...new Set(numbersBelow(isComparison ? 0 : profile.lanes.length, text))],
   invert: (text) => text === "1",
   hideRuntime: (text) => text === "1",
+  wholeStacks: (text) => text === "1" && !profile.chargesLeaves,
+  opened: (text) => numbersBelow(frames.length, text), // the frames under which runs are not folded
   symbols: (text) => text === "1" && !isComparison,
   baseWidths: (text) => text === "1" && isComparison,
   search: (text) => text,

@@ -13,7 +13,7 @@ import { Weighing } from "./weighing.js";
 const rehearsed = [];
 
 export function warmUp() {
-  const named = namedTree({ hideRuntime: false, symbols: false });
+  const named = namedTree({});
   const weights = weightsInLanes(weightsBetween(binCount >> 2, binCount), () => true);
   const weighing = new Weighing(weights, 1);
   const { self } = named.tally(weighing);

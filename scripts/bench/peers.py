@@ -1,0 +1,120 @@
+"""Compares the first ten functions of `top` with those of the runtimes' own profilers."""
+
+import argparse
+import json
+import re
+import shutil
+import zipfile
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+from measure import JITINJECT, print_heading, print_row, shell
+
+FIRST = 10
+JAVA_MODULE = "jdk.compiler"
+JAVA_LIBRARIES = ("java.", "javax.", "jdk.", "sun.")
+TSC = "node {flags} {tsc} --target es2020 --lib es2020,dom --noEmit {sources}"
+JAVAC = f"javac {{flags}} -nowarn -d classes --patch-module {JAVA_MODULE}={JAVA_MODULE} @sources"
+
+
+def first_of(costs: Counter[str]) -> set[str]:
+    return {name for name, _ in costs.most_common(FIRST)}
+
+
+def of_jitinject(command: str, folder: Path, by_line: bool) -> set[str]:
+    """Rows such as [GC threads] and Interpreter are no functions, and the peers have none."""
+    shell(f"{JITINJECT} record -o out.pb.gz -- {command}", folder)
+    shell(f"{JITINJECT} top out.pb.gz -o top.json", folder)
+    costs: Counter[str] = Counter()
+    for row in json.loads((folder / "top.json").read_text())["functions"]:
+        if row["kind"] == "jit" and row["name"] != "Interpreter":
+            costs[f"{row['name']}:{row['line']}" if by_line else row["name"]] += row["cost"]
+    return first_of(costs)
+
+
+def of_cpu_prof(command: str, folder: Path) -> set[str]:
+    shell(command, folder)
+    costs: Counter[str] = Counter()
+    for node in json.loads((folder / "out.cpuprofile").read_text())["nodes"]:
+        frame = node["callFrame"]
+        if frame["url"]:
+            name = frame["functionName"] or "(anonymous)"
+            costs[f"{name}:{frame['lineNumber'] + 1}"] += node["hitCount"]
+    return first_of(costs)
+
+
+def of_jfr(command: str, folder: Path, left_out: tuple[str, ...] = ()) -> set[str]:
+    """Each sample counts for its innermost method outside the JDK's libraries.
+
+    `left_out` has types of frames, such as Inlined.
+    """
+    shell(f"{command} && jfr print --json --events ExecutionSample out.jfr >jfr.json", folder)
+    costs: Counter[str] = Counter()
+    for event in json.loads((folder / "jfr.json").read_text())["recording"]["events"]:
+        for frame in event["values"]["stackTrace"]["frames"]:
+            owner = re.sub(r"(?<=\$\$Lambda).*", "", frame["method"]["type"]["name"])
+            name = f"{owner.replace('/', '.')}.{frame['method']['name']}"
+            if frame["type"] not in left_out and not name.startswith(JAVA_LIBRARIES):
+                costs[name] += 1
+                break
+    return first_of(costs)
+
+
+def compare(
+    title: str, ours: Callable[[], set[str]], peer: Callable[[], set[str]], runs: int
+) -> None:
+    peers = [peer() for _ in range(runs + 1)]
+    shared = [len(ours() & theirs) for theirs in peers[1:]]
+    alike = [len(a & b) for a, b in pairwise(peers)]
+    print_row(
+        title, *(f"{median(each):g} ({min(each)} to {max(each)})" for each in (shared, alike))
+    )
+
+
+def unpack_java_sources(folder: Path) -> None:
+    home = Path(shutil.which("javac") or "").resolve().parents[1]
+    with zipfile.ZipFile(home / "lib" / "src.zip") as archive:
+        names = [name for name in archive.namelist() if name.startswith(f"{JAVA_MODULE}/com/")]
+        archive.extractall(folder, names)
+    (folder / "sources").write_text("\n".join(name for name in names if name.endswith(".java")))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--runs", type=int, default=5)
+    arguments = parser.parse_args()
+    folder = arguments.folder / "peers"
+    folder.mkdir(exist_ok=True)
+    unpack_java_sources(folder)
+    tsc = Path(shutil.which("tsc") or "").resolve()
+    places = {"tsc": tsc, "sources": tsc.parents[1] / "lib" / "typescript.d.ts"}
+    cpu_prof = "--cpu-prof --cpu-prof-name=out.cpuprofile"
+    jfr = "-J-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#period=1ms,filename=out.jfr"
+
+    print_heading("Program and peer", "Shared with the peer", "The peer with itself")
+    compare(
+        "tsc, `node --cpu-prof`",
+        lambda: of_jitinject(TSC.format(flags="", **places), folder, by_line=True),
+        lambda: of_cpu_prof(TSC.format(flags=cpu_prof, **places), folder),
+        arguments.runs,
+    )
+    compare(
+        "javac, JFR",
+        lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
+        lambda: of_jfr(JAVAC.format(flags=jfr), folder),
+        arguments.runs,
+    )
+    compare(
+        "javac, JFR without its inlined frames",
+        lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
+        lambda: of_jfr(JAVAC.format(flags=jfr), folder, left_out=("Inlined",)),
+        arguments.runs,
+    )
+
+
+if __name__ == "__main__":
+    main()
