@@ -1,6 +1,7 @@
 // Counts and names the stacks of one recording.
 #pragma once
 
+#include "advice/report.h"
 #include "collect/gap_counter.h"
 #include "collect/omissions.h"
 #include "collect/options.h"
