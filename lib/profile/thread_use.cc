@@ -57,7 +57,10 @@ ById<OwnerId, ThreadUse> thread_uses_of(const Profile& profile) {
     in_process[{owner.pid, owner.process}] |= seen[id];
     Thread& thread = by_tid[{{owner.pid, owner.process}, owner.tid}];
     thread.seen |= seen[id];
-    if (!thread.service) thread.service = runtimes::role_of_thread(owner.thread, owner.runtime);
+    // A new thread has its creator's name at first, so a collector's may start as the VM's.
+    if (thread.service.value_or(Role::kRuntime) != Role::kRuntime) continue;
+    if (const std::optional<Role> role = runtimes::role_of_thread(owner.thread, owner.runtime))
+      thread.service = role;
   }
   for (const OwnerId id : profile.owners.ids()) {
     const Owner& owner = profile.owners[id];
