@@ -85,12 +85,15 @@ void add_up(const Profile& profile, const Charger& charger, Thread& thread) {
 // A thread that runs the program's own code matters however little it runs: it may wait for a lock.
 bool is_idle(const Thread& thread, const Charger& charger, u64 busiest) {
   bool is_service = false;
+  bool matters = false;
   for (const OwnerId owner : thread.owners) {
     const ThreadUse& use = charger.thread_of(owner);
-    if (use.is_main || (use.runs_program && !use.service)) return false;
+    matters |= use.is_main || (use.runs_program && !use.service);
     is_service |= use.service.has_value();
   }
-  return is_service || thread.running_time < busiest / 10;
+  // A launcher, such as java's first thread, was an ordinary main thread until its exec.
+  if (is_service && thread.tid == thread.pid) return true;
+  return !matters && (is_service || thread.running_time < busiest / 10);
 }
 
 }  // namespace
