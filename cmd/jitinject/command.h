@@ -13,6 +13,7 @@ enum ExitCode : u8 {
   kFailure = 1,
   kUsage = 2,
   kGateFailed = 3,
+  kCannotTell = 4,
   kCannotRun = 126,
   kNotFound = 127
 };

@@ -1,4 +1,5 @@
 #include "collect/runs.h"
+#include "io/paths.h"
 #include "page/diff_page.h"
 #include "profile_flags.h"
 #include "table_flags.h"
@@ -17,8 +18,11 @@ class DiffCommand final : public Command {
         ->expected(1, -1)
         ->allow_extra_args();
     add_value("--fail-above", "PERCENT",
-              "Exit with 3 if a function's cost grew by more than this share of the base's total.",
-              [this](Text value) { gate_ = parse_percent(value); });
+              "Exit with 3 if a function or the total grew by more than this share of the base's "
+              "total, and with 4 if the runs cannot tell.",
+              [this](Text value) { terms_.gate = parse_percent(value); });
+    add_flag("--relative", terms_.is_relative,
+             "Judge shares only, for a base from another machine.");
     table_flags_.add_to(*this);
     flags_.add_charge_flags(*this);
     flags_.add_selection_flags(*this);
@@ -43,6 +47,7 @@ class DiffCommand final : public Command {
   }
 
   ExitCode run(Passes& passes) override {
+    require_sides_apart();
     io::Outputs outputs;
     flags_.report_flags.add_report(outputs);
     io::Output& output = table_flags_.add_output(outputs);
@@ -52,7 +57,7 @@ class DiffCommand final : public Command {
     profile::Description all;
     std::vector<analysis::Run> runs = read_runs(inputs, all, passes);
     passes.begin("compare");
-    const analysis::Comparison comparison = analysis::compare(runs, base_runs, gate_);
+    const analysis::Comparison comparison = analysis::compare(runs, base_runs, terms_);
     passes.begin("write");
     if (table_flags_.wants_page()) {
       std::move(page_).write(runs, comparison, output.file());
@@ -64,7 +69,7 @@ class DiffCommand final : public Command {
     outputs.publish();
 
     warn_about(all);
-    const bool fails = gate_ && comparison.has_regression();
+    const bool fails = terms_.gate && comparison.has_regression();
     if (!is_seen) {
       for (const analysis::Sentence& doubt : doubts_about(comparison)) warn(doubt.as_text());
     }
@@ -73,10 +78,26 @@ class DiffCommand final : public Command {
         say("--fail-above: " + sentence.as_text());
     }
     const ExitCode code = flags_.report_flags.judge(all.reports);
-    return fails ? kGateFailed : code;
+    if (fails || code != kSuccess) return kGateFailed;
+    return terms_.gate && !comparison.obstacles.empty() ? kCannotTell : kSuccess;
   }
 
  private:
+  // A glob that is too wide would otherwise pull the base towards the new runs.
+  void require_sides_apart() const {
+    std::set<io::FileId> of_base;
+    for (const std::string& path : base_) {
+      if (const std::optional<io::FileId> id = io::id_at(path)) of_base.insert(*id);
+    }
+    for (const std::string& path : next_) {
+      if (const std::optional<io::FileId> id = io::id_at(path); !id || !of_base.contains(*id))
+        continue;
+      if (terms_.gate) throw Error(path, "this run is on both sides");
+      warn(path + " is on both sides");
+      return;
+    }
+  }
+
   // The reports and warnings of all runs go into `all`.
   std::vector<analysis::Run> read_runs(std::span<const Arguments> inputs, profile::Description& all,
                                        Passes& passes) {
@@ -97,7 +118,7 @@ class DiffCommand final : public Command {
 
   Arguments base_;
   Arguments next_;
-  std::optional<double> gate_;
+  analysis::Terms terms_;
   ProfileFlags flags_;
   TableFlags table_flags_{/*offers_page=*/true};
   page::DiffPage page_;

@@ -14,6 +14,8 @@
 #include "launch/run_folder.h"
 #include "launch/supervisor.h"
 #include "messages.h"
+#include "recording/blocked_threads.h"
+#include "recording/recorded_command.h"
 #include "session/save.h"
 
 namespace jitinject::cli {
@@ -142,8 +144,11 @@ class RecordedRun {
 
   void open(const std::string& path, const launch::Supervisor& supervisor) {
     const auto amend = [&](perfdata::Header& header) {
+      const Ending& ending = supervisor.wait();
+      // A server that is stopped after its load has not failed.
+      if (!ending.was_asked_to_end) recording::note_exit_status(ending.exit_code, header);
       if (!blocked_) return;
-      blocked_->times.end = on_perfs_clock(supervisor.wait().time);
+      blocked_->times.end = on_perfs_clock(ending.time);
       add_to_command_line(*blocked_, header);
     };
     session::Options& options = flags_.options.session;

@@ -44,6 +44,9 @@ The command line is wrong, or has an option of perf inject that is not supported
 3
 The outputs were written, but \-\-min\-named was not met,
 \-\-fail\-on found what it names, or \-\-fail\-above found a regression.
+.TP
+4
+The runs that \-\-fail\-above got cannot tell whether there is a regression.
 .PP
 jitinject record exits as its program did, unless that was 0.
 .SH ENVIRONMENT

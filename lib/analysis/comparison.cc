@@ -2,91 +2,24 @@
 
 #include <cmath>
 
-#include "analysis/pairing.h"
+#include "analysis/moves.h"
+#include "analysis/odd_runs.h"
 #include "base/error.h"
 
 namespace jitinject::analysis {
 namespace {
 
 constexpr double kNotableWithoutGate = 5;  // percent
+// A runtime decides by timing how much it compiles and collects. Where the runs are too few to show
+// that, its threads are taken to vary by this much.
+constexpr double kWhimOfRuntime = 0.4;
 
-double value_of(const profile::Totals& totals, const profile::Measure& measure) {
-  return static_cast<double>(measure.has_own_weights() ? totals.weight : totals.period);
+bool is_background_work(const Function& function) {
+  return function.kind == CodeKind::kMarker &&
+         (function.role == Role::kGc || function.role == Role::kCompiler);
 }
 
-std::vector<Candidate> candidates_in(const Run& run, std::span<const HotSpot> spots, u64 samples) {
-  std::vector<Candidate> candidates;
-  candidates.reserve(spots.size());
-  for (const HotSpot& hot : spots) {
-    candidates.push_back({run.functions[hot.spot.function],
-                          static_cast<double>(hot.total.samples) / static_cast<double>(samples)});
-  }
-  return candidates;
-}
-
-// Gives each function a Change with its means, and returns what it took in each run.
-std::vector<Amounts> pair_runs(std::span<const Run> base, std::span<const Run> next,
-                               Comparison& result) {
-  Pairing pairing;
-  std::vector<Amounts> amounts;
-  const auto add_side = [&](std::span<const Run> runs, double Sides::* side,
-                            std::vector<Amount> Amounts::* series) {
-    const auto count = static_cast<double>(runs.size());
-    for (size_t index = 0; index < runs.size(); ++index) {
-      const Run& run = runs[index];
-      const std::vector<HotSpot> spots = run.compared_functions();
-      profile::Totals total;
-      for (const HotSpot& hot : spots) total += hot.cost;
-      result.samples.*side += static_cast<double>(total.samples) / count;
-      result.total.*side += value_of(total, run.measure) / count;
-
-      const std::vector<u32> numbers = pairing.add_run(candidates_in(run, spots, total.samples));
-      auto& by_function = result.numbers.emplace_back(run.functions.size());
-      amounts.resize(pairing.size(),
-                     {std::vector<Amount>(base.size()), std::vector<Amount>(next.size())});
-      result.changes.resize(pairing.size());
-      for (size_t i = 0; i < numbers.size(); ++i) {
-        const HotSpot& hot = spots[i];
-        by_function[hot.spot.function] = numbers[i];
-        const double cost = value_of(hot.cost, run.measure);
-        (amounts[numbers[i]].*series)[index] = {
-            cost, run.measure.has_own_weights() ? hot.weight_variance : hot.period_variance};
-        result.changes[numbers[i]].cost.*side += cost / count;
-        result.changes[numbers[i]].self.*side += value_of(hot.self, run.measure) / count;
-        result.changes[numbers[i]].total.*side += value_of(hot.total, run.measure) / count;
-      }
-    }
-  };
-  add_side(base, &Sides::base, &Amounts::base);
-  add_side(next, &Sides::next, &Amounts::next);
-  for (u32 i = 0; i < pairing.size(); ++i) {
-    result.changes[i].function = pairing[i];
-    result.changes[i].number = i;
-  }
-  return amounts;
-}
-
-Change::Kind kind_of(const Change& change) {
-  const Growth& growth = change.judgement.plain;
-  if (std::abs(growth.amount) <= growth.noise) return Change::kWithinNoise;
-  if (growth.amount > 0) return change.total.base == 0 ? Change::kCame : Change::kGrew;
-  return change.total.next == 0 ? Change::kWent : Change::kShrank;
-}
-
-}  // namespace
-
-bool Comparison::is_unclear(const Change& change) const {
-  const double notable = total.base * notable_percent / 100;
-  const auto& [plain, own, knows_speed] = change.judgement;
-  return !change.regressed && plain.amount > notable && own.amount > notable;
-}
-
-bool Comparison::is_conclusive() const {
-  return shortfall <= 1 &&
-         std::ranges::none_of(changes, [&](const Change& change) { return is_unclear(change); });
-}
-
-Comparison compare(std::span<Run> runs, size_t base_runs, std::optional<double> gate) {
+void require_comparable(std::span<const Run> runs) {
   // An early export does not say how it was selected.
   const auto with_filters =
       std::ranges::find_if(runs, [](const Run& run) { return run.filters.has_value(); });
@@ -95,36 +28,163 @@ Comparison compare(std::span<Run> runs, size_t base_runs, std::optional<double> 
     if (run.filters)
       require_alike(with_filters->filters, with_filters->name, run.filters, run.name);
   }
-  choose_threads(runs);
-  const std::span<const Run> base = runs.first(base_runs);
-  const std::span<const Run> next = runs.subspan(base_runs);
-  Comparison result{.measure = base.front().measure,
-                    .base_runs = base.size(),
-                    .new_runs = next.size(),
-                    .gate = gate,
-                    .notable_percent = gate > 0 ? gate.value_or(0) : kNotableWithoutGate};
-  const std::vector<Amounts> amounts = pair_runs(base, next, result);
-  if (result.total.base == 0)
-    throw Error(base.front().name,
-                "its samples weigh nothing, so there is no base to compare with");
+}
 
-  const NoiseModel model(amounts);
+std::optional<profile::Cause> cause_of_growth(const PairedFunction& function) {
+  if (function.waiting.growth() > function.cost.growth() / 2) return std::nullopt;
+  return static_cast<profile::Cause>(std::ranges::max_element(function.causes, {}, &Sides::growth) -
+                                     function.causes.begin());
+}
+
+// In the order of their numbers.
+std::vector<Change> changes_of(const PairedRuns& paired) {
+  std::vector<Change> changes;
+  changes.reserve(paired.functions.size());
+  for (const PairedFunction& function : paired.functions) {
+    Change change{function.function, function.cost, function.self, function.total};
+    // Pairing has seen through a minifier's names already.
+    if (function.in_base && function.in_base->name != function.function.name)
+      change.counterpart = function.in_base->name;
+    change.cause = cause_of_growth(function);
+    change.number = changes.size();
+    changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
+// That of the rare functions together, and then that of each of the others.
+std::vector<Amounts> running_times(const PairedRuns& paired) {
+  std::vector<Amounts> running{paired.rare};
+  for (const PairedFunction& function : paired.functions) {
+    if (function.costs) running.push_back(function.costs->running);
+  }
+  return running;
+}
+
+// A function is judged together with the part of another that it has taken over, run by run.
+void apply_moves(PairedRuns& paired, std::span<Change> changes) {
+  std::vector<Move> moves = find_moves(paired, NoiseModel(running_times(paired)).common_factor());
+  std::ranges::stable_sort(moves, {}, &Move::amount);  // The largest gives the last name.
+  std::map<u32, Costs> before;
+  for (const auto& [from, to, amount] : moves) {
+    std::optional<Costs>& source = paired.functions[from].costs;
+    std::optional<Costs>& target = paired.functions[to].costs;
+    if (!source || !target) continue;
+    const Costs& whole = before.try_emplace(from, *source).first->second;
+    source->move_to(*target, whole, amount / -changes[from].cost.growth());
+    changes[from].moved -= amount;
+    changes[to].moved += amount;
+    changes[from].counterpart = changes[to].function.name;
+    changes[to].counterpart = changes[from].function.name;
+  }
+}
+
+Change::Kind kind_of(const Change& change) {
+  constexpr double kRounding = 1e-9;
+  const Growth& growth = change.judgement.plain;
+  const bool has_moved = !change.counterpart.empty();
+  if (std::abs(growth.amount) <= growth.noise + (kRounding * std::abs(change.moved)))
+    return has_moved ? Change::kMoved : Change::kWithinNoise;
+  if (growth.amount > 0)
+    return change.total.base == 0 && !has_moved ? Change::kCame : Change::kGrew;
+  return change.total.next == 0 && !has_moved ? Change::kWent : Change::kShrank;
+}
+
+void judge_functions(const PairedRuns& paired, const NoiseModel& model, Comparison& result) {
   result.common_factor = model.common_factor();
+  result.knows_speed = model.knows_speed();
   const double notable = result.total.base * result.notable_percent / 100;
   result.shortfall = std::pow(model.noise_of_newcomer(notable) / notable, 2);
-  for (size_t i = 0; i < amounts.size(); ++i) {
-    Change& change = result.changes[i];
+
+  size_t judged = 0;
+  for (Change& change : result.changes) {
+    const std::optional<Costs>& costs = paired.functions[change.number].costs;
+    if (!costs) {
+      change.judgement.add({change.cost.growth(), std::abs(change.cost.growth())});
+      continue;
+    }
+    ++judged;
     if (change.cost.base == 0 && change.cost.next == 0) continue;
-    change.judgement = model.judge(i);
+    change.judgement = model.judge(judged);
+    const double share =
+        (change.cost.base + change.cost.next) / (result.total.base + result.total.next);
+    if (result.measure.has_waits()) change.judgement.add(growth_of_waits(costs->waiting, share));
+    if (!has_spread(paired.totals) && is_background_work(change.function))
+      change.judgement.add({0, kWhimOfRuntime * (change.cost.base + change.cost.next) / 2});
     change.kind = kind_of(change);
-    change.regressed = change.judgement.plain.exceeds(result.limit()) &&
+    change.regressed = change.kind != Change::kMoved &&
+                       change.judgement.plain.exceeds(result.limit()) &&
                        change.judgement.own.exceeds(result.limit());
   }
   std::ranges::stable_sort(result.changes, std::greater{}, [](const Change& change) {
     return std::tuple(change.regressed, change.kind != Change::kWithinNoise,
-                      std::abs(change.judgement.plain.amount),
-                      change.total.base + change.total.next);
+                      std::abs(change.cost.growth()), change.total.base + change.total.next);
   });
+}
+
+// Without a spread, only the functions that stayed as they were can rule out a slower machine.
+void judge_total(const Amounts& totals, Comparison& result) {
+  const Growth growth = growth_of_total(totals);
+  const double large = kLargeChange * result.total.base;
+  const bool is_growth_large = growth.amount > std::max(large, result.limit());
+  result.total_noise = has_spread(totals) ? growth.noise : std::max(growth.noise, large);
+  const bool is_not_the_machine =
+      (result.total.next / result.common_factor) - result.total.base > large && result.knows_speed;
+  result.total_regressed = growth.exceeds(result.limit()) &&
+                           (has_spread(totals) || (is_growth_large && is_not_the_machine));
+  if (result.has_regression()) return;
+  const bool has_all_shrunk =
+      !has_spread(totals) && growth.amount < -large && result.common_factor < 1 - kLargeChange;
+  if (is_growth_large || has_all_shrunk) result.obstacles.push_back({Obstacle::kUnexplained});
+}
+
+}  // namespace
+
+Comparison::Outcome Comparison::outcome() const {
+  if (!obstacles.empty()) return kCannotTell;
+  return has_regression() ? kRegressed : kPassed;
+}
+
+bool Comparison::is_unclear(const Change& change) const {
+  const double notable = total.base * notable_percent / 100;
+  return !change.regressed &&
+         std::min(change.judgement.plain.amount, change.judgement.own.amount) > notable;
+}
+
+bool Comparison::is_conclusive() const {
+  return obstacles.empty() && shortfall <= 1 &&
+         std::ranges::none_of(changes, [&](const Change& change) { return is_unclear(change); });
+}
+
+Comparison compare(std::span<Run> runs, size_t base_runs, const Terms& terms) {
+  require_comparable(runs);
+  choose_threads(runs);
+  PairedRuns paired(runs, base_runs, terms.is_relative);
+  if (paired.total.base == 0)
+    throw Error(runs.front().name,
+                "its samples weigh nothing, so there is no base to compare with");
+
+  Comparison result{terms, runs.front().measure, base_runs, runs.size() - base_runs};
+  for (const Run& run : runs) {
+    if (!run.cpu.empty()) result.cpus.insert(run.cpu);
+  }
+  result.samples = paired.samples;
+  result.total = paired.total;
+  result.notable_percent = terms.gate > 0 ? terms.gate.value_or(0) : kNotableWithoutGate;
+  result.changes = changes_of(paired);
+  apply_moves(paired, result.changes);
+  result.obstacles = find_odd_runs(runs, paired, result.changes);
+  const bool has_odd_runs = !result.obstacles.empty();
+  const std::vector<Amounts> running = running_times(paired);
+  const NoiseModel model(running);
+  judge_functions(paired, model, result);
+  if (!terms.is_relative && !has_odd_runs) judge_total(paired.totals, result);
+  if (!result.has_regression() && !has_odd_runs &&
+      model.noise_of_total() > kLargeChange * result.total.base)
+    result.obstacles = {{Obstacle::kTooFewSamples}};
+  // Against a run that did other work, growth means nothing.
+  for (Change& change : result.changes) change.regressed &= !has_odd_runs;
+  result.numbers = std::move(paired.numbers);
   return result;
 }
 

@@ -16,7 +16,7 @@ struct HotSpot {
   profile::Totals cost;   // what profile::Charger charges to it
   profile::Totals self;   // of the stacks that end here; a wait counts where it is charged
   profile::Totals total;  // A stack counts once, however often it comes through here.
-  // The variances of cost.weight and cost.period, if samples came at random.
+  // The variances of cost.weight and cost.period, if samples came at random. Waits have none.
   double weight_variance = 0;
   double period_variance = 0;
   std::vector<std::pair<profile::TierId, u64>> tiers;  // They split self.weight.

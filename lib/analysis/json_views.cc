@@ -78,6 +78,11 @@ std::string as_json(const Comparison& comparison, size_t limit) {
   json["new"] = {
       {"runs", comparison.new_runs}, {"samples", comparison.samples.next}, {"total", next}};
   json["fail_above"] = comparison.gate ? Json(*comparison.gate) : Json();
+  json["relative"] = comparison.is_relative;
+  json["outcome"] = Comparison::kOutcomes[comparison.outcome()];
+  json["total"] = {{"change", next - base},
+                   {"noise", comparison.total_noise},
+                   {"regressed", comparison.total_regressed}};
   json["common_factor"] = comparison.common_factor;
   json["regressed"] = comparison.has_regression();
   json["conclusive"] = comparison.is_conclusive();
@@ -100,6 +105,10 @@ std::string as_json(const Comparison& comparison, size_t limit) {
     row["change"] = growth.amount;
     row["change_percent"] = percent_of(growth.amount, base);
     row["noise"] = growth.noise;
+    row["moved"] = change.moved;
+    row["counterpart"] = change.counterpart;
+    row["cause"] =
+        change.cause ? profile::kCauseNames[static_cast<size_t>(*change.cause)] : "waiting";
     row["verdict"] = Change::kWords[change.kind];
     row["regressed"] = change.regressed;
   }

@@ -8,8 +8,6 @@
 namespace jitinject::analysis {
 namespace {
 
-using Pairs = std::vector<std::pair<const Candidate*, const Candidate*>>;
-
 // Aligning takes time and memory for each pair that could be, so only the largest take part.
 constexpr size_t kMostAligned = 1000;
 
@@ -67,14 +65,14 @@ double score(const Candidate& a, const Candidate& b, const std::array<i64, 3>& l
 }
 
 // The best pairs that keep the order of the file, found as a longest common subsequence is.
-Pairs align(const Namesakes& earlier, const Namesakes& later, const Shifts& shifts) {
-  const i64 most_common = most_common_shift(earlier, later);
+// scorer_of() gives, for an earlier function, what scores the later ones.
+Pairs align(const Namesakes& earlier, const Namesakes& later, const auto& scorer_of) {
   std::vector best(earlier.size() + 1, std::vector<double>(later.size() + 1));
   for (size_t i = 0; i < earlier.size(); ++i) {
-    const std::array<i64, 3> likely = likely_shifts(*earlier[i], shifts, most_common);
+    const auto score_of = scorer_of(*earlier[i]);
     for (size_t j = 0; j < later.size(); ++j) {
-      best[i + 1][j + 1] = std::max(
-          {best[i][j + 1], best[i + 1][j], best[i][j] + score(*earlier[i], *later[j], likely)});
+      best[i + 1][j + 1] =
+          std::max({best[i][j + 1], best[i + 1][j], best[i][j] + score_of(*later[j])});
     }
   }
   Pairs pairs;
@@ -86,6 +84,37 @@ Pairs align(const Namesakes& earlier, const Namesakes& later, const Shifts& shif
     } else {
       pairs.emplace_back(earlier[--i], later[--j]);
     }
+  }
+  return pairs;
+}
+
+Pairs align_by_lines(const Namesakes& earlier, const Namesakes& later, const Shifts& shifts) {
+  const i64 most_common = most_common_shift(earlier, later);
+  return align(earlier, later, [&](const Candidate& a) {
+    return [&a, likely = likely_shifts(a, shifts, most_common)](const Candidate& b) {
+      return score(a, b, likely);
+    };
+  });
+}
+
+// The hot functions decide, so that those which only one run has sampled push none aside.
+Pairs align_by_shares(const Namesakes& earlier, const Namesakes& later) {
+  return align(earlier, later, [](const Candidate& a) {
+    return [&a](const Candidate& b) {
+      const auto [less, more] = std::minmax(a.share, b.share);
+      return more > 0 ? less * less / more : 0;
+    };
+  });
+}
+
+Pairs same_positions(const Namesakes& earlier, const Namesakes& later) {
+  std::map<std::pair<u32, u32>, const Candidate*> by_position;
+  for (const Candidate* each : earlier)
+    by_position.emplace(std::pair(each->function.line, each->function.column), each);
+  Pairs pairs;
+  for (const Candidate* each : later) {
+    if (const auto found = by_position.extract({each->function.line, each->function.column}))
+      pairs.emplace_back(found.mapped(), each);
   }
   return pairs;
 }
@@ -104,25 +133,45 @@ Pairs same_variants(const Namesakes& earlier, const Namesakes& later) {
   return pairs;
 }
 
-}  // namespace
+// The functions that are still to be paired, the largest first, and the pairs so far.
+struct Unpaired {
+  Unpaired(Namesakes its_earlier, Namesakes its_later)
+      : earlier(std::move(its_earlier)), later(std::move(its_later)) {
+    for (Namesakes* side : {&earlier, &later})
+      std::ranges::stable_sort(*side, std::greater{}, &Candidate::share);
+  }
 
-Pairs pair_namesakes(Namesakes earlier, Namesakes later, const Shifts& shifts) {
-  Pairs pairs;
-  const auto settle = [&](const Pairs& more) {
+  void settle(const Pairs& more) {
     std::set<const Candidate*> settled;
     for (const auto& [a, b] : more) settled.insert({a, b});
     for (Namesakes* side : {&earlier, &later})
       std::erase_if(*side, [&](const Candidate* each) { return settled.contains(each); });
     pairs.insert(pairs.end(), more.begin(), more.end());
-  };
-  for (Namesakes* side : {&earlier, &later})
-    std::ranges::stable_sort(*side, std::greater{}, &Candidate::share);
-  settle(align(largest_with_lines(earlier), largest_with_lines(later), shifts));
-  settle(same_variants(earlier, later));
+  }
+
+  Namesakes earlier;
+  Namesakes later;
+  Pairs pairs;
+};
+
+}  // namespace
+
+Pairs pair_namesakes(Namesakes earlier, Namesakes later, const Shifts& shifts) {
+  Unpaired rest(std::move(earlier), std::move(later));
+  rest.settle(
+      align_by_lines(largest_with_lines(rest.earlier), largest_with_lines(rest.later), shifts));
+  rest.settle(same_variants(rest.earlier, rest.later));
   // The rest have changed places or been edited. Pairing them by size raises the fewest alarms.
-  for (size_t i = 0; i < std::min(earlier.size(), later.size()); ++i)
-    pairs.emplace_back(earlier[i], later[i]);
-  return pairs;
+  for (size_t i = 0; i < std::min(rest.earlier.size(), rest.later.size()); ++i)
+    rest.pairs.emplace_back(rest.earlier[i], rest.later[i]);
+  return rest.pairs;
+}
+
+Pairs pair_minified(Namesakes earlier, Namesakes later) {
+  Unpaired rest(std::move(earlier), std::move(later));
+  rest.settle(same_positions(rest.earlier, rest.later));
+  rest.settle(align_by_shares(largest_with_lines(rest.earlier), largest_with_lines(rest.later)));
+  return rest.pairs;
 }
 
 }  // namespace jitinject::analysis

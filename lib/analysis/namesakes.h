@@ -14,8 +14,10 @@ using Namesakes = std::vector<const Candidate*>;
 using Shifts = std::map<u32, i64>;
 
 // Each pair has the earlier one first.
-std::vector<std::pair<const Candidate*, const Candidate*>> pair_namesakes(Namesakes earlier,
-                                                                          Namesakes later,
-                                                                          const Shifts& shifts);
+using Pairs = std::vector<std::pair<const Candidate*, const Candidate*>>;
+
+Pairs pair_namesakes(Namesakes earlier, Namesakes later, const Shifts& shifts);
+// For the functions of a minified file, whose names and lines say nothing.
+Pairs pair_minified(Namesakes earlier, Namesakes later);
 
 }  // namespace jitinject::analysis

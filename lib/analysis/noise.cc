@@ -8,19 +8,22 @@
 namespace jitinject::analysis {
 namespace {
 
-// The chance that noise alone makes any function grow. Each function has its share of it.
-constexpr double kFalseAlarms = 0.003;
+// The chance that noise alone makes any function grow, of which each function has its share. The
+// total has as much again.
+constexpr double kFalseAlarms = 0.002;
 // With fewer samples on a side, a ratio of times says nothing.
 constexpr double kFewestForRatio = 20;
 // In each run. With fewer, sampling error hides how steady a function is.
 constexpr double kFewestForSpread = 100;
 // On a slower machine, functions do not all slow by quite the same factor.
 constexpr double kPeerTolerance = 0.05;
+// The part of the votes that may be below the first guess at the machine's speed.
+constexpr double kLowVotes = 0.3;
 // The most that is put down to not knowing the machine's speed. Without a limit, a benchmark that
 // is all one function could never fail.
 constexpr double kMostForSpeed = 0.15;
-// Student's t for fewer would make a second run worse than none.
-constexpr double kFewestDegrees = 4;
+// Sampling error would hide a smaller spread between runs, and no real program is steadier.
+constexpr double kLeastSpread = 0.025;
 
 double squared(double x) { return x * x; }
 double count_of(std::span<const Amount> runs) { return static_cast<double>(runs.size()); }
@@ -36,18 +39,6 @@ double samples_in(Amount amount) {
   return amount.value > 0 && amount.variance > 0 ? squared(amount.value) / amount.variance : 0;
 }
 
-void add(Amounts& sum, const Amounts& more, double sign = 1) {
-  const auto add_runs = [&](std::vector<Amount>& runs, const std::vector<Amount>& others) {
-    runs.resize(others.size());
-    for (size_t i = 0; i < runs.size(); ++i) {
-      runs[i] = {std::max(0.0, runs[i].value + (sign * others[i].value)),
-                 std::max(0.0, runs[i].variance + (sign * others[i].variance))};
-    }
-  };
-  add_runs(sum.base, more.base);
-  add_runs(sum.next, more.next);
-}
-
 bool has_ratio(const Amounts& amounts) {
   return std::min(samples_in(sum_of(amounts.base)), samples_in(sum_of(amounts.next))) >=
          kFewestForRatio;
@@ -56,6 +47,11 @@ double ratio_of(const Amounts& amounts) { return mean_of(amounts.next) / mean_of
 // Of the ratio's logarithm.
 double ratio_variance(const Amounts& amounts) {
   return (1 / samples_in(sum_of(amounts.base))) + (1 / samples_in(sum_of(amounts.next)));
+}
+
+bool is_near(const Amounts& amounts, double ratio) {
+  return std::abs(std::log(ratio_of(amounts) / ratio)) <=
+         kPeerTolerance + (2.5 * std::sqrt(ratio_variance(amounts)));
 }
 
 // What a standard normal variable exceeds with this chance.
@@ -74,6 +70,10 @@ double student_quantile(double normal, double degrees) {
   const double scaled = normal * ((8 * degrees) + 3) / ((8 * degrees) + 1);
   return std::sqrt(degrees * std::expm1(squared(scaled) / degrees));
 }
+
+// A function's variance is not estimated from its own runs alone, so it counts as known from twice
+// as many. With under four degrees, Student's t would make a second run worse than none.
+double with_borrowed(double degrees) { return std::max(4.0, 2 * degrees); }
 
 // Of the difference of the means. The counts seen may be low by chance, so it is at least what it
 // would be if nothing had changed.
@@ -94,42 +94,107 @@ double sampling_variance(const Amounts& function, const Amounts& all, double fac
   return std::isfinite(if_unchanged) ? std::max(seen, if_unchanged) : seen;
 }
 
-// How much more the runs of one side differ than sampling explains, as a sum of squares. A run in
-// which the peers were slow too counts as if they had not been.
-double excess_spread(std::span<const Amount> runs, std::span<const Amount> peers) {
-  const bool knows_speeds =
-      std::ranges::all_of(peers, [](Amount run) { return samples_in(run) >= kFewestForRatio; });
+double squares_about_mean(std::span<const Amount> runs) {
+  const double mean = mean_of(runs);
+  double squares = 0;
+  for (const Amount& run : runs) squares += squared(run.value - mean);
+  return squares;
+}
+
+// How much more the runs of one side differ than sampling explains, as a sum of squares.
+double excess_spread(std::span<const Amount> runs) {
+  return squares_about_mean(runs) - (sum_of(runs).variance * (1 - (1 / count_of(runs))));
+}
+
+// A run in which the peers were slow too counts as if they had not been.
+std::vector<Amount> evened_out(std::vector<Amount> runs, std::span<const Amount> peers) {
+  if (std::ranges::any_of(peers, [](Amount run) { return samples_in(run) < kFewestForRatio; }))
+    return runs;
   const double mean_of_peers = mean_of(peers);
-  std::vector<Amount> evened(runs.begin(), runs.end());
-  for (size_t i = 0; knows_speeds && i < runs.size(); ++i) {
+  for (size_t i = 0; i < runs.size(); ++i) {
     const double scale = mean_of_peers / peers[i].value;
-    evened[i] = {
+    runs[i] = {
         runs[i].value * scale,
         (runs[i].variance + (squared(runs[i].value) / samples_in(peers[i]))) * squared(scale)};
   }
-  const double mean = mean_of(evened);
-  double squares = 0;
-  for (const Amount& run : evened) squares += squared(run.value - mean);
-  return squares - (sum_of(evened).variance * (1 - (1 / count_of(runs))));
+  return runs;
 }
 
 double degrees_of(const Amounts& amounts) {
   return count_of(amounts.base) + count_of(amounts.next) - 2;
 }
 
-// The variance of one run beyond sampling error. By chance it can be negative.
+// The variance of one run beyond sampling error. By chance it can be negative. A busy neighbour on
+// the core hardly slows some code, and evening that out would only add to its spread.
 double excess_variance(const Amounts& function, const Amounts& peers, double factor) {
-  return (excess_spread(function.base, peers.base) +
-          (excess_spread(function.next, peers.next) / squared(factor))) /
-         degrees_of(function);
+  const auto of_sides = [&](std::span<const Amount> base, std::span<const Amount> next) {
+    return (excess_spread(base) + (excess_spread(next) / squared(factor))) / degrees_of(function);
+  };
+  return std::min(
+      of_sides(function.base, function.next),
+      of_sides(evened_out(function.base, peers.base), evened_out(function.next, peers.next)));
+}
+
+// A function varies in proportion to its size, so one that has grown varies more than it would if
+// it had not. Dividing by this makes the test one of logarithms. It is at most that for tenfold
+// growth.
+double overstatement(double base, double next) {
+  if (next <= base * (1 + kPeerTolerance)) return 1;
+  const double ratio = next / std::max(base, next / 10);
+  return ratio * std::log(ratio) / (ratio - 1);
+}
+
+// The larger of what sampling explains and what the runs show, which includes that.
+Growth growth_by_itself(const Amounts& amounts, double chance, double degrees) {
+  const double normal = normal_quantile(chance);
+  double noise = normal * sampling_error(amounts);
+  if (has_spread(amounts)) {
+    const double squares = squares_about_mean(amounts.base) + squares_about_mean(amounts.next);
+    const double variance = squares / degrees_of(amounts) *
+                            ((1 / count_of(amounts.base)) + (1 / count_of(amounts.next)));
+    noise = std::max(noise, student_quantile(normal, degrees) * std::sqrt(variance));
+  }
+  return {mean_of(amounts.next) - mean_of(amounts.base), noise};
 }
 
 }  // namespace
 
+void add_to(Amounts& sum, const Amounts& more, double factor) {
+  const auto add_runs = [&](std::vector<Amount>& runs, const std::vector<Amount>& others) {
+    runs.resize(others.size());
+    for (size_t i = 0; i < runs.size(); ++i) {
+      runs[i] = {std::max(0.0, runs[i].value + (factor * others[i].value)),
+                 std::max(0.0, runs[i].variance + (factor * others[i].variance))};
+    }
+  };
+  add_runs(sum.base, more.base);
+  add_runs(sum.next, more.next);
+}
+
+double sampling_error(const Amounts& amounts) {
+  return std::sqrt((sum_of(amounts.base).variance / squared(count_of(amounts.base))) +
+                   (sum_of(amounts.next).variance / squared(count_of(amounts.next))));
+}
+
+bool has_spread(const Amounts& amounts) { return degrees_of(amounts) >= 2; }
+
+Growth growth_of_total(const Amounts& totals) {
+  return growth_by_itself(totals, kFalseAlarms, degrees_of(totals));
+}
+
+Growth growth_of_waits(const Amounts& waits, double share) {
+  return growth_by_itself(waits, kFalseAlarms * share, with_borrowed(degrees_of(waits)));
+}
+
+void Judgement::add(const Growth& independent) {
+  for (Growth* each : {&plain, &own})
+    *each = {each->amount + independent.amount, std::hypot(each->noise, independent.noise)};
+}
+
 double mean_of(std::span<const Amount> runs) { return sum_of(runs).value / count_of(runs); }
 
 NoiseModel::NoiseModel(std::span<const Amounts> functions) : functions_(functions) {
-  for (const Amounts& function : functions) add(all_, function);
+  for (const Amounts& function : functions) add_to(all_, function);
   peers_ = find_peers(SIZE_MAX);
   if (degrees_of(all_) == 0) return;
 
@@ -143,18 +208,24 @@ NoiseModel::NoiseModel(std::span<const Amounts> functions) : functions_(function
                       squared(mean_of(function.base)));
   }
   std::ranges::sort(spreads);
-  if (!spreads.empty()) usual_spread_ = std::max(0.0, spreads[(spreads.size() - 1) / 2]);
+  usual_spread_ = squared(kLeastSpread);
+  if (spreads.empty()) return;
+  // Most variances from a few runs come out too low. This is Wilson and Hilferty's figure for how
+  // low. Choosing whether to even the runs out has cost a degree.
+  const double median_over_mean = std::pow(1 - (2 / (9 * std::max(1.0, degrees_of(all_) - 1))), 3);
+  usual_spread_ = std::max(usual_spread_, spreads[(spreads.size() - 1) / 2] / median_over_mean);
 }
 
-// Each function that is large enough has one vote, and the small ones have one together. Were they
-// weighed by size, the largest could pass its own change off as the machine's.
+// Each function that is large enough votes, and the small ones do so together. Votes go by size, so
+// that start-up code cannot outvote the hot functions. A slower machine slows them all, so the
+// first guess is low among them. Those that have shrunk say nothing about that, unless all have.
 NoiseModel::Peers NoiseModel::find_peers(size_t without) const {
   struct Voter {
     Amounts sum;
     std::vector<size_t> members;
   };
   Amounts none = all_;
-  add(none, all_, -1);
+  add_to(none, all_, -1);
   std::vector<Voter> voters{{none, {}}};
   for (size_t i = 0; i < functions_.size(); ++i) {
     if (i == without) continue;
@@ -162,7 +233,7 @@ NoiseModel::Peers NoiseModel::find_peers(size_t without) const {
     const bool is_small =
         samples_in(sum_of(function.base)) + samples_in(sum_of(function.next)) < 3 * kFewestForRatio;
     Voter& voter = is_small ? voters.front() : voters.emplace_back();
-    add(voter.sum, function);
+    add_to(voter.sum, function);
     voter.members.push_back(i);
   }
   std::erase_if(voters, [](const Voter& voter) { return !has_ratio(voter.sum); });
@@ -170,14 +241,22 @@ NoiseModel::Peers NoiseModel::find_peers(size_t without) const {
 
   Peers peers{none, std::vector<bool>(functions_.size())};
   if (voters.empty()) return peers;
-  // The lower median is a first guess, and those near it give a better one.
-  double factor = ratio_of(voters[(voters.size() - 1) / 2].sum);
+  const auto has_shrunk = [](const Voter& voter) {
+    return !is_near(voter.sum, 1) && ratio_of(voter.sum) < 1;
+  };
+  auto guess = std::ranges::all_of(voters, has_shrunk)
+                   ? voters.begin()
+                   : std::ranges::find_if_not(voters, has_shrunk);
+  double weight = 0;
+  for (auto voter = guess; voter != voters.end(); ++voter) weight += mean_of(voter->sum.base);
+  for (weight *= kLowVotes; weight > mean_of(guess->sum.base); ++guess)
+    weight -= mean_of(guess->sum.base);
+  double factor = ratio_of(guess->sum);
   for (int round = 0; round < 2; ++round) {
     peers = {none, std::vector<bool>(functions_.size())};
     for (const Voter& voter : voters) {
-      const double distance = std::abs(std::log(ratio_of(voter.sum) / factor));
-      if (distance > kPeerTolerance + (2.5 * std::sqrt(ratio_variance(voter.sum)))) continue;
-      add(peers.sum, voter.sum);
+      if (!is_near(voter.sum, factor)) continue;
+      add_to(peers.sum, voter.sum);
       for (const size_t member : voter.members) peers.members[member] = true;
     }
     if (has_ratio(peers.sum)) factor = ratio_of(peers.sum);
@@ -201,10 +280,14 @@ Growth NoiseModel::growth_of(const Amounts& function, const Amounts& peers,
   if (const double degrees = degrees_of(function); degrees > 0) {
     // A few runs of one function may agree by luck. The other functions show what is usual.
     const double usual = usual_spread_ * squared((base + next) / 2);
-    const double unusual = std::max(0.0, excess_variance(function, peers, factor) - usual);
-    const double student = student_quantile(normal, std::max(degrees, kFewestDegrees));
+    const double unusual =
+        std::max(0.0, excess_variance(function, peers, factor * overstatement(base, next)) - usual);
+    const double student = student_quantile(normal, with_borrowed(degrees));
     noise_squared += ((squared(normal) * usual) + (squared(student) * unusual)) *
                      ((1 / count_of(function.base)) + (1 / count_of(function.next)));
+  } else if (against_peers && factor > 1 + kPeerTolerance) {
+    // What slows a machine slows some functions about twice as much as others.
+    noise_squared += squared((base + next) / 2 * (1 - (1 / factor)));
   }
   return {next - base, std::sqrt(noise_squared)};
 }
@@ -212,7 +295,7 @@ Growth NoiseModel::growth_of(const Amounts& function, const Amounts& peers,
 Amounts NoiseModel::peers_of(size_t function) const {
   Amounts peers = peers_.sum;
   if (peers_.members[function]) {
-    add(peers, functions_[function], -1);
+    add_to(peers, functions_[function], -1);
     const bool is_large = has_ratio(functions_[function]);
     if (is_large && !has_ratio(peers)) peers = find_peers(function).sum;
   }
@@ -226,12 +309,22 @@ Judgement NoiseModel::judge(size_t function) const {
   return {plain, growth_of(functions_[function], peers, true), true};
 }
 
+bool NoiseModel::knows_speed() const {
+  size_t count = 0;
+  for (size_t i = 0; i < functions_.size(); ++i)
+    count += peers_.members[i] && mean_of(functions_[i].base) > 0;
+  return count > 1 && has_ratio(peers_.sum);
+}
+
 double NoiseModel::common_factor() const {
-  const bool is_shared = std::ranges::count(peers_.members, true) > 1 && has_ratio(peers_.sum);
-  if (!is_shared) return 1;
+  if (!knows_speed()) return 1;
   const double factor = ratio_of(peers_.sum);
   const double noise = normal_quantile(kFalseAlarms) * std::sqrt(ratio_variance(peers_.sum));
   return std::abs(std::log(factor)) > std::max(noise, kPeerTolerance) ? factor : 1;
+}
+
+double NoiseModel::noise_of_total() const {
+  return normal_quantile(kFalseAlarms) * sampling_error(all_);
 }
 
 double NoiseModel::noise_of_newcomer(double value) const {

@@ -29,8 +29,22 @@ struct Judgement {
   Growth plain;
   Growth own;  // with the change in the machine's speed taken out
   bool knows_speed = false;
+
+  void add(const Growth& independent);
 };
 
+// With a negative `factor`, it takes a part of `more` away.
+void add_to(Amounts& sum, const Amounts& more, double factor = 1);
+// The standard error of the growth, from sampling alone.
+double sampling_error(const Amounts& amounts);
+// Whether there are enough runs to see how they vary.
+bool has_spread(const Amounts& amounts);
+// These two go by the amounts' own spread, and never by the machine's speed. `share` is the
+// function's part of the total.
+Growth growth_of_total(const Amounts& totals);
+Growth growth_of_waits(const Amounts& waits, double share);
+
+// Judges the functions' running time.
 class NoiseModel {
  public:
   // All have as many runs, at least one on each side.
@@ -39,6 +53,10 @@ class NoiseModel {
   Judgement judge(size_t function) const;
   // How much longer the functions that changed alike take now: 1 if too few did to tell.
   double common_factor() const;
+  // Whether several functions have changed alike.
+  bool knows_speed() const;
+  // The growth of all functions together that sampling alone could hide.
+  double noise_of_total() const;
   // The noise of a function that is new, and takes this much.
   double noise_of_newcomer(double value) const;
 

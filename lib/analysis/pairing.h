@@ -1,6 +1,7 @@
 // Finds the same function in several runs, though its folder, line and address differ.
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "base/function.h"
@@ -21,15 +22,22 @@ class Pairing {
 
   // As it was last seen.
   const Function& operator[](u32 number) const { return known_[number].function; }
+  // A number that stays with the function's file when that is moved or renamed.
+  u32 file_of(u32 number) const { return files_[number]; }
   u32 size() const { return known_.size(); }
 
  private:
+  // The known functions that have the name of one in the run. Looking only at those keeps the time
+  // for a run from growing with the number of runs.
+  std::vector<u32> known_namesakes(std::span<const Candidate> run) const;
   // Gives the known files the paths that they have in this run.
-  void follow_files(std::span<const Candidate> run);
+  void follow_files(std::span<const u32> earlier, std::span<const Candidate> run);
+  void remember(std::span<const Candidate> run, std::span<u32> numbers);
 
   std::vector<Candidate> known_;
-  std::vector<std::string>
-      files_;  // For each of those, its file as the latest run to have it names it.
+  std::vector<u32> files_;          // of each of those
+  std::vector<std::string> paths_;  // of each file, in the latest run that had it
+  std::map<std::string, std::vector<u32>, std::less<>> by_name_;
 };
 
 }  // namespace jitinject::analysis

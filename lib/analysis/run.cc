@@ -7,7 +7,12 @@ namespace jitinject::analysis {
 
 Run Run::of(std::string name, const profile::Profile& profile) {
   Top top = count_spots(profile, false);
-  Run run{std::move(name), profile.measure, profile.filters, profile.functions};
+  Run run{std::move(name),   profile.measure, profile.filters,
+          profile.functions, profile.cpu,     profile.exit_status};
+  run.code_hashes = ById<profile::FunctionId, u32>(profile.functions.size());
+  for (const profile::Code& code : profile.codes)
+    run.code_hashes[code.function] = std::max(run.code_hashes[code.function], code.code_hash);
+  run.calls = calls_in(profile);
   for (const profile::Thread& thread : top.threads)
     run.threads.push_back({thread.name, thread.is_idle});
   if (run.threads.empty()) run.threads.emplace_back();
@@ -24,6 +29,8 @@ std::vector<HotSpot> Run::compared_functions() const {
     sum.cost += part.cost;
     sum.self += part.self;
     sum.total += part.total;
+    std::ranges::transform(sum.causes, part.causes, sum.causes.begin(), std::plus{});
+    std::ranges::transform(sum.states, part.states, sum.states.begin(), std::plus{});
     sum.weight_variance += part.weight_variance;
     sum.period_variance += part.period_variance;
   }

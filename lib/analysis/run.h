@@ -1,6 +1,7 @@
 // What `diff` keeps of one run, so that it need not hold all their profiles at once.
 #pragma once
 
+#include "analysis/calls.h"
 #include "analysis/hot_spots.h"
 
 namespace jitinject::analysis {
@@ -16,6 +17,10 @@ struct Run {
   profile::Measure measure;
   std::optional<profile::Filters> filters;
   ById<profile::FunctionId, Function> functions;
+  std::string cpu;
+  u8 exit_status = 0;
+  ById<profile::FunctionId, u32> code_hashes;  // of any of its compilations that has one
+  std::vector<Call> calls;
   std::vector<Thread> threads;  // the busiest first; without waits, one stands for all
   std::vector<HotSpot> spots;   // for each thread and function
 

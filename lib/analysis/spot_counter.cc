@@ -28,14 +28,11 @@ struct SpotCounter::AtLocation {
   decltype(HotSpot::states) states{};
 
   void charge(const profile::Totals& totals, profile::Cause cause, profile::State state) {
-    // Waits are measured and not sampled. Their jitter is taken to be that of sampling this often.
-    constexpr double kWaitingStep = 1e6;  // nanoseconds
     cost += totals;
     causes[static_cast<size_t>(cause)] += totals.weight;
     states[static_cast<size_t>(state)] += totals.weight;
-    weight_variance += state == profile::State::kRunning
-                           ? variance_of(totals.weight, totals.samples)
-                           : static_cast<double>(totals.weight) * kWaitingStep;
+    if (state != profile::State::kRunning) return;
+    weight_variance += variance_of(totals.weight, totals.samples);
     period_variance += variance_of(totals.period, totals.samples);
   }
 

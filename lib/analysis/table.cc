@@ -84,6 +84,21 @@ std::string filled(const Sentence& sentence, const Spell& spell) {
   return out.append(rest);
 }
 
+// The text of the items that fit, and the number of the others.
+std::pair<std::string, size_t> as_many_as_fit(const auto& items, size_t room, const auto& text_of) {
+  std::string all;
+  size_t left_out = 0;
+  for (const auto& item : items) {
+    const std::string text = text_of(item);
+    if (text.size() <= room - all.size()) {
+      all += text;
+    } else {
+      ++left_out;
+    }
+  }
+  return {all, left_out};
+}
+
 // 0 for a column that is left out.
 std::vector<size_t> natural_widths(const Table& table) {
   std::vector<size_t> widths(table.columns.size());
@@ -171,10 +186,24 @@ std::string Table::as_markdown() const {
     out += line_of([&](size_t i) { return columns[i].title; });
     out += line_of([&](size_t i) { return columns[i].kind == Column::kNumber ? "--:" : ":--"; });
   }
-  for (const std::vector<std::string>& row : rows)
-    out += line_of(
-        [&](size_t i) { return columns[i].kind >= Column::kName ? code_span(row[i]) : row[i]; });
-  for (const Sentence& sentence : footing) out += '\n' + sentence.as_markdown() + '\n';
+  // The sentences have the verdict, so they get their room first.
+  constexpr size_t kRoomForTheNote = 200;
+  const size_t room = most_markdown
+                          ? most_markdown - std::min(most_markdown, out.size() + kRoomForTheNote)
+                          : SIZE_MAX;
+  const auto [sentences, sentences_left] =
+      as_many_as_fit(footing, room / 2,
+                     [](const Sentence& sentence) { return '\n' + sentence.as_markdown() + '\n'; });
+  const auto [lines, rows_left] =
+      as_many_as_fit(rows, room - sentences.size(), [&](const std::vector<std::string>& row) {
+        return line_of([&](size_t i) {
+          return columns[i].kind >= Column::kName ? code_span(row[i]) : row[i];
+        });
+      });
+  out += lines + sentences;
+  if (rows_left + sentences_left > 0)
+    out += fmt::format("\nTo fit a comment, {} and {} are left out. `--format json` has all.\n",
+                       counted(rows_left, "row"), counted(sentences_left, "sentence"));
   return out;
 }
 

@@ -37,6 +37,7 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
   std::vector<Sentence> footing;
   size_t usual_width = 0;
+  size_t most_markdown = 0;  // in bytes; 0 is no limit
 
   // A `width` of 0 means the usual one, and if that is 0 too there is no limit.
   std::string as_text(size_t width) const;

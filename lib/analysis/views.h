@@ -14,7 +14,7 @@ std::string as_json(const Comparison& comparison, size_t limit);
 
 // What a reader must know before trusting the verdict.
 std::vector<Sentence> doubts_about(const Comparison& comparison);
-// One for each regression.
+// One for each regression, with that of the total last.
 std::vector<Sentence> blame(const Comparison& comparison);
 
 }  // namespace jitinject::analysis

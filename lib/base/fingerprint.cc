@@ -2,11 +2,23 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+
 namespace jitinject {
 
 Fingerprint Fingerprint::of(Words words) {
   const XXH128_hash_t hash = XXH3_128bits(words.data(), words.size_bytes());
   return {hash.low64, hash.high64};
+}
+
+u32 hash_of_code(Bytes code) {
+  constexpr size_t kShortest = 32;
+  constexpr size_t kMostRead = 1024;
+  const Bytes front = code.first(std::min(code.size(), kMostRead));
+  if (code.size() < kShortest ||
+      std::ranges::all_of(front, [](auto byte) { return byte == decltype(byte){}; }))
+    return 0;
+  return XXH3_64bits_withSeed(front.data(), front.size(), code.size());
 }
 
 }  // namespace jitinject

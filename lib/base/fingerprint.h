@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/bytes.h"
 #include "base/word_store.h"
 
 namespace jitinject {
@@ -12,5 +13,9 @@ struct Fingerprint {
   static Fingerprint of(Words words);
   auto operator<=>(const Fingerprint&) const = default;
 };
+
+// The same in every release, so it can be stored. It is 0 for code that is too short or blank to be
+// known by it.
+u32 hash_of_code(Bytes code);
 
 }  // namespace jitinject

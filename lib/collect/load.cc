@@ -105,6 +105,8 @@ void Loader::prepare(const Recordings& recordings) {
   }
 
   description_.program = printable(recording::name_of_program(first));
+  description_.cpu = printable(first.header().feature_text(perfdata::feature::kCpuDesc));
+  description_.exit_status = recording::exit_status_in(first.header());
   description_.date = first.header().start_date();
   description_.lacks_native_lines = !options_.native_lines;
   for (size_t i = 0; options_.event.empty() && i < event_.others.size(); ++i)

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/fingerprint.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "jit/recognition.h"
@@ -74,14 +75,16 @@ Missing missing_for(const NamedSite& site, dso::Dso& file, const dso::DsoSymbols
   return site.places.size() > 1 && names.lacks_dwz_file() ? Missing::kDwzFile : Missing::kNothing;
 }
 
-using FirstFiles = std::unordered_map<u64, std::string_view>;  // by where a JIT function starts
+// By where a JIT function starts, its first file and the hash of its code.
+using JitFacts = std::unordered_map<u64, std::pair<std::string_view, u32>>;
 
 // For a site in an image.
 void set_jit_places(NamedSite& named, const Site& site, const dso::DsoSymbols::Symbol& symbol,
-                    dso::DsoSymbols& names, FirstFiles& first_files) {
-  const auto [first, is_new] = first_files.try_emplace(symbol.start);
-  if (is_new) first->second = as_in_dump(names.first_file_of(symbol));
-  named.first_file = first->second;
+                    dso::DsoSymbols& names, JitFacts& known) {
+  const auto [facts, is_new] = known.try_emplace(symbol.start);
+  if (is_new)
+    facts->second = {as_in_dump(names.first_file_of(symbol)), hash_of_code(names.code_of(symbol))};
+  std::tie(named.first_file, named.code_hash) = facts->second;
   set_places(named, names.places_at(site.instruction()));
   for (SourcePosition& place : named.places) place.file = as_in_dump(place.file);
 }
@@ -127,11 +130,14 @@ void Namer::name_jit_sites(Words ids) {
   std::string_view name;
   std::string_view first_file;
   const runtimes::Runtime* runtime = nullptr;
+  u32 code_hash = 0;
   std::vector<SourceLine> lines;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
-      name = texts.emplace_back(reader->read(site.within).name);
+      const model::Function function = reader->read(site.within);
+      name = texts.emplace_back(function.name);
+      code_hash = hash_of_code(function.code);
       if (name.empty()) name = kNoSymbolName;
       runtime = writer_of(name, session_->functions().process_of(site.within));
       reader->read_lines(site.within, lines);
@@ -139,6 +145,7 @@ void Namer::name_jit_sites(Words ids) {
     }
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     named.first_file = first_file;
+    named.code_hash = code_hash;
     const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
     if (later != lines.begin()) named.places.push_back({{}, kept_file(later[-1]), later[-1].line});
     set_name(named, name, module->path, site.offset);
@@ -203,7 +210,7 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
   if (!known.module)
     known.module = is_jit && file.binary() ? make_module(Module::kJit) : module_of(file);
 
-  FirstFiles first_files;
+  JitFacts jit_facts;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     // JIT code is looked up exactly, as it is before injection.
@@ -216,7 +223,7 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     named.has_build_id = file.has_recorded_build_id();
     named.is_stub = symbol.is_stub;
     if (is_jit) {
-      set_jit_places(named, site, symbol, *known.names, first_files);
+      set_jit_places(named, site, symbol, *known.names, jit_facts);
     } else {
       named.address = file.load_base() + offset;
       named.start = symbol.start;

@@ -30,6 +30,7 @@ struct NamedSite {
   const runtimes::Runtime* runtime = nullptr;  // that wrote a JIT function's symbol
   const char* damage = nullptr;                // what is wrong with its debug data
   u64 start = 0;                               // of a native function, in its file
+  u32 code_hash = 0;                           // of a JIT function
   bool is_stub = false;
   bool has_build_id = false;  // in the recording
   std::string stand_in;       // for the name, if it has none

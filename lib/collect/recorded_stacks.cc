@@ -76,7 +76,7 @@ class LocationMaker {
         codes_.add({address, size, module, site.start, site.is_stub, first_file, site.runtime});
     if (draft_.codes.size() < codes_.size()) {
       draft_.codes.append({printable(symbol), module, site.kind, site.has_name(), site.is_stub,
-                           first_file, site.start, site.runtime});
+                           first_file, site.start, site.runtime, site.code_hash});
     }
     return id;
   }

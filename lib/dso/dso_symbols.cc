@@ -123,4 +123,10 @@ std::string_view DsoSymbols::first_file_of(const Symbol& symbol) {
   return address ? lines().first_file_in(Range::sized(*address, symbol.size)) : "";
 }
 
+Bytes DsoSymbols::code_of(const Symbol& symbol) {
+  const Bytes all = file_.binary() ? file_.binary()->bytes() : Bytes();
+  const bool is_within = symbol.start <= all.size() && symbol.size <= all.size() - symbol.start;
+  return is_within ? all.subspan(symbol.start, symbol.size) : Bytes();
+}
+
 }  // namespace jitinject::dso

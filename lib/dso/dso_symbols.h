@@ -31,6 +31,8 @@ class DsoSymbols {
   dwarf::Places places_at(u64 offset);
   // The file of the symbol's first source line, which need not be at its first byte.
   std::string_view first_file_of(const Symbol& symbol);
+  // Empty if the file does not have it all.
+  Bytes code_of(const Symbol& symbol);
 
   // Only the functions that it exports have names. Ask after preparing.
   bool is_stripped() const { return is_stripped_; }

@@ -62,6 +62,7 @@ constexpr u32 kBuildId = 2;
 constexpr u32 kHostname = 3;
 constexpr u32 kOsRelease = 4;
 constexpr u32 kArch = 6;
+constexpr u32 kCpuDesc = 8;
 constexpr u32 kCmdline = 11;
 constexpr u32 kEventDesc = 12;
 constexpr u32 kBranchStack = 15;

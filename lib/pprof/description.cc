@@ -91,10 +91,9 @@ advice::Report read_report(const json& stored, const std::string& input) {
 }  // namespace
 
 std::string description_as_json(const profile::Description& description) {
-  json result{{"program", description.program},
-              {"lines", !description.lacks_native_lines},
-              {"warnings", description.warnings},
-              {"recordings", json::array()}};
+  json result{{"program", description.program},         {"cpu", description.cpu},
+              {"exit_status", description.exit_status}, {"lines", !description.lacks_native_lines},
+              {"warnings", description.warnings},       {"recordings", json::array()}};
   if (description.filters) for_each_filter(*description.filters, into(result["selection"]));
   for (const advice::Report& report : description.reports)
     result["recordings"].push_back(report_as_json(report));
@@ -106,6 +105,8 @@ bool read_description(std::string_view text, const std::string& input,
   try {
     const json stored = json::parse(text);
     description.program = printable(stored.at("program").get<std::string>());
+    description.cpu = printable(stored.value("cpu", ""));
+    description.exit_status = stored.value("exit_status", 0);
     description.lacks_native_lines = !stored.at("lines").get<bool>();
     for (const json& warning : stored.at("warnings"))
       description.warnings.push_back(printable(warning.get<std::string>()));

@@ -24,7 +24,7 @@ struct MappingField { enum : u8 { kId = 1, kStart, kLimit, kOffset, kFile, kBuil
 struct LocationField { enum : u8 { kId = 1, kMapping, kAddress, kLine }; };
 struct LineField { enum : u8 { kFunction = 1, kNumber }; };
 struct FunctionField { enum : u16 { kId = 1, kName, kSystemName, kFile, kFirstFile = 1001, kStart,
-                                    kKind, kRuntime, kLacksName, kIsPltStub }; };
+                                    kKind, kRuntime, kLacksName, kIsPltStub, kCodeHash }; };
 // clang-format on
 
 // A comment that starts so goes on with the formula of --weight.

@@ -181,6 +181,7 @@ class Reader {
     code.has_name = function.number(FunctionField::kLacksName) == 0;
     code.is_plt_stub = function.number(FunctionField::kIsPltStub) != 0;
     code.first_file = file_at(first_file);
+    code.code_hash = function.number(FunctionField::kCodeHash);
     code.start = function.number(FunctionField::kStart);
     code.runtime = runtimes::find(string_at(function.number(FunctionField::kRuntime)));
     return code;

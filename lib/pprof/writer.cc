@@ -284,6 +284,7 @@ class Writer {
       add(FunctionField::kRuntime, row.runtime);
       add(FunctionField::kLacksName, !row.code->has_name);
       add(FunctionField::kIsPltStub, row.code->is_plt_stub);
+      add(FunctionField::kCodeHash, row.code->code_hash);
     });
   }
 

@@ -16,6 +16,8 @@ namespace jitinject::profile {
 struct Description {
   std::string title;
   std::string program;      // the name of the one that was recorded, if that is known
+  std::string cpu;          // its model, if that is known
+  u8 exit_status = 0;       // of the program, if `record` ran it
   std::optional<u64> date;  // of its start, in nanoseconds since 1970
   Range times;              // of the samples, on perf's clock
   Measure measure;

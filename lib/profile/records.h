@@ -69,6 +69,8 @@ struct Code {
   FileId first_file{};                         // of JIT code's first source line
   u64 start = 0;                               // of a native function, in its file
   const runtimes::Runtime* runtime = nullptr;  // that wrote JIT code's symbol, if that is known
+  // See hash_of_code(). Compilations that differ only in this are one, which has that of the first.
+  u32 code_hash = 0;
 
   // These follow from the facts by today's rules, so a better rule also serves an old export.
   std::string demangled;  // empty if it is the symbol

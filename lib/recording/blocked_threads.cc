@@ -17,30 +17,15 @@ constexpr std::string_view kBlockedPrefix = "blocked-1=";
 }  // namespace
 
 void add_to_command_line(const BlockedThreads& blocked, perfdata::Header& header) {
-  std::string word = fmt::format("{}{},{}", kBlockedPrefix, blocked.times.begin, blocked.times.end);
+  std::string word = fmt::format("{},{}", blocked.times.begin, blocked.times.end);
   for (const auto& [pid, tid, state, function] : blocked.threads)
     word += fmt::format(",{}:{}:{}:{}", pid, tid, state, function);
-  std::vector<std::string> words = header.command_line();
-  const auto sentinel = std::ranges::find(words, kSentinelName);
-  if (sentinel == words.end()) return;  // perf was killed before it wrote its header.
-  words.insert(sentinel + 1, std::move(word));
-
-  Buffer& feature = header.features[perfdata::feature::kCmdline] = {};
-  append<u32>(feature, words.size());
-  for (const std::string& each : words) {
-    const size_t size = align_up(each.size() + 1, 64);  // as perf pads them
-    append<u32>(feature, size);
-    append_bytes(feature, text_bytes(each));
-    feature.resize(feature.size() + size - each.size());
-  }
+  add_note(kBlockedPrefix, word, header);
 }
 
 std::optional<BlockedThreads> blocked_threads_in(const perfdata::Header& header) {
-  const std::vector<std::string> words = header.command_line();
-  auto word = std::ranges::find(words, kSentinelName);
-  if (word != words.end()) ++word;
-  if (word == words.end() || !word->starts_with(kBlockedPrefix)) return std::nullopt;
-  const auto parts = split(std::string_view(*word).substr(kBlockedPrefix.size()), ",");
+  const std::string note = note_in(header, kBlockedPrefix);
+  const auto parts = split(note, ",");
   if (parts.size() < 2) return std::nullopt;
   BlockedThreads blocked{
       {parse_number<u64>(parts[0]).value_or(0), parse_number<u64>(parts[1]).value_or(0)}};

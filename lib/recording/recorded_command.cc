@@ -5,8 +5,13 @@
 #include <set>
 #include <span>
 
+#include "base/append.h"
+#include "base/text.h"
+
 namespace jitinject::recording {
 namespace {
+
+constexpr std::string_view kExitPrefix = "exit-1=";
 
 using CommandWords = std::span<const std::string>;
 
@@ -31,6 +36,39 @@ std::string without_folder(std::string_view path) { return std::filesystem::path
 bool is_made_by_record(const perfdata::Header& header) {
   const std::vector<std::string> words = header.command_line();
   return is_sentinel(after_dashes(words)) || is_launcher(after_dashes(words));
+}
+
+void add_note(std::string_view prefix, const std::string& text, perfdata::Header& header) {
+  std::vector<std::string> words = header.command_line();
+  const auto sentinel = std::ranges::find(words, kSentinelName);
+  if (sentinel == words.end()) return;  // perf was killed before it wrote its header.
+  words.insert(sentinel + 1, std::string(prefix) + text);
+
+  Buffer& feature = header.features[perfdata::feature::kCmdline] = {};
+  append<u32>(feature, words.size());
+  for (const std::string& each : words) {
+    const size_t size = align_up(each.size() + 1, 64);  // as perf pads them
+    append<u32>(feature, size);
+    append_bytes(feature, text_bytes(each));
+    feature.resize(feature.size() + size - each.size());
+  }
+}
+
+std::string note_in(const perfdata::Header& header, std::string_view prefix) {
+  const std::vector<std::string> words = header.command_line();
+  for (auto word = std::ranges::find(words, kSentinelName); word != words.end() && *word != "--";
+       ++word) {
+    if (word->starts_with(prefix)) return word->substr(prefix.size());
+  }
+  return {};
+}
+
+void note_exit_status(u8 status, perfdata::Header& header) {
+  if (status != 0) add_note(kExitPrefix, std::to_string(status), header);
+}
+
+u8 exit_status_in(const perfdata::Header& header) {
+  return parse_number<u8>(note_in(header, kExitPrefix)).value_or(0);
 }
 
 std::string name_of_program(const Recording& recording) {

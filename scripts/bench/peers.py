@@ -16,8 +16,13 @@ from measure import JITINJECT, print_heading, print_row, shell
 FIRST = 10
 JAVA_MODULE = "jdk.compiler"
 JAVA_LIBRARIES = ("java.", "javax.", "jdk.", "sun.")
-TSC = "node {flags} {tsc} --target es2020 --lib es2020,dom --noEmit {sources}"
 JAVAC = f"javac {{flags}} -nowarn -d classes --patch-module {JAVA_MODULE}={JAVA_MODULE} @sources"
+
+
+def tsc_command(flags: str) -> str:
+    tsc = Path(shutil.which("tsc") or "").resolve()
+    sources = tsc.parents[1] / "lib" / "typescript.d.ts"
+    return f"node {flags} {tsc} --target es2020 --lib es2020,dom --noEmit {sources}"
 
 
 def first_of(costs: Counter[str]) -> set[str]:
@@ -90,16 +95,14 @@ def main() -> None:
     folder = arguments.folder / "peers"
     folder.mkdir(exist_ok=True)
     unpack_java_sources(folder)
-    tsc = Path(shutil.which("tsc") or "").resolve()
-    places = {"tsc": tsc, "sources": tsc.parents[1] / "lib" / "typescript.d.ts"}
     cpu_prof = "--cpu-prof --cpu-prof-name=out.cpuprofile"
     jfr = "-J-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#period=1ms,filename=out.jfr"
 
     print_heading("Program and peer", "Shared with the peer", "The peer with itself")
     compare(
         "tsc, `node --cpu-prof`",
-        lambda: of_jitinject(TSC.format(flags="", **places), folder, by_line=True),
-        lambda: of_cpu_prof(TSC.format(flags=cpu_prof, **places), folder),
+        lambda: of_jitinject(tsc_command(""), folder, by_line=True),
+        lambda: of_cpu_prof(tsc_command(cpu_prof), folder),
         arguments.runs,
     )
     compare(

@@ -1,85 +1,17 @@
-"""Pairing functions across runs, and the gate. tests/unit/noise_test.cc has the statistics."""
+"""Pairing functions across runs, and what `diff` accepts. test_gate.py has the verdicts."""
 
-import itertools
-import json
 import re
-import shutil
 
 import pytest
-from support.lab import JITINJECT, ROOT
+from support.gate import GATE, JOBS, runs, verdicts
 from support.recordings import MS
 from support.symbols import given_stacks
-
-JOBS = {"parse": 5000, "price": 1000, "rank": 1500, "render": 1500}
-GATE = ("--fail-above", "3")
-
-
-def runs(lab, *profiles, **options):
-    return [
-        given_stacks(lab, each, f"run{number}", **options) for number, each in enumerate(profiles)
-    ]
-
-
-def regressed(result):
-    return [row["name"] for row in result["functions"] if row["regressed"]]
-
-
-def verdicts(result):
-    return {row["name"]: row["verdict"] for row in result["functions"] if row["verdict"] != "noise"}
 
 
 def pairs(result):
     return sorted(
         (row["base"]["self"] // MS, row["new"]["self"] // MS) for row in result["functions"]
     )
-
-
-def test_real_runs_blame_the_function_that_was_slowed(lab, corpus):
-    names = [f"{side}{number}" for side in ("base", "slower") for number in (1, 2, 3)]
-    for name in names:
-        lab.jitinject("export", corpus / name / "perf.data", "-o", f"{name}.pb.gz")
-    for base, new in itertools.product(names, names):
-        is_slower = base.startswith("base") and new.startswith("slower")
-        inputs = [corpus / name / "perf.data" for name in (base, new)]
-        result = lab.diff(*inputs, *GATE, code=3 * is_slower)
-        assert regressed(result) == ["priceOrders"] * is_slower and result["conclusive"]
-        assert lab.diff(f"{base}.pb.gz", f"{new}.pb.gz", *GATE, code=None) == result
-    exports = [f"{name}.pb.gz" for name in names]
-    for bases, news in itertools.product((1, 2, 3), repeat=2):
-        result = lab.diff(*exports[:bases], "--to", *exports[3 : 3 + news], *GATE, code=3)
-        assert regressed(result) == ["priceOrders"]
-
-
-@pytest.mark.parametrize(
-    ("new", "blamed"),
-    [
-        ({name: count * 3 // 2 for name, count in JOBS.items()}, []),
-        (JOBS | {"parse": 1000}, []),
-        (JOBS | {"parse": 1000, "rank": 300, "render": 300}, []),
-        ({name: count * 3 // 2 for name, count in JOBS.items()} | {"parse": 1000}, []),
-        (JOBS | {"price": 1250}, []),
-        (JOBS | {"price": 1400}, ["price"]),
-        (JOBS | {"parse": 6000}, ["parse"]),
-        (JOBS | {"parse": 1000, "price": 1500}, ["price"]),
-        (JOBS | {"rank": 2500, "render": 2400}, ["rank", "render"]),
-        ({name: count * 3 // 2 for name, count in JOBS.items()} | {"price": 2400}, ["price"]),
-        (JOBS | {"audit": 400}, ["audit"]),
-    ],
-)
-def test_only_a_functions_own_growth_trips_the_gate(lab, new, blamed):
-    done = lab.jitinject(
-        "diff", *runs(lab, JOBS, new), *GATE, "--format=json", code=3 * bool(blamed)
-    )
-    assert regressed(json.loads(done.stdout)) == blamed
-    assert re.findall(r"--fail-above: (\w+) regressed", done.said) == blamed
-
-
-def test_a_benchmark_of_one_function_can_fail(lab):
-    assert regressed(
-        lab.diff(*runs(lab, {"f": 5000, "g": 60}, {"f": 6500, "g": 60}), *GATE, code=3)
-    ) == ["f"]
-    said = lab.jitinject("diff", *runs(lab, {"f": 5000}, {"f": 6500}), *GATE, code=3).said
-    assert "rule out a slower machine" in said
 
 
 def test_it_lists_what_grew_shrank_came_and_went(lab):
@@ -101,37 +33,6 @@ def test_the_sampling_rate_may_differ(lab):
     )
     result = lab.diff(base, new, "--fail-above", "0")
     assert not verdicts(result) and result["base"]["total"] == result["new"]["total"]
-
-
-def test_the_spread_between_runs_is_noise(lab):
-    def judged(*prices):
-        inputs = runs(lab, *(JOBS | {"price": price} for price in prices))
-        return lab.diff(*inputs[:3], "--to", *inputs[3:], *GATE, code=None)
-
-    assert regressed(judged(1000, 1010, 990, 1500, 1490, 1510)) == ["price"]
-    unsteady = judged(400, 1000, 1600, 900, 1500, 2100)
-    assert not regressed(unsteady) and "price grew" in unsteady["warnings"][0]
-
-
-def test_runs_on_machines_of_different_speeds_still_show_a_regression(lab):
-    slower = JOBS | {"price": 1600}
-    speeds = [(JOBS, 1), (JOBS, 1.4), (JOBS, 0.8), (slower, 1.3), (slower, 0.9), (slower, 1.1)]
-    inputs = runs(
-        lab, *({name: int(n * speed) for name, n in jobs.items()} for jobs, speed in speeds)
-    )
-    assert regressed(lab.diff(*inputs[:3], "--to", *inputs[3:], *GATE, code=3)) == ["price"]
-
-
-def test_too_few_samples_are_said(lab):
-    inputs = runs(lab, {"f": 10, "g": 10}, {"f": 14, "g": 10})
-    done = lab.jitinject("diff", *inputs, *GATE)
-    assert "too few samples" in done.said and "too few samples" in done.text
-    assert not lab.diff(*inputs, *GATE)["conclusive"]
-
-
-def test_a_callee_that_was_inlined_is_suspected(lab):
-    inputs = runs(lab, JOBS | {("price", "tax"): 1000}, JOBS | {"price": 2000})
-    assert "may have been inlined" in lab.jitinject("diff", *inputs, *GATE, code=3).said
 
 
 @pytest.mark.parametrize(
@@ -251,23 +152,3 @@ def test_the_pieces_of_a_recording_are_one_run(lab):
 )
 def test_a_wrong_command_line_is_a_usage_error(lab, words):
     lab.jitinject("diff", *words.split(), code=2)
-
-
-def test_the_manuals_job_finds_new_work(lab, corpus):
-    (job,) = re.findall(r"```sh\n(set -e.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
-    lab.record("true")
-    (lab.home / "jitinject").symlink_to(JITINJECT)
-    lab.env |= {"PATH": f"{lab.home}:{lab.env['PATH']}", "BASE": "HEAD", "SUMMARY": "summary.md"}
-    shutil.copy(corpus / "base1/shop.js", lab / "benchmark.js")
-    lab.run("sed", "-i", "s/round < 300/round < 40/", "benchmark.js")
-    for command in ("init", "add benchmark.js", "-c user.name=a -c user.email=a@b commit -m base"):
-        lab.run("git", *command.split())
-    with (lab / "benchmark.js").open("a") as source:
-        source.write(
-            "(function audit() { for (let i = 0; i < 5e8; i++) sum = sum * 3 + i | 0; })();"
-        )
-    done = lab.run("sh", "-c", job, code=None)
-    summary = (lab / "summary.md").read_text()
-    assert re.search(r"mean of 3 runs.*\| `audit` \| `[^`]*benchmark.js:11`", summary, re.DOTALL)
-    # Whether that is beyond noise depends on how steady this machine is.
-    assert done.returncode == (3 if "REGRESSED" in summary else 0), done.said

@@ -219,7 +219,7 @@ def test_text_is_no_profile(lab, text):
 @pytest.mark.parametrize("name", CASES)
 def test_a_first_version_export_does_not_regress_against_its_recording(case, corpus, name):
     lab, stored = case(name), corpus / "exports-1" / f"{name}.pb.gz"
-    compared = lab.diff(stored, "perf.data", CONFINED, "--fail-above", "0")
+    compared = lab.diff(stored, "perf.data", CONFINED)
     assert {row["change"] for row in compared["functions"]} == {0}
 
 

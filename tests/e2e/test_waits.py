@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from support import recordings as r
-from support.dumps import lettered
+from support.dumps import Dump, lettered
 from support.lab import OUTPUT
 from support.recordings import CHILD, CODE, MS, PID, Event, jit_process, words
 from support.seeds import tracing_data
@@ -261,3 +261,45 @@ def test_a_thread_is_idle_in_all_runs_or_in_none(lab):
     compared = lab.diff("base.data", "new.data", "--off-cpu", "--fail-above", "10")
     assert (compared["base"]["total"], compared["new"]["total"]) == (1199 * MS, 1197 * MS)
     assert lab.diff("base.data", "base.data", "--off-cpu")["base"]["total"] == 99 * MS
+
+
+def test_waits_are_not_scaled_by_the_machines_speed(lab):
+    """The new runs are on a machine that is much faster in some turns and much slower in others."""
+    inputs = []
+    for number, (running, waiting) in enumerate(
+        zip((600, 1000, 1400) * 2, (112, 106, 107, 264, 257, 257), strict=True)
+    ):
+        made = Switching()
+        for time in range(running):
+            made.run(1 + time, (A, C)[time % 2])
+        made.leave(running + 1, B).resume(running + 1 + waiting).given_to(lab)
+        inputs.append(f"{number}.pb.gz")
+        lab.jitinject("export", "--wall", "-o", inputs[-1])
+    said = lab.jitinject("diff", *inputs[:3], "--to", *inputs[3:], "--fail-above=3", code=3).said
+    assert re.findall(r"(\w+) regressed.*, in (\w+)", said) == [("b", "waiting")]
+
+
+def test_a_jvms_threads_are_known_though_they_began_under_other_names(lab):
+    made, program = Switching(), CHILD + 1
+    made.made.comm("sh", 30).thread(40, program)
+    made.run(1, 0x999).made.exec(2 * MS, name="java").marker(time=2 * MS + 1)
+    made.made.map(2 * MS + 2, 0x400000, 0x1000, "/gone/libjvm.so").comm("VM Thread", 3 * MS, CHILD)
+    made.run(4, 0x400008, pid=CHILD).made.comm("GC Thread#1", 5 * MS, CHILD)
+    made.run(6, 0x400008, pid=CHILD).leave(7, 0x400008).resume(900)
+    made.made.map(8 * MS, CODE, 0x1000)
+    made.run(9, A, pid=program)
+    lab.given(made.made, Dump().load(8 * MS + 1, CODE, "void Shop.run()"))
+    top = lab.top("--wall")
+    assert [thread["tid"] for thread in top["threads"] if not thread["idle"]] == [program]
+    assert [row["cost"] for row in top["functions"] if row["name"] == "[GC threads]"] == [2 * MS]
+
+
+def test_a_longer_wait_has_not_moved_from_code_that_ran(lab):
+    for name, running, waiting in (("base", 900, 10), ("new", 300, 610)):
+        made = Switching()
+        for time in range(running + 1000):
+            made.run(1 + time, *((B, A) if time < running else (C,)))
+        made.leave(2000, A).resume(2000 + waiting).given_to(lab)
+        lab.jitinject("export", "--wall", "-o", f"{name}.pb.gz")
+    said = lab.jitinject("diff", "base.pb.gz", "new.pb.gz", "--fail-above=3", code=3).said
+    assert re.findall(r"(\w+) regressed.*, in (\w+)", said) == [("a", "waiting")]

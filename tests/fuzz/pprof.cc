@@ -32,7 +32,7 @@ void jitinject::fuzz::try_pprof(Bytes input) {
 
   std::vector runs(3, analysis::Run::of("run", profile));
   runs.back().spots.resize(runs.back().spots.size() / 2);
-  const analysis::Comparison comparison = analysis::compare(runs, 1, 3);
+  const analysis::Comparison comparison = analysis::compare(runs, 1, {.gate = 3});
   for (const analysis::Change& change : comparison.changes)
     require(std::isfinite(change.judgement.plain.noise) &&
             std::isfinite(change.judgement.own.noise));

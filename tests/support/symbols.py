@@ -1,6 +1,6 @@
 """Symbols as runtimes write them, and recordings that are made of them."""
 
-from .dumps import Dump
+from .dumps import NOP, Dump
 from .recordings import CODE, MS, PID, jit_process
 
 # Each with its name, file, line and tier.
@@ -54,8 +54,11 @@ SYMBOLS = {
 }
 
 
-def given_stacks(lab, stacks, folder=".", files=None, period=MS):
-    """`stacks` counts symbols, or tuples of them with the outermost first. Returns the path."""
+def given_stacks(lab, stacks, folder=".", files=None, period=MS, features=None, code=None):
+    """`stacks` counts symbols, or tuples of them with the outermost first. Returns the path.
+
+    `files` and `code` are by symbol.
+    """
     stacks = {(key,) if isinstance(key, str) else key: count for key, count in stacks.items()}
     symbols = dict.fromkeys(symbol for stack in stacks for symbol in stack)
     addresses = {symbol: CODE + 64 * number for number, symbol in enumerate(symbols)}
@@ -63,7 +66,8 @@ def given_stacks(lab, stacks, folder=".", files=None, period=MS):
     for symbol, address in addresses.items():
         if symbol in (files or {}):
             dump.lines(address, (0, 1, files[symbol]))
-        dump.load(10, address, symbol.partition("\0")[0])
+        dump.load(10, address, symbol.partition("\0")[0], (code or {}).get(symbol, NOP * 64))
+    recording.features |= features or {}
     for stack, count in stacks.items():
         recording.sample(MS, *(addresses[symbol] + 8 for symbol in stack[::-1]), period=period)
         recording.records += recording.records[-1:] * (count - 1)

@@ -44,6 +44,12 @@ class Simulation {
     return ranks;
   }
 
+  bool has_total_grown() const {
+    Amounts totals;
+    for (const Amounts& function : functions_) add_to(totals, function);
+    return has_spread(totals) && growth_of_total(totals).exceeds(0);
+  }
+
  private:
   double uniform() { return (static_cast<double>(dice_.below(1 << 30)) + 0.5) / (1 << 30); }
   double normal() { return std::sqrt(-2 * std::log(uniform())) * std::cos(2 * M_PI * uniform()); }
@@ -72,8 +78,12 @@ class Simulation {
 
 size_t false_alarms(const Scenario& scenario, size_t trials) {
   size_t alarms = 0;
-  for (size_t seed = 0; seed < trials; ++seed)
-    alarms += !Simulation(scenario, seed).regressions().empty();
+  for (size_t seed = 0; seed < trials; ++seed) {
+    const Simulation simulation(scenario, seed);
+    // A slower machine is meant to fail the total.
+    alarms += !simulation.regressions().empty() ||
+              (scenario.machine == 1 && simulation.has_total_grown());
+  }
   return alarms;
 }
 
@@ -82,6 +92,18 @@ size_t false_alarms(const Scenario& scenario, size_t trials) {
 TEST_CASE("noise alone trips the gate in under 1% of comparisons") {
   CHECK(false_alarms({}, 201) <= 2);
   CHECK(false_alarms({.runs = 3, .machine = 1.3, .new_period = 2, .unsteadiness = 0.1}, 101) <= 1);
+}
+
+// It is hidden because it takes a while, and gives the figures in docs/hot.md.
+TEST_CASE("false alarms in 1,000 comparisons", "[.simulation]") {
+  for (const Scenario& scenario :
+       {Scenario{}, Scenario{.machine = 1.3}, Scenario{.runs = 3, .unsteadiness = 0.03},
+        Scenario{.runs = 3, .unsteadiness = 0.1}, Scenario{.runs = 2, .unsteadiness = 0.1}}) {
+    const size_t alarms = false_alarms(scenario, 1000);
+    WARN(scenario.runs << " runs, machine " << scenario.machine << ", unsteadiness "
+                       << scenario.unsteadiness << ": " << alarms);
+    CHECK(alarms < 10);
+  }
 }
 
 TEST_CASE("a function that grows by 1% of the whole is found among 2,000") {

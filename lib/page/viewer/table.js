@@ -51,7 +51,7 @@ const entryOf = (number) => shown.naming.entries[number];
 const asShare = (value) => shareCell(value, shown.widths.whole);
 const asGrowth = (value) => make("td", "number", signed(value, quantity));
 
-const VERDICTS = ["", "noise", "went", "shrank", "grew", "came", "regressed"];
+const VERDICTS = ["", "noise", "moved", "went", "shrank", "grew", "came", "regressed"];
 const verdictOf = (number) => shown.verdictOn(entryOf(number));
 const asVerdict = (verdict) => make("td", verdict === "noise" ? "number quiet" : "number", verdict);
 const gravityOf = (verdict) => VERDICTS.indexOf(verdict);
