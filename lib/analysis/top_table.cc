@@ -174,10 +174,11 @@ std::vector<std::string> hottest_lines(const Top& top, std::span<const HotSpot* 
     functions[i].file = top.profile.files[file];
     functions[i].line = line;
   }
-  shorten_files(functions);
+  // Whoever asks for lines wants to open them, so those keep their paths.
+  if (!top.has_lines) shorten_files(functions);
   std::vector<std::string> places;
   places.reserve(functions.size());
-  for (const Function& function : functions) places.push_back(profile::place_of(function));
+  for (const Function& function : functions) places.push_back(short_place(function));
   return places;
 }
 

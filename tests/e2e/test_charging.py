@@ -101,6 +101,7 @@ def test_the_table(lab):
         "70.0%  60.0  10.0   -    -  hot       app/a.js:5",
         "30.0%     -  30.0   -    -  parse     lib/a.js:9    JsonParse",
     ]
+    assert " /app/lib/a.js" in lab.jitinject("top", "--lines").text
 
 
 def test_diff_blames_the_function_whose_library_call_grew(lab):
