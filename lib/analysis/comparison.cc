@@ -80,11 +80,13 @@ void apply_moves(PairedRuns& paired, std::span<Change> changes) {
 }
 
 Change::Kind kind_of(const Change& change) {
-  constexpr double kRounding = 1e-9;
   const Growth& growth = change.judgement.plain;
   const bool has_moved = !change.counterpart.empty();
-  if (std::abs(growth.amount) <= growth.noise + (kRounding * std::abs(change.moved)))
-    return has_moved ? Change::kMoved : Change::kWithinNoise;
+  if (std::abs(growth.amount) <= growth.noise) {
+    // Among many small functions, chance alone makes some pairs look like moves.
+    const double size = change.moved != 0 ? std::abs(change.moved) : change.cost.next;
+    return has_moved && size > growth.noise ? Change::kMoved : Change::kWithinNoise;
+  }
   if (growth.amount > 0)
     return change.total.base == 0 && !has_moved ? Change::kCame : Change::kGrew;
   return change.total.next == 0 && !has_moved ? Change::kWent : Change::kShrank;
@@ -112,8 +114,7 @@ void judge_functions(const PairedRuns& paired, const NoiseModel& model, Comparis
     if (!has_spread(paired.totals) && is_background_work(change.function))
       change.judgement.add({0, kWhimOfRuntime * (change.cost.base + change.cost.next) / 2});
     change.kind = kind_of(change);
-    change.regressed = change.kind != Change::kMoved &&
-                       change.judgement.plain.exceeds(result.limit()) &&
+    change.regressed = change.judgement.plain.exceeds(result.limit()) &&
                        change.judgement.own.exceeds(result.limit());
   }
   std::ranges::stable_sort(result.changes, std::greater{}, [](const Change& change) {

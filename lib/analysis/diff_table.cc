@@ -70,8 +70,10 @@ std::string counterpart_of(const Change& change) {
 // A pass is worth only as much as the runs could have shown.
 Sentence reach_of(const Comparison& comparison) {
   double noise = 0;
-  for (const Change& change : comparison.changes)
-    noise = std::max({noise, change.judgement.plain.noise, change.judgement.own.noise});
+  for (const Change& change : comparison.changes) {
+    if (change.cost.next > 0)
+      noise = std::max({noise, change.judgement.plain.noise, change.judgement.own.noise});
+  }
   const auto least = [&](double amount) {
     return share_of(std::max(amount, comparison.limit()), comparison.total.base);
   };

@@ -24,6 +24,8 @@ constexpr double kLowVotes = 0.3;
 constexpr double kMostForSpeed = 0.15;
 // Sampling error would hide a smaller spread between runs, and no real program is steadier.
 constexpr double kLeastSpread = 0.025;
+// A function whose work has all moved away has no share left, and no margin would do for it.
+constexpr double kLeastShare = 1e-6;
 
 double squared(double x) { return x * x; }
 double count_of(std::span<const Amount> runs) { return static_cast<double>(runs.size()); }
@@ -270,7 +272,7 @@ Growth NoiseModel::growth_of(const Amounts& function, const Amounts& peers,
   const double base = mean_of(function.base);
   const double next = mean_of(function.next) / factor;
   const double share = (base + mean_of(function.next)) / (mean_of(all_.base) + mean_of(all_.next));
-  const double normal = normal_quantile(kFalseAlarms * share);
+  const double normal = normal_quantile(kFalseAlarms * std::max(share, kLeastShare));
 
   double noise_squared = squared(normal) * sampling_variance(function, all_, factor);
   if (against_peers) {

@@ -121,3 +121,8 @@ def test_a_faster_machine_does_not_pay_for_a_regression(lab):
     base = STEADY | {(MAIN, PRICE): 9000, (MAIN, PRICE, TAX): 500}
     new = {stack: count * 9 // 10 for stack, count in base.items()} | {(MAIN, PRICE, TAX): 1400}
     assert regressed(lab.diff(*runs(lab, base, new), *GATE, code=3)) == ["tax"]
+
+
+def test_chance_is_not_called_a_move(lab):
+    base, new = ({(MAIN, PRICE): a, (MAIN, PRICE, TAX): b} for a, b in ((4, 16), (16, 4)))
+    assert not verdicts(judge(lab, base, new))
