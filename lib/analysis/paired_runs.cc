@@ -55,8 +55,8 @@ struct PlacedRun {
 
 void add_function(const PlacedRun& placed, const HotSpot& hot, PairedFunction& paired) {
   const Function& function = placed.run.functions[hot.spot.function];
-  (placed.is_base ? paired.in_base : paired.in_next) = {function.name, function.line,
-                                                        placed.run.code_hashes[hot.spot.function]};
+  (placed.is_base ? paired.in_base : paired.in_next) = PairedFunction::Sighting{
+      function.name, function.line, placed.run.code_hashes[hot.spot.function]};
   const double cost = placed.value(hot.cost);
   placed.add_mean(paired.cost, cost);
   placed.add_mean(paired.self, placed.value(hot.self));
