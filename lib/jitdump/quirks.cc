@@ -12,11 +12,12 @@ namespace {
 constexpr u32 kV8Pad = 0xdeadbeef;
 constexpr size_t kGarbledPrefix = 16;
 
-// The name without its final ":LINE:COLUMN", or empty if it has none.
+// The name without its final ":LINE:COLUMN", or empty if it has none. node 18 gives no column.
 std::string_view without_position(std::string_view name) {
   for (int field = 0; field < 2; ++field) {
     const size_t colon = name.rfind(':');
-    if (colon == std::string_view::npos || !parse_number<u32>(name.substr(colon + 1))) return {};
+    if (colon == std::string_view::npos || !parse_number<u32>(name.substr(colon + 1)))
+      return field == 0 ? std::string_view() : name;
     name = name.substr(0, colon);
   }
   return name;

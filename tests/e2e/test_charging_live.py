@@ -2,7 +2,7 @@
 
 import pytest
 from support.lab import OUTPUT, need
-from support.live import release
+from support.live import release, up_to_sparkplug
 
 pytestmark = pytest.mark.unsanitized
 
@@ -97,7 +97,7 @@ def test_node_behind_a_wrapper(lab, which):
 def test_a_builtin_without_a_frame_has_its_caller(lab, which):
     node = "node" if which == "system" else release(which, "node")
     lab.write("w.js", JAVASCRIPT.replace("decode(text); decode(text); keep(kept);", ""))
-    lab.jitinject("record", node, "--no-opt", "--no-maglev", "w.js")
+    lab.jitinject("record", node, *up_to_sparkplug(lab, node), "w.js")
     rows = rows_of(lab)
     assert rows["spin"]["self"] < rows["spin"]["cost"] > 0.95 * rows["main"]["total"]
 

@@ -107,11 +107,12 @@ def test_line_bias_is_detected_or_given(lab, pad, first, options, line):
 
 @pytest.mark.parametrize("path", ["/a.js", "/some long/path/to the/script.js"])
 @pytest.mark.parametrize("rows", [1, 3])
-def test_garbled_file_names_come_from_the_function(lab, path, rows):
+@pytest.mark.parametrize("position", ["1:10", "1"])
+def test_garbled_file_names_come_from_the_function(lab, path, rows, position):
     garbled = r.words(0x55D0_1234_5678, 0)[: len(path)] + path[16:].encode()
     dump = Dump(pad=0xDEADBEEF).lines(CODE, *[(0x40 + 8 * n, n + 1, garbled) for n in range(rows)])
     body = r.padded(dump.parts.pop()[16:])
-    dump.add(2, 0, body).load(10, CODE, f"JS:*f {path}:1:10")
+    dump.add(2, 0, body).load(10, CODE, f"JS:*f {path}:{position}")
     lab.given(jit_process().sample(20, CODE + 40), dump).jitinject()
     found = lab.run("addr2line", "-e", lab.image(), hex(lab.symbols()[0][1] + 40)).text
     assert found == f"{path}:{rows}\n"

@@ -309,7 +309,9 @@ def test_folded_boxes_have_what_top_charges_for_their_causes(case, page):
         : box.branches.numbers.reduce((sum, _, index) => sum + weigh(box.child(index), name), 0);"""
     for cause, name in (("compiler", "[compiler]"), ("kernel", "[kernel]")):
         drawn = browser.evaluate(f"{{ {weigh} weigh(viewer.graph.zoomed, '{name}') }}")
-        assert drawn == sum(row["causes"][cause] for row in rows if row["kind"] == "jit") > 0
+        assert drawn == sum(row["causes"][cause] for row in rows if row["kind"] == "jit")
+        # The compiler is known by its symbols, which takes the build of node that was recorded.
+        assert drawn > 0 or (cause == "compiler" and lab.top()["causes"]["compiler"] == 0)
 
 
 def test_switches_for_the_runtime(lab, page):

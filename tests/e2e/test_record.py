@@ -39,7 +39,7 @@ def test_node_under_a_shell_keeps_its_streams_and_exit_code(lab):
     pid, typed = done.text.split()
     assert typed == "typed" and done.said.startswith("oops\n")
     assert re.search(r"spin +w\.js:1", done.said)
-    assert any(name.startswith("JS:*spin") for name in lab.leaves())
+    assert any(re.match(r"(JS|LazyCompile):\*spin", name) for name in lab.leaves())
     assert_tidy(lab, pid, "jit-1.dump", OUTPUT, "w.js")
 
 

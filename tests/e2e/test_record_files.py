@@ -159,9 +159,7 @@ def test_if_an_output_fails_the_recording_stays_with_its_dumps(lab, output, call
     flags = ["-o", output, "--call-graph", call_graph]
     kept = kept_recording(lab.jitinject("record", *flags, "sh", "run.sh", code=1).said)
     shutil.move(kept.parent, lab / "moved")
-    assert any(
-        re.search(r"node::Start.*JS:\*spin", stack) for stack in lab.folded("moved/perf.data")
-    )
+    assert any(re.search(r"node::Start.*:\*spin", stack) for stack in lab.folded("moved/perf.data"))
     assert "node::Start" in lab.perf("script", "--no-inline", "-i", "moved/perf.data").text
 
 

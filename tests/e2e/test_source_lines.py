@@ -7,6 +7,7 @@ import pytest
 from support.binaries import BASE
 from support.dumps import Dump, lettered
 from support.lab import OUTPUT
+from support.live import up_to_sparkplug
 from support.recordings import CODE, MS, jit_process
 
 LOOP = """// The function starts in line 2.
@@ -33,7 +34,7 @@ def lines_in_perf(lab, symbol):
 @pytest.mark.unsanitized
 def test_sparkplug_s_code_has_the_line_of_its_function(lab):
     lab.write("w.js", LOOP)
-    lab.record("-e", "cpu-clock:u", "node", "--perf-prof", "--no-opt", "--no-maglev", "w.js")
+    lab.record("-e", "cpu-clock:u", "node", "--perf-prof", *up_to_sparkplug(lab), "w.js")
     lab.jitinject()
     assert lines_of(lab, "hot").keys() == lines_of(lab, "hot", OUTPUT).keys() == {2}
     assert lines_in_perf(lab, "^hot").keys() == {"w.js:2"}
@@ -44,6 +45,7 @@ def test_sparkplug_s_code_has_the_line_of_its_function(lab):
     [
         ("JS:^f /w.js:9:1", ["w.js:9"] * 4),
         ("JS:o^f /w.js:9:1", ["w.js:9"] * 4),
+        ("LazyCompile:^f /w.js:9", ["w.js:9"] * 4),
         ("JS:*f /w.js:9:1", ["w.js:1", "w.js:1", "w.js:2"]),
         ("LW;f()V", ["w.js:1", "w.js:2", "w.js:2", "w.js:3"]),
     ],

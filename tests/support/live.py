@@ -88,3 +88,9 @@ def is_alive(pid):
 def compile_c(lab, source, *flags, name="app", compiler="cc"):
     lab.write(lab.home / "a.c", source)
     lab.run(compiler, "-O1", "-w", *flags, "-o", name, lab.home / "a.c")
+
+
+def up_to_sparkplug(lab, node="node"):
+    """The flags that turn the optimising compilers off. node 18 has no Maglev."""
+    has_maglev = lab.run(node, "--no-maglev", "-e", "0", code=None).returncode == 0
+    return ["--no-opt", *["--no-maglev"] * has_maglev]
