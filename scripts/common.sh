@@ -65,7 +65,7 @@ need() {
 need_libraries() {
   need g++ cmake ninja-build 'pkgconf|pkg-config' libelf-dev libdw-dev libtbb-dev libcli11-dev \
     libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev \
-    liblzma-dev libdeflate-dev esbuild
+    liblzma-dev libdeflate-dev libsimdjson-dev esbuild
 }
 
 need_perf() {
@@ -126,7 +126,7 @@ need_test_tools() {
     clang lld dwz musl-tools cmark-gfm git
   command -v ld.gold >/dev/null || need binutils-gold # Debian 12 has it in binutils.
   local judge
-  for judge in golang-go chromium default-jdk-headless "$sysprof_reader"; do
+  for judge in golang-go chromium default-jdk-headless "$sysprof_reader" node-typescript rollup terser; do
     need "$judge" || echo "The tests that need $judge will be skipped." >&2
   done
   need_samply || echo "The tests that need samply will be skipped." >&2

@@ -102,17 +102,19 @@ class DiffCommand final : public Command {
   std::vector<analysis::Run> read_runs(std::span<const Arguments> inputs, profile::Description& all,
                                        Passes& passes) {
     std::vector<analysis::Run> runs(inputs.size());
-    collect::load_runs(inputs, flags_.options, passes,
-                       [&](size_t run, const profile::Profile& profile) {
-                         passes.begin("rank");
-                         runs[run] = analysis::Run::of(inputs[run].front(), profile);
-                         if (table_flags_.wants_page()) page_.add_run(run, profile);
-                         std::ranges::copy(profile.reports, std::back_inserter(all.reports));
-                         for (const std::string& warning : warnings_of(profile)) {
-                           if (!std::ranges::count(all.warnings, warning))
-                             all.warnings.push_back(warning);
-                         }
-                       });
+    const auto take = [&](size_t run, const profile::Profile& profile) {
+      passes.begin("rank");
+      runs[run] = analysis::Run::of(inputs[run].front(), profile);
+      if (table_flags_.wants_page()) page_.add_run(run, profile);
+      std::ranges::copy(profile.reports, std::back_inserter(all.reports));
+      for (const std::string& warning : warnings_of(profile)) {
+        if (!std::ranges::count(all.warnings, warning)) all.warnings.push_back(warning);
+      }
+    };
+    collect::load_runs(inputs, flags_.options, passes, take, [&] {
+      all = {};
+      page_ = {};
+    });
     return runs;
   }
 

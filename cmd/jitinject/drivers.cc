@@ -19,7 +19,8 @@ void write_profile(const ExportRequest& request, Exported& exported, const io::F
       exporters::write_folded(profile, names, request.mark_kinds, file);
       return;
     case Format::kPage:
-      page::write_flame_graph(profile, names, file);
+      page::write_flame_graph(profile, names,
+                              request.open_sources ? request.open_sources(profile) : nullptr, file);
       return;
     case Format::kSysprof:
       break;

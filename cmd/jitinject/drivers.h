@@ -3,6 +3,7 @@
 #pragma once
 
 #include "export_formats.h"
+#include "profile/excerpt.h"
 #include "profile/profile.h"
 #include "shared_flags.h"
 
@@ -13,6 +14,8 @@ struct ExportRequest {
   const Format* format = nullptr;
   bool merge_tiers = false;
   bool mark_kinds = false;
+  // For a page that is to have source text.
+  std::function<profile::ReadSource(const profile::Profile&)> open_sources{};
 };
 
 struct Exported {

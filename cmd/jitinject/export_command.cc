@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collect/load.h"
+#include "collect/source_files.h"
 #include "drivers.h"
 #include "messages.h"
 #include "profile_flags.h"
@@ -43,6 +44,14 @@ class ExportCommand final : public Command {
     prepare_for(*request_.format, flags_.options);
     if (request_.mark_kinds && request_.format->kind != Format::kFolded)
       throw UsageError("--mark-kinds is for folded stacks");
+    if (!with_source_) return;
+    if (request_.format->kind != Format::kPage) throw UsageError("--source is for a flame graph");
+    flags_.options.native_lines = true;
+    request_.open_sources = [this](const profile::Profile& profile) {
+      return std::bind_front(
+          &collect::SourceFiles::read,
+          std::make_shared<collect::SourceFiles>(profile, flags_.inputs, flags_.options.session));
+    };
   }
 
   ExitCode run(Passes& passes) override {
@@ -58,6 +67,7 @@ class ExportCommand final : public Command {
   void add_frame_flags(collect::Options& options) {
     add_flag("--lines", options.native_lines,
              "Add source lines and inlined frames to native code.");
+    add_flag("--source", with_source_, "Put the text of the sampled functions into a flame graph.");
     add_flag("--merge-tiers", request_.merge_tiers,
              "Name each JIT function as `top` does, whatever its tier.");
     add_flag("--mark-kinds", request_.mark_kinds,
@@ -82,6 +92,7 @@ class ExportCommand final : public Command {
 
   ProfileFlags flags_;
   ExportRequest request_;
+  bool with_source_ = false;
 };
 
 }  // namespace

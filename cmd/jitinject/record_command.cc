@@ -117,9 +117,12 @@ class RecordCommand final : public Command {
       say(command_.front() + (exists ? ": cannot be run" : ": command not found"));
       return exists ? kCannotRun : kNotFound;
     }
-    for (const std::filesystem::path& folder : flags_.options.session.sources.folders) {
-      if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
-        throw Error(folder.string(), "not a folder");
+    const session::Options& session = flags_.options.session;
+    for (const auto* folders : {&session.sources.folders, &session.source_files.folders}) {
+      for (const std::filesystem::path& folder : *folders) {
+        if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
+          throw Error(folder.string(), "not a folder");
+      }
     }
     for (const std::string& output : {output_, flags_.report_flags.report_path()}) {
       const auto raw = std::filesystem::weakly_canonical(keep_raw_ + "/perf.data");

@@ -35,6 +35,11 @@ void add_source_flags(Command& command, session::Options& options) {
   command.add_value("--map", "FILE[:PID]",
                     "Use this perf map, for the process with this pid. Repeatable.",
                     [&](Text file) { options.sources.maps.push_back(parse_named_source(file)); });
+  command.add_value("--source-map-dir", "DIR",
+                    "Look for scripts, source maps and sources here first. Repeatable.",
+                    [&](Text folder) { options.source_files.folders.emplace_back(folder); });
+  command.add_flag("--no-source-maps{false}", options.source_files.uses_source_maps,
+                   "Keep the names and lines of the scripts that ran.");
   command.add_flag(
       "--no-recorded-paths{false}", options.trust.use_recorded_paths,
       "Search only the input's folder, the build-id cache, and the folders that options name.");

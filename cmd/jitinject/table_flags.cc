@@ -48,6 +48,14 @@ void TableFlags::accept() {
   }
 }
 
+void TableFlags::write(const analysis::Listings& listings, const io::File& file) const {
+  if (format_ == Format::kJson) {
+    print(file, as_json(listings));
+  } else {
+    print(file, format_ == Format::kMarkdown ? as_markdown(listings) : as_text(listings));
+  }
+}
+
 bool TableFlags::is_shown_as_text(const io::File& file) const {
   return format_ == Format::kText && isatty(file.descriptor()) && is_interactive();
 }

@@ -28,11 +28,14 @@ class TableFlags {
     print(file,
           format_ == Format::kMarkdown ? table.as_markdown() : table.as_text(columns_of(file)));
   }
+  size_t listed_functions() const { return rows_.value_or(kDefaultListed); }
+  void write(const analysis::Listings& listings, const io::File& file) const;
   // Whether whoever reads standard error has the table before them too.
   bool is_shown_as_text(const io::File& file) const;
 
  private:
   static constexpr size_t kDefaultRows = 20;
+  static constexpr size_t kDefaultListed = 5;
 
   std::string format_names() const;
 

@@ -1,5 +1,8 @@
 #include "base/text.h"
 #include "collect/load.h"
+#include "collect/source_files.h"
+#include "io/contents.h"
+#include "io/other_profiles.h"
 #include "profile_flags.h"
 #include "table_flags.h"
 
@@ -8,6 +11,15 @@ namespace {
 
 using analysis::Order;
 
+// A source file, or a folder of them, is a likely pattern. So the contents decide.
+bool names_input(const std::string& word) {
+  std::error_code ignored;
+  if (io::names_stream(word) || perfdata::is_recording_folder(word)) return true;
+  if (!std::filesystem::is_regular_file(word, ignored)) return false;
+  const Buffer start = io::peek_plain(io::File::open(word));
+  return perfdata::has_magic(start) || io::starts_pprof(start);
+}
+
 class TopCommand final : public Command {
  public:
   TopCommand()
@@ -15,7 +27,14 @@ class TopCommand final : public Command {
                 "Lists the hot functions or lines of recordings, or of their pprof exports.") {
     flags_.add_input_flag(*this);
     table_flags_.add_to(*this);
-    add_flag("--lines", flags_.options.native_lines, "List source lines in place of functions.");
+    CLI::Option* lines = add_flag("--lines", by_lines_, "List source lines in place of functions.");
+    add_value("--source", "REGEX",
+              "Print the text of the five hottest functions, with each line's cost. With REGEX, of "
+              "those whose name or file has a match.",
+              [this](Text word) { source_ = word; })
+        ->expected(0, 1)
+        ->option_text(" [REGEX]")
+        ->excludes(lines);
     add_value("--sort", "cost|self|total",
               "By what is charged to a function, which is the default; by the time in its own "
               "code; or by that with all that it calls.",
@@ -32,6 +51,16 @@ class TopCommand final : public Command {
   }
 
   void accept(const Arguments& operands) override {
+    if (count("--source") > 0 && !source_) source_.emplace();
+    // In `top --source perf.data`, the word is the input.
+    if (source_ && operands.empty() && flags_.inputs.empty() && names_input(*source_))
+      flags_.inputs.push_back(std::exchange(*source_, ""));
+    try {
+      if (source_ && !source_->empty()) pattern_.emplace(*source_);
+    } catch (const std::invalid_argument& error) {
+      throw UsageError(std::string("--source: ") + error.what());
+    }
+    flags_.options.native_lines = by_lines_ || source_;
     flags_.accept_inputs(operands);
     table_flags_.accept();
   }
@@ -42,9 +71,13 @@ class TopCommand final : public Command {
     io::Output& output = table_flags_.add_output(outputs);
     const profile::Profile profile = collect::load(flags_.inputs, flags_.options, passes);
     passes.begin("rank");
-    const analysis::Top top = analysis::rank(profile, flags_.options.native_lines, order_);
+    const analysis::Top top = analysis::rank(profile, by_lines_, order_);
     passes.begin("write");
-    table_flags_.write(top, output.file());
+    if (source_) {
+      write_listings(top, output.file());
+    } else {
+      table_flags_.write(top, output.file());
+    }
     flags_.report_flags.write_report(profile.reports);
     outputs.publish();
 
@@ -57,16 +90,30 @@ class TopCommand final : public Command {
     const auto is_native = [](const profile::Code& code) {
       return code.kind == CodeKind::kNative && code.has_name;
     };
-    if (top.has_lines && profile.lacks_native_lines &&
+    if (flags_.options.native_lines && profile.lacks_native_lines &&
         std::ranges::any_of(profile.codes, is_native))
       warn("native code has no lines in an export that was made without --lines");
     return flags_.report_flags.judge(profile.reports);
   }
 
  private:
+  void write_listings(const analysis::Top& top, const io::File& file) const {
+    collect::SourceFiles files(top.profile, flags_.inputs, flags_.options.session);
+    const analysis::Listings listings =
+        list_sources(top, pattern_, table_flags_.listed_functions(),
+                     std::bind_front(&collect::SourceFiles::read, &files));
+    table_flags_.write(listings, file);
+    if (!listings.entries.empty()) return;
+    warn(pattern_ ? "no function that has a cost and source lines has a match"
+                  : "no function has source lines. `jitinject check` says which dumps have lines");
+  }
+
   ProfileFlags flags_;
   TableFlags table_flags_;
   Order order_ = Order::kCost;
+  bool by_lines_ = false;
+  std::optional<std::string> source_;  // the word after --source, which may be empty
+  std::optional<profile::Pattern> pattern_;
 };
 
 }  // namespace

@@ -46,6 +46,8 @@ inline constexpr auto kCodes = std::to_array<std::string_view>({"address-unmappe
                                                                 "recorder-killed",
                                                                 "recording-cut",
                                                                 "records-lost",
+                                                                "source-map-missing",
+                                                                "source-map-set-aside",
                                                                 "stack-of-32-bit-process",
                                                                 "stacks-stop-early",
                                                                 "stacks-too-deep",

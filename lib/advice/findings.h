@@ -53,6 +53,9 @@ std::vector<Finding> frame_pointer_findings(const Evidence& evidence, const mode
 // Native and kernel code. `gaps` is null if no frames were named.
 std::vector<Finding> native_findings(const Evidence& evidence, const NameGaps* gaps);
 
+// Source maps that were looked for, and not used.
+std::vector<Finding> source_map_findings(std::span<const debuginfo::MapProblem> problems);
+
 // JIT code.
 std::vector<Finding> process_findings(const Evidence& evidence, const JitProcess& jit_process);
 // For the files that were taken to be another process's.

@@ -164,6 +164,8 @@ Report make_report(const session::Session& session, const session::Coverage& cov
   const std::map<ProcessId, JitProcess> jit_processes =
       jit_processes_of(processes, session.code(), tallies, providers);
   report.findings = general_findings(evidence, jit_processes, providers, gaps);
+  std::ranges::move(source_map_findings(session.debug_info().problems()),
+                    std::back_inserter(report.findings));
   for (const auto& [id, jit_process] : jit_processes) {
     const model::Process& process = processes[id];
     const auto own = tallies.find(id);

@@ -14,16 +14,21 @@ void add_calls(const profile::Profile& profile, const profile::Charge& charge,
   constexpr size_t kMostCallers = 4;
   std::array<FunctionId, 1 + kMostCallers> seen{charge.function};
   size_t count = 1;
+  u32 call = charge.inner_calls;
   for (const profile::LocationId id :
        profile.locations_of(stack) | std::views::drop(charge.depth)) {
-    const FunctionId caller = profile.code_at(id).function;
-    // The runtime's frames stand between an interpreted function and its caller.
-    const bool is_skipped = profile.functions[caller].role > Role::kModule ||
-                            std::ranges::count(std::span(seen).first(count), caller);
-    if (is_skipped) continue;
-    sums[{charge.function, caller, count == 1}] += profile.stacks.totals(stack);
-    seen[count++] = caller;
-    if (count == seen.size()) return;
+    const profile::Location& location = profile.locations[id];
+    for (; call < profile.call_count(location); ++call) {
+      const FunctionId caller = profile.call_at(location, call).function;
+      // The runtime's frames stand between an interpreted function and its caller.
+      const bool is_skipped = profile.functions[caller].role > Role::kModule ||
+                              std::ranges::count(std::span(seen).first(count), caller);
+      if (is_skipped) continue;
+      sums[{charge.function, caller, count == 1}] += profile.stacks.totals(stack);
+      seen[count++] = caller;
+      if (count == seen.size()) return;
+    }
+    call = 0;
   }
 }
 

@@ -13,7 +13,8 @@ SpotTable functions_in(const Profile& profile) {
   SpotTable table;
   for (const FunctionId id : profile.functions.ids()) table.spots.push_back({id});
   for (const Location& location : profile.locations) {
-    table.spot_numbers.push_back(number_of(profile.codes[location.code].function));
+    for (u32 call = 0; call < profile.call_count(location); ++call)
+      table.spot_numbers.push_back(number_of(profile.call_at(location, call).function));
     table.end_location();
   }
   return table;

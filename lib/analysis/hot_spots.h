@@ -23,10 +23,9 @@ struct HotSpot {
   // These two split cost.weight.
   Causes causes{};
   std::array<u64, profile::kStateNames.size()> states{};
-  // The line, and the library's function, that have the largest part of the cost. Each may be
-  // empty.
-  profile::Frame hottest_line;
-  u64 hottest_line_cost = 0;
+  // These split as much of the cost as has a line, the largest part first.
+  std::vector<std::pair<profile::Frame, u64>> lines;
+  // The library's function that has the largest part of the cost, if any has one.
   profile::FunctionId largest_call = profile::kNoFrames;
   u64 largest_call_cost = 0;
 };
@@ -50,7 +49,7 @@ struct Top {
 };
 
 // The spots are in no useful order. Without `by_lines`, inlined native code counts for the function
-// that it is in, as inlined JIT code must.
+// that it is in.
 Top count_spots(const profile::Profile& profile, bool by_lines);
 
 Top rank(const profile::Profile& profile, bool by_lines, Order order);

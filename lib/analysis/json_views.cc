@@ -70,6 +70,28 @@ std::string as_json(const Top& top, size_t limit) {
   return written(json);
 }
 
+std::string as_json(const Listings& listings) {
+  const profile::Profile& profile = listings.profile;
+  Json json = front_matter(kTopVersion, profile.measure, profile.measure.unit);
+  json["samples"] = profile.total.samples;
+  json["total"] = profile.total.weight;
+  Json& rows = json["functions"] = Json::array();
+  for (const auto& [function, cost, files] : listings.entries) {
+    Json& row = rows.emplace_back(described(profile.functions[function]));
+    row["cost"] = cost;
+    Json& source = row["source"] = Json::array();
+    for (const Listing& listing : files) {
+      for (const Listing::Line& line : listing.lines) {
+        source.push_back({{"file", listing.file},
+                          {"line", line.number},
+                          {"cost", line.cost},
+                          {"text", line.text ? Json(*line.text) : Json()}});
+      }
+    }
+  }
+  return written(json);
+}
+
 std::string as_json(const Comparison& comparison, size_t limit) {
   Json json = front_matter(kDiffVersion, comparison.measure, unit_compared(comparison.measure));
   const auto& [base, next] = comparison.total;

@@ -17,6 +17,7 @@ Run Run::of(std::string name, const profile::Profile& profile) {
     run.threads.push_back({thread.name, thread.is_idle});
   if (run.threads.empty()) run.threads.emplace_back();
   run.spots = std::move(top.spots);
+  for (HotSpot& spot : run.spots) spot.lines = decltype(spot.lines)();
   return run;
 }
 

@@ -12,6 +12,9 @@ using profile::StackId;
 
 constexpr u32 kNoRow = UINT32_MAX;
 
+// A location, and one of the calls that are inlined there.
+using CallSite = std::tuple<LocationId, u32>;
+
 double variance_of(u64 sum, u64 samples) {
   return static_cast<double>(sum) * static_cast<double>(sum) / static_cast<double>(samples);
 }
@@ -58,18 +61,19 @@ class SpotCounter::Sums {
 
   void add_total(u32 spot, const profile::Totals& totals) { of(spot).total += totals; }
 
-  void add(LocationId id, const AtLocation& sums) {
-    const u32 spot = counter_.table_.at(id).front();
-    sums.add_to(of(spot),
-                counter_.is_row(id) ? profile::kNoTier : counter_.profile_.code_at(id).tier);
+  void add(CallSite site, const AtLocation& sums) {
+    const auto [id, call] = site;
+    const u32 spot = counter_.table_.at(id)[call];
+    const profile::Profile& profile = counter_.profile_;
+    sums.add_to(of(spot), counter_.is_row(id) ? profile::kNoTier : profile.code_at(id).tier);
     if (counter_.is_row(id)) return;
-    const profile::Location& location = counter_.profile_.locations[id];
-    if (location.line != 0 && location.file != profile::kNoFile && sums.cost.weight > 0)
-      lines_[{spot, location.file, location.line}] += sums.cost.weight;
+    const profile::Frame frame = profile.call_at(profile.locations[id], call);
+    if (frame.line != 0 && frame.file != profile::kNoFile && sums.cost.weight > 0)
+      lines_[{spot, frame.file, frame.line}] += sums.cost.weight;
   }
 
-  void add_call(LocationId from, FunctionId callee, u64 weight) {
-    calls_[{counter_.table_.at(from).front(), callee}] += weight;
+  void add_call(CallSite from, FunctionId callee, u64 weight) {
+    calls_[{counter_.table_.at(get<0>(from))[get<1>(from)], callee}] += weight;
   }
 
   // Ties go by what a row shows, so they do not depend on how the profile was read.
@@ -78,13 +82,14 @@ class SpotCounter::Sums {
     lines_.for_each([&](const auto& key, u64 weight) {
       const auto [spot, file, line] = key;
       HotSpot& hot = of(spot);
-      const profile::Frame& best = hot.hottest_line;
-      if (std::tie(weight, best.line, profile.files[best.file]) <=
-          std::tie(hot.hottest_line_cost, line, profile.files[file]))
-        return;
-      hot.hottest_line = {hot.spot.function, file, line};
-      hot.hottest_line_cost = weight;
+      hot.lines.push_back({{hot.spot.function, file, line}, weight});
     });
+    for (HotSpot& hot : spots_) {
+      std::ranges::sort(hot.lines, {}, [&](const std::pair<profile::Frame, u64>& line) {
+        return std::tuple(~line.second, line.first.line,
+                          std::string_view(profile.files[line.first.file]));
+      });
+    }
     calls_.for_each([&](const auto& key, u64 weight) {
       const auto [spot, callee] = key;
       HotSpot& hot = of(spot);
@@ -142,30 +147,33 @@ class SpotCounter::Part {
     for (const LocationId location : locations) enter(location);
 
     const profile::Charge charge = counter_.charger_.charge(stack);
-    const LocationId charged =
-        charge.is_to_row() ? counter_.location_of_row(charge.function) : locations[charge.depth];
+    const CallSite charged{
+        charge.is_to_row() ? counter_.location_of_row(charge.function) : locations[charge.depth],
+        charge.inner_calls};
     const profile::State state = profile.owner_of(stack).state;
-    LocationId own = charged;
+    CallSite own = charged;
     if (state == profile::State::kRunning)
-      own = locations.empty() ? counter_.location_of_row(profile::kNoFrames) : locations.front();
-    if (charge.is_to_row()) enter(charged);
-    if (locations.empty()) enter(own);
+      own = {locations.empty() ? counter_.location_of_row(profile::kNoFrames) : locations.front(),
+             0};
+    if (charge.is_to_row()) enter(get<0>(charged));
+    if (locations.empty()) enter(get<0>(own));
 
     AtLocation& at_charged = at_locations_[charged];
     at_charged.charge(totals, charge.cause, state);
     (own == charged ? at_charged : at_locations_[own]).self += totals;
-    if (charge.call != profile::kNoFrames) calls_[{charged, charge.call}] += totals.weight;
+    if (charge.call != profile::kNoFrames)
+      calls_[{get<0>(charged), get<1>(charged), charge.call}] += totals.weight;
   }
 
   // Leaves this part empty.
   void move_to(Sums& sums) {
     for (const u32 spot : entered_) sums.add_total(spot, std::exchange(totals_[spot], {}).sum);
     entered_.clear();
-    std::exchange(at_locations_, {}).for_each([&](LocationId location, const AtLocation& there) {
-      sums.add(location, there);
+    std::exchange(at_locations_, {}).for_each([&](CallSite site, const AtLocation& there) {
+      sums.add(site, there);
     });
     std::exchange(calls_, {}).for_each([&](const auto& call, u64 weight) {
-      sums.add_call(get<0>(call), get<1>(call), weight);
+      sums.add_call({get<0>(call), get<1>(call)}, get<2>(call), weight);
     });
   }
 
@@ -178,8 +186,8 @@ class SpotCounter::Part {
   const SpotCounter& counter_;
   BigArray<Total> totals_;  // by spot
   std::vector<u32> entered_;
-  SumsBy<LocationId, AtLocation> at_locations_;
-  SumsBy<std::tuple<LocationId, FunctionId>, u64> calls_;
+  SumsBy<CallSite, AtLocation> at_locations_;
+  SumsBy<std::tuple<LocationId, u32, FunctionId>, u64> calls_;
 };
 
 SpotCounter::SpotCounter(const profile::Profile& profile, const profile::Charger& charger,

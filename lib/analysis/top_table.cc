@@ -169,8 +169,8 @@ void shorten_files(std::span<Function> functions) {
 std::vector<std::string> hottest_lines(const Top& top, std::span<const HotSpot* const> spots,
                                        std::vector<Function> functions) {
   for (size_t i = 0; i < spots.size() && !top.has_lines; ++i) {
-    const auto& [function, file, line] = spots[i]->hottest_line;
-    if (line == 0) continue;
+    if (spots[i]->lines.empty()) continue;
+    const auto& [function, file, line] = spots[i]->lines.front().first;
     functions[i].file = top.profile.files[file];
     functions[i].line = line;
   }

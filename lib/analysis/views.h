@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
+#include "analysis/listing.h"
 #include "analysis/table.h"
 
 namespace jitinject::analysis {
@@ -11,6 +12,7 @@ Table as_table(const Top& top, size_t limit);
 Table as_table(const Comparison& comparison, size_t limit);
 std::string as_json(const Top& top, size_t limit);
 std::string as_json(const Comparison& comparison, size_t limit);
+std::string as_json(const Listings& listings);
 
 // What a reader must know before trusting the verdict.
 std::vector<Sentence> doubts_about(const Comparison& comparison);

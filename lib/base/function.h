@@ -31,6 +31,8 @@ enum class Role : u8 {
   kMarker,
 };
 
+constexpr std::string_view kAnonymous = "(anonymous)";
+
 // A function as its author thinks of it, however often it was compiled.
 struct Function {
   std::string name;
@@ -44,7 +46,8 @@ struct Function {
 
   CodeKind kind = CodeKind::kUnknown;
   Role role = Role::kUnknown;
-  bool has_name = true;  // Otherwise it stands for all unnamed code of a file.
+  bool has_name = true;         // Otherwise it stands for all unnamed code of a file.
+  bool is_third_party = false;  // A source map says so, which makes it a library's.
 
   bool is_of_program() const { return role <= Role::kInterpreter; }
 

@@ -21,6 +21,11 @@ constexpr u64 kExpansionRatio = 10'000;
 constexpr u64 kExpansionAllowance = 64 * kMiB;
 constexpr u64 kSpoolSize = 1024 * kGiB;
 
+// Of a source map, a script or a source file: its plain size. Of sections within sections, and of
+// maps of maps: how many levels.
+constexpr u64 kSourceSize = 512 * kMiB;
+constexpr u64 kSourceMapDepth = 8;
+
 // Of a pprof export that is read: its plain size, a stack's frames, and those inlined in one.
 constexpr u64 kExportSize = 1 * kGiB;
 constexpr u64 kExportedFrames = 65'536;

@@ -48,6 +48,17 @@ std::string lower_case(std::string_view text) {
   return out;
 }
 
+std::string percent_decoded(std::string_view escaped) {
+  std::string text;
+  for (size_t at = 0; at < escaped.size(); ++at) {
+    const bool has_digits = escaped[at] == '%' && at + 2 < escaped.size();
+    const u8 byte = has_digits ? parse_number<u8>(escaped.substr(at + 1, 2), 16).value_or(0) : 0;
+    text += byte ? static_cast<char>(byte) : escaped[at];
+    at += byte ? 2 : 0;
+  }
+  return text;
+}
+
 std::optional<std::string> path_in_file_url(std::string_view url) {
   const auto take = [&](std::string_view prefix) {
     const bool is_there = lower_case(url.substr(0, prefix.size())) == prefix;
@@ -58,16 +69,7 @@ std::optional<std::string> path_in_file_url(std::string_view url) {
   if (!take("file:")) return std::nullopt;
   if (take("//")) take("localhost");
   if (!url.starts_with('/')) return std::nullopt;
-
-  const std::string_view escaped = url.substr(0, url.find_first_of("?#"));
-  std::string path;
-  for (size_t at = 0; at < escaped.size(); ++at) {
-    const bool has_digits = escaped[at] == '%' && at + 2 < escaped.size();
-    const u8 byte = has_digits ? parse_number<u8>(escaped.substr(at + 1, 2), 16).value_or(0) : 0;
-    path += byte ? static_cast<char>(byte) : escaped[at];
-    at += byte ? 2 : 0;
-  }
-  return path;
+  return percent_decoded(url.substr(0, url.find_first_of("?#")));
 }
 
 std::string to_hex(Bytes bytes) {

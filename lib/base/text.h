@@ -21,6 +21,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string lower_case(std::string_view text);
 std::string to_hex(Bytes bytes);
 
+// The text of a URL, with each %XX replaced by its byte.
+std::string percent_decoded(std::string_view escaped);
 // Nothing unless it is the URL of a local file, by which V8 names an ES module.
 std::optional<std::string> path_in_file_url(std::string_view url);
 

@@ -51,14 +51,13 @@ void require_samples(const pprof::Stored& stored, const std::string& name, const
 
 }  // namespace
 
-InputKind kind_of_input(const std::string& input) {
+u64 export_version_of(const std::string& input) {
   // A named pipe cannot be opened twice, and so is taken for a recording.
   std::error_code ignored;
   const bool can_peek = input == "-" || io::descriptor_named(input) ||
                         std::filesystem::is_regular_file(input, ignored);
   const Buffer start = can_peek ? io::peek_plain(io::File::open(input)) : Buffer();
-  if (!io::starts_pprof(start)) return InputKind::kRecording;
-  return pprof::version_at_start(start) > 1 ? InputKind::kExport : InputKind::kEarlyExport;
+  return io::starts_pprof(start) ? std::max<u64>(pprof::version_at_start(start), 1) : 0;
 }
 
 void weigh_as_asked(profile::Measure& measure, const Options& options) {

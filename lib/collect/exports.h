@@ -6,10 +6,9 @@
 
 namespace jitinject::collect {
 
-// An early export does not say which runtime wrote its symbols.
-enum class InputKind : u8 { kRecording, kExport, kEarlyExport };
-// It reads only a copy of the first bytes, so a pipe keeps them.
-InputKind kind_of_input(const std::string& input);
+// That of an export's format, or 0 for a recording. It reads only a copy of the first bytes, so a
+// pipe keeps them.
+u64 export_version_of(const std::string& input);
 
 struct Export {
   std::string name;

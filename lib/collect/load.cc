@@ -76,6 +76,8 @@ class Loader {
   bool has_samples() const { return builder_.total().samples != 0; }
 
  private:
+  void apply_terms(profile::Draft& draft);
+
   const Options& options_;
   Passes& passes_;
   profile::Builder builder_;
@@ -116,6 +118,15 @@ void Loader::prepare(const Recordings& recordings) {
   filters.add(options_.selection);
 }
 
+void Loader::apply_terms(profile::Draft& draft) {
+  constexpr std::string_view kWarning =
+      "inlined functions and source maps are left out, because some runs lack them. Make the "
+      "baseline again to compare in the source's terms";
+  if (options_.as_compiled && draft.reduce_to_compiled() &&
+      !std::ranges::count(description_.warnings, kWarning))
+    description_.warnings.emplace_back(kWarning);
+}
+
 void Loader::add(session::Session& session, std::unique_ptr<Namer>& namer,
                  const std::optional<unwind::Statistics>& walks) {
   const std::vector<size_t>& events = event_.indexes[recordings_added_++];
@@ -125,6 +136,8 @@ void Loader::add(session::Session& session, std::unique_ptr<Namer>& namer,
       count_stacks(session, options_, events, times, timeline_, *namer, passes_);
   omissions_ += recorded.omissions;
   description_.times.include(recorded.times);
+  description_.is_as_compiled |= recorded.is_as_compiled;
+  apply_terms(recorded.draft);
   session.require_unchanged();
   // Memory is at its peak from here on.
   if (recordings_added_ == event_.indexes.size()) namer.reset();
@@ -151,6 +164,7 @@ void Loader::add_export(const std::string& path) {
     require_alike(description_.filters, first_name_, description.filters, name);
     if (!description.filters) description_.filters.reset();
     description_.lacks_native_lines |= description.lacks_native_lines;
+    description_.is_as_compiled |= description.is_as_compiled;
     description_.times.end = saturating_add(description_.times.end, description.times.size());
     std::ranges::move(description.warnings, std::back_inserter(description_.warnings));
     std::ranges::move(description.reports, std::back_inserter(description_.reports));
@@ -158,6 +172,7 @@ void Loader::add_export(const std::string& path) {
   timeline_.reset();
 
   passes_.begin("merge");
+  apply_terms(draft);
   omissions_.samples += samples;
   omissions_.filtered += builder_.add(std::move(draft), name, selection).filtered;
 }
@@ -191,7 +206,7 @@ Profile load(const Inputs& inputs, const Options& options, Passes& passes) {
   Inputs recordings;
   Inputs exports;
   for (const std::string& input : inputs)
-    (kind_of_input(input) == InputKind::kRecording ? recordings : exports).push_back(input);
+    (export_version_of(input) == 0 ? recordings : exports).push_back(input);
 
   Loader loader(options, passes);
   if (!recordings.empty()) add_recordings(recordings, options, loader, passes);

@@ -85,7 +85,9 @@ void set_jit_places(NamedSite& named, const Site& site, const dso::DsoSymbols::S
   if (is_new)
     facts->second = {as_in_dump(names.first_file_of(symbol)), hash_of_code(names.code_of(symbol))};
   std::tie(named.first_file, named.code_hash) = facts->second;
-  set_places(named, names.places_at(site.instruction()));
+  dwarf::Places places = names.places_at(site.instruction());
+  named.is_as_compiled = !places.chain.empty() && !places.has_declarations;
+  set_places(named, std::move(places));
   for (SourcePosition& place : named.places) place.file = as_in_dump(place.file);
 }
 
@@ -121,9 +123,9 @@ void Namer::name_jit_sites(Words ids) {
   const std::unique_ptr<model::FunctionReader> reader = session_->functions().reader();
   std::deque<std::string>& texts = jit_texts_.local();
   std::unordered_set<std::string_view> files;
-  const auto kept_file = [&](const SourceLine& line) {
-    const auto known = files.find(line.file);
-    return known != files.end() ? *known : *files.insert(texts.emplace_back(line.file)).first;
+  const auto kept = [&](std::string_view file) {
+    const auto known = files.find(file);
+    return known != files.end() ? *known : *files.insert(texts.emplace_back(file)).first;
   };
 
   std::optional<model::FunctionId> current;
@@ -131,7 +133,7 @@ void Namer::name_jit_sites(Words ids) {
   std::string_view first_file;
   const runtimes::Runtime* runtime = nullptr;
   u32 code_hash = 0;
-  std::vector<SourceLine> lines;
+  DebugInfo info;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
@@ -140,14 +142,14 @@ void Namer::name_jit_sites(Words ids) {
       code_hash = hash_of_code(function.code);
       if (name.empty()) name = kNoSymbolName;
       runtime = writer_of(name, session_->functions().process_of(site.within));
-      reader->read_lines(site.within, lines);
-      first_file = lines.empty() ? "" : kept_file(lines.front());
+      session_->debug_info().read(site.within, function, *reader, info);
+      first_file = info.rows.empty() ? "" : kept(info.rows.front().file);
     }
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     named.first_file = first_file;
     named.code_hash = code_hash;
-    const auto later = std::ranges::upper_bound(lines, site.instruction(), {}, &SourceLine::offset);
-    if (later != lines.begin()) named.places.push_back({{}, kept_file(later[-1]), later[-1].line});
+    named.places = debuginfo::chain_at(info, site.instruction());
+    for (SourcePosition& place : named.places) place.file = kept(place.file);
     set_name(named, name, module->path, site.offset);
     set_runtime(named, runtime);
   }

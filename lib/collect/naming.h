@@ -32,8 +32,9 @@ struct NamedSite {
   u64 start = 0;                               // of a native function, in its file
   u32 code_hash = 0;                           // of a JIT function
   bool is_stub = false;
-  bool has_build_id = false;  // in the recording
-  std::string stand_in;       // for the name, if it has none
+  bool has_build_id = false;    // in the recording
+  bool is_as_compiled = false;  // It is in an image from before inlined frames and source maps.
+  std::string stand_in;         // for the name, if it has none
 
   bool has_name() const { return stand_in.empty(); }
 };

@@ -17,6 +17,7 @@ struct Options {
   // An export of an early release does not say which runtime wrote its symbols or ran its threads.
   // It is one of these, if there are any.
   std::vector<const runtimes::Runtime*> likely_runtimes;
+  bool as_compiled = false;  // Leave out inlined JIT frames, and what source maps say.
 
   // Which samples count, and for how much.
   std::string event;  // or else the first that has samples

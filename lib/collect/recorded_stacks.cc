@@ -25,7 +25,7 @@ Counted count_and_name(session::Session& session, std::string_view pass,
                        Passes& passes) {
   Counted counted;
   counted.sites = namer.name(session, [&] {
-    session::SiteTable table(session.recording());
+    session::SiteTable table(session);
     counted.coverage = session::walk_samples(
         session, {pass, [&] { return counter.make_consumer(); }, events, &table}, passes);
     passes.begin("name");
@@ -44,7 +44,7 @@ class LocationMaker {
     const SourcePosition& outer = site.places.back();
     profile::Location location{code_of(site), file_of(outer.file), outer.line, site.address};
     for (const SourcePosition& inner : std::span(site.places).first(site.places.size() - 1))
-      location.inlined.push_back({inlined(inner.function), file_of(inner.file), inner.line});
+      location.inlined.push_back({function_of(inner), file_of(inner.file), inner.line});
     draft_.locations.append(std::move(location));
   }
 
@@ -60,9 +60,13 @@ class LocationMaker {
     return id;
   }
 
-  FunctionId inlined(std::string_view symbol) {
-    const FunctionId id = inlined_.add(place_of(symbol));
-    if (draft_.functions.size() < inlined_.size()) draft_.functions.append({printable(symbol)});
+  FunctionId function_of(const SourcePosition& place) {
+    const FunctionId id =
+        functions_.add(place.declaration ? Place(place.declaration, 0) : place_of(place.function));
+    if (draft_.functions.size() < functions_.size()) {
+      draft_.functions.append(place.declaration ? profile::function_declared_as(*place.declaration)
+                                                : Function{printable(place.function)});
+    }
     return id;
   }
 
@@ -77,6 +81,8 @@ class LocationMaker {
     if (draft_.codes.size() < codes_.size()) {
       draft_.codes.append({printable(symbol), module, site.kind, site.has_name(), site.is_stub,
                            first_file, site.start, site.runtime, site.code_hash});
+      if (site.places.back().declaration)
+        draft_.codes[id].declared = function_of(site.places.back());
     }
     return id;
   }
@@ -84,7 +90,7 @@ class LocationMaker {
   profile::Draft& draft_;
   Interner<const profile::Module*, ModuleId> modules_;
   Interner<Place, FileId> files_;
-  Interner<Place, FunctionId> inlined_;
+  Interner<Place, FunctionId> functions_;
   Interner<std::tuple<const void*, size_t, ModuleId, u64, bool, FileId, const runtimes::Runtime*>,
            CodeId>
       codes_;
@@ -153,6 +159,7 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
                         std::move(counted.coverage),
                         counter.omissions(),
                         counter.times()};
+  result.is_as_compiled = std::ranges::any_of(counted.sites, &NamedSite::is_as_compiled);
   if (time_spent) result.omissions.waits = time_spent->losses();
   profile::Draft& draft = result.draft;
   draft.locations.reserve(counted.sites.size());

@@ -16,7 +16,8 @@ struct RecordedStacks {
   GapCounter gaps;       // It has counted nothing yet.
   session::Coverage coverage;
   Omissions omissions;
-  Range times;  // of the selected samples
+  Range times;                  // of the selected samples
+  bool is_as_compiled = false;  // as in profile::Description
 };
 
 // `events` are those that count unless waits do, and `times` are what --time selects. The samples

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "base/range.h"
+#include "dwarf/compile_unit.h"
 
 namespace jitinject::dwarf {
 
@@ -24,7 +25,7 @@ const char* text_of(Dwarf_Die& entry, unsigned name) {
 u64 number_in(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute{};
   Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &value);
   return value;
 }
 
@@ -37,10 +38,10 @@ std::string_view function_name(Dwarf_Die& entry, const char*& damage) {
   return {};
 }
 
-const char* file_of_call(Dwarf_Die& unit, Dwarf_Die& call) {
+const char* file_in(Dwarf_Die& unit, Dwarf_Die& entry, unsigned name) {
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
-  return dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
+  return dwarf_filesrc(files, number_in(entry, name), nullptr, nullptr);
 }
 
 bool is_skeleton(Dwarf_Die& unit) {
@@ -124,6 +125,7 @@ struct LineReader::Index {
   EntryMap units{first_code};
   std::map<Dwarf_Off, EntryMap> functions;  // of the units seen so far
   std::map<const char*, std::string> paths;
+  std::map<const char*, Declaration> declarations;  // by where their entry has its name
 
   // `file` is from this unit's table.
   std::string_view full_path(Dwarf_Die& unit, const char* file) {
@@ -134,6 +136,22 @@ struct LineReader::Index {
       entry->second = is_whole ? file : (std::filesystem::path(folder) / file).string();
     }
     return entry->second;
+  }
+
+  // For an entry of an image.
+  const Declaration* declaration_of(Dwarf_Die& unit, Dwarf_Die& function) {
+    const char* name = text_of(function, DW_AT_name);
+    if (!name || !dwarf_hasattr_integrate(&function, DW_AT_decl_file)) return nullptr;
+    const auto [entry, is_new] = declarations.try_emplace(name);
+    if (!is_new) return &entry->second;
+    const std::string_view file = full_path(unit, file_in(unit, function, DW_AT_decl_file));
+    entry->second = {name, std::string(file == kNoFileName ? "" : file),
+                     static_cast<u32>(number_in(function, DW_AT_decl_line)),
+                     static_cast<u32>(number_in(function, DW_AT_decl_column))};
+    Dwarf_Attribute attribute{};
+    dwarf_formflag(dwarf_attr_integrate(&function, DW_AT_artificial, &attribute),
+                   &entry->second.is_third_party);
+    return &entry->second;
   }
 
   const EntryMap& functions_of(Dwarf_Die& unit) {
@@ -179,7 +197,14 @@ Places LineReader::places_at(u64 address) {
   int line = 0;
   dwarf_lineno(row, &line);
   Places places;
-  auto& [chain, damage] = places;
+  std::vector<SourcePosition>& chain = places.chain;
+  const char*& damage = places.damage;
+  const char* producer = text_of(*unit, DW_AT_producer);
+  places.has_declarations = producer && producer == kProducer;
+  const auto name_last = [&](Dwarf_Die& entry) {
+    chain.back().function = function_name(entry, damage);
+    if (places.has_declarations) chain.back().declaration = index_->declaration_of(*unit, entry);
+  };
   chain.push_back(
       {{}, index_->full_path(*unit, dwarf_linesrc(row, nullptr, nullptr)), static_cast<u32>(line)});
 
@@ -191,12 +216,12 @@ Places LineReader::places_at(u64 address) {
   }
   std::vector<Dwarf_Die> calls = inlined_calls(*function, address, damage);
   for (; !calls.empty(); calls.pop_back()) {
-    chain.back().function = function_name(calls.back(), damage);
+    name_last(calls.back());
     chain.push_back({{},
-                     index_->full_path(*unit, file_of_call(*unit, calls.back())),
+                     index_->full_path(*unit, file_in(*unit, calls.back(), DW_AT_call_file)),
                      static_cast<u32>(number_in(calls.back(), DW_AT_call_line))});
   }
-  chain.back().function = function_name(*function, damage);
+  name_last(*function);
   return places;
 }
 

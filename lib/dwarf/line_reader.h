@@ -14,6 +14,7 @@ namespace jitinject::dwarf {
 struct Places {
   std::vector<SourcePosition> chain;  // innermost first; empty if nothing describes the address
   const char* damage = nullptr;       // why the chain may lack something that the file describes
+  bool has_declarations = false;      // The file is an image that can have those.
 };
 
 // Source lines and inlined calls, from the debug information of an ELF file that outlives this.

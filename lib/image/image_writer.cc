@@ -146,7 +146,7 @@ class TableWriter {
         {kAddressSection, SHT_PROGBITS, 0, places_[kAddresses], 8},
     };
     if (!places_[kLine].empty()) {
-      const Buffer abbreviations = dwarf::LineUnit::abbreviations();
+      const Buffer abbreviations = dwarf::CompileUnit::abbreviations();
       file_.write_at(places_[kAranges].end, abbreviations);
       sections.insert(sections.end(),
                       {{".debug_line", SHT_PROGBITS, 0, places_[kLine]},
@@ -232,7 +232,7 @@ BuildId build_id_of(const std::vector<Shard>& shards, Target target, u64 window)
 }  // namespace
 
 WrittenImage write_image(const io::File& file, const Placement& placement, const ImagePlan& plan,
-                         const LoadMarks& marks, const model::Functions& functions, u64 window) {
+                         const LoadMarks& marks, const debuginfo::Provider& functions, u64 window) {
   std::vector<Shard> shards = cut_into_shards(placement, plan, marks);
   dwarf::EhFrameReader frames(plan.target.word_size);
   PerWorker<Buffer> scratch;

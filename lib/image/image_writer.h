@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "debuginfo/provider.h"
 #include "image/placement.h"
 #include "io/file.h"
 
@@ -19,7 +20,7 @@ struct WrittenImage {
 // Writes the marked functions of one image to an empty file. `window` is where the first image of
 // `placement` is mapped, or 0 if no address is moved.
 WrittenImage write_image(const io::File& file, const Placement& placement, const ImagePlan& plan,
-                         const LoadMarks& marks, const model::Functions& functions, u64 window);
+                         const LoadMarks& marks, const debuginfo::Provider& functions, u64 window);
 
 // Flame graph tools know JIT frames by this prefix. The id keeps one run from replacing another's.
 std::string default_name(const BuildId& build_id);

@@ -37,13 +37,13 @@ class CodeWriter {
 
 }  // namespace
 
-void Shard::gather(const model::Functions& source, dwarf::EhFrameReader& frame_reader,
+void Shard::gather(const debuginfo::Provider& source, dwarf::EhFrameReader& frame_reader,
                    size_t word_size, const io::File& file, Buffer& scratch) {
-  const std::unique_ptr<model::FunctionReader> reader = source.reader();
+  const std::unique_ptr<model::FunctionReader> reader = source.functions().reader();
   CodeWriter code(file, scratch);
-  dwarf::LineUnit unit(word_size);
+  dwarf::CompileUnit unit(word_size);
   Hasher hasher;
-  std::vector<SourceLine> source_lines;
+  DebugInfo info;
   for (size_t i = 0; i < rows.size(); ++i) {
     if (is_alias(i)) continue;
     const AddressRow& row = rows[i];
@@ -59,18 +59,18 @@ void Shard::gather(const model::Functions& source, dwarf::EhFrameReader& frame_r
     const Range original = Range::sized(function.original_address, row.size);
     for (const dwarf::Fde& fde : frame_reader.read(function.eh_frame, original))
       frames.add(fde, row.image_address);
-    if (function.encoded_lines.empty()) continue;
-    reader->read_lines(functions[i], source_lines);
-    if (!source_lines.empty())
-      unit.add_function(name, Range::sized(row.image_address, row.size), source_lines);
+    source.read(functions[i], function, *reader, info);
+    if (!info.rows.empty())
+      unit.add_function(name, Range::sized(row.image_address, row.size), info);
   }
   code.flush();
-  lines = unit.finish();
+  lines = std::move(unit).finish();
 
   hasher.add(array_bytes(rows));
   hasher.add(names);
   hasher.add(frames.entries_at(0));
   hasher.add(lines.line);
+  hasher.add(lines.info);
   digest = hasher.digest();
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "debuginfo/provider.h"
+#include "dwarf/compile_unit.h"
 #include "dwarf/eh_frame_writer.h"
-#include "dwarf/line_unit.h"
 #include "image/address_table.h"
 #include "image/digest.h"
-#include "model/functions.h"
 
 namespace jitinject::image {
 
@@ -15,7 +15,7 @@ struct Shard {
 
   Buffer names;  // each with its NUL
   dwarf::EhFrameWriter frames;
-  dwarf::LineUnit::Sections lines;
+  dwarf::CompileUnit::Sections lines;
   Digest digest{};
 
   // An alias has the place, and so the contents, of the row before it.
@@ -25,8 +25,8 @@ struct Shard {
 
   // Writes the functions' code to its place in `file`, and fills in all else from the first two.
   // `scratch` is for reuse.
-  void gather(const model::Functions& source, dwarf::EhFrameReader& frame_reader, size_t word_size,
-              const io::File& file, Buffer& scratch);
+  void gather(const debuginfo::Provider& source, dwarf::EhFrameReader& frame_reader,
+              size_t word_size, const io::File& file, Buffer& scratch);
 };
 
 }  // namespace jitinject::image

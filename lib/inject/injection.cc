@@ -103,7 +103,7 @@ Injection::Images Injection::write_images(const Placement& placement, image::Loa
   Images images;
   for (const image::ImagePlan& plan : placement.images()) {
     images.push_back(image_files_.end(image::write_image(image_files_.begin_next(), placement, plan,
-                                                         seen, session_.functions(), window)));
+                                                         seen, session_.debug_info(), window)));
   }
   session_.require_unchanged();
   return images;

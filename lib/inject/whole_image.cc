@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "image/image_writer.h"
 #include "io/other_profiles.h"
+#include "io/paths.h"
 #include "io/spool.h"
 #include "jit/code.h"
 #include "jit/find_sources.h"
@@ -67,9 +68,14 @@ class Collection {
     }
     if (placement.images().size() > 1)
       throw Error(file.name(), "the inputs are for different machines; make an image for each");
+    const debuginfo::Provider debug_info(functions_,
+                                         {options_.source_files, folders_, options_.trust});
     const u64 functions =
-        image::write_image(file, placement, placement.images().front(), marks, functions_, 0)
+        image::write_image(file, placement, placement.images().front(), marks, debug_info, 0)
             .functions;
+    for (const debuginfo::MapProblem& problem : debug_info.problems()) {
+      if (problem.is_serious()) warnings_.push_back(problem.message());
+    }
     functions_.require_unchanged();
     return {functions, warnings_};
   }
@@ -77,6 +83,7 @@ class Collection {
  private:
   void add_recording(const recording::Recording& recording) {
     const jit::Code code(recording, options_.sources, options_.trust, {}, functions_, passes_);
+    std::ranges::copy(code.folders(), std::back_inserter(folders_));
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
       std::ranges::copy(set.index.spans(), spans.begin());
@@ -94,6 +101,7 @@ class Collection {
   void add_file(const std::shared_ptr<JitFile>& file) {
     passes_.begin("parse");
     file->parse();
+    folders_.push_back(io::folder_of(file->path()));
     note_damage(*file);
     const jitdump::Dump* dump = file->dump();
     if (!dump && file->function_count() == 0) {
@@ -127,6 +135,7 @@ class Collection {
   Passes& passes_;
   jit::FunctionStore functions_;
   std::deque<model::CodeSet> sets_;
+  std::vector<std::filesystem::path> folders_;  // of the inputs
   std::optional<Target> target_;
   std::vector<std::string> warnings_;
 };

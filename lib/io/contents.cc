@@ -40,14 +40,21 @@ Buffer peek_plain(const File& file) {
 
 std::string read_plain(const File& file, u64 limit) {
   std::string plain;
-  const auto keep = [&](Bytes more) {
-    if (plain.size() + more.size() > limit)
+  const auto require_room = [&](u64 size) {
+    if (size > limit)
       throw Error(file.name(), fmt::format("larger than the limit of {} MiB", limit / kMiB));
+  };
+  const auto keep = [&](Bytes more) {
+    require_room(plain.size() + more.size());
     plain += as_text(more);
   };
   Buffer block(64 * kKiB);
   Bytes bytes = Bytes(block).first(file.read(block));
   const std::unique_ptr<Decompressor> decompressor = Decompressor::for_file(file.name(), bytes);
+  if (!decompressor) {
+    require_room(file.size());
+    plain.reserve(file.size() + kPageSize);  // Parsers that read in blocks need a little more.
+  }
   for (; !bytes.empty(); bytes = Bytes(block).first(file.read(block))) {
     if (decompressor) {
       decompressor->feed(bytes, keep);

@@ -27,6 +27,16 @@ fs::path folder_of(const fs::path& path) {
   return folder.empty() ? "." : folder;
 }
 
+fs::path folder_to_search(const fs::path& folder) {
+  // /proc/PID/root is a link that must stay.
+  std::error_code error;
+  const bool is_in_proc = folder.string().starts_with("/proc/");
+  fs::path real = is_in_proc ? folder : fs::canonical(folder, error);
+  if (error) throw Error(folder.string(), "cannot search: " + error.message());
+  if (!fs::is_directory(real, error)) throw Error(folder.string(), "not a folder");
+  return real;
+}
+
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);

@@ -10,6 +10,10 @@ namespace jitinject::io {
 // The folder that holds `path`, which may end in a slash: "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& path);
 
+// The real path of a folder that the user named, in which links are the user's own. Throws if it is
+// no folder.
+std::filesystem::path folder_to_search(const std::filesystem::path& folder);
+
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
 // With any that lead to it.

@@ -44,12 +44,7 @@ FileLocator::FileLocator(const Recording& recording, const SourceOptions& option
   std::vector<fs::path> given = options.folders;
   std::ranges::copy(recording.input().folders, std::back_inserter(given));
   for (const fs::path& folder : given) {
-    // Links in what the user named are the user's own. /proc/PID/root is one that must stay.
-    std::error_code error;
-    const bool is_in_proc = folder.string().starts_with("/proc/");
-    const fs::path real = is_in_proc ? folder : fs::canonical(folder, error);
-    if (error) throw Error(folder.string(), "cannot search: " + error.message());
-    if (!fs::is_directory(real, error)) throw Error(folder.string(), "not a folder");
+    const fs::path real = io::folder_to_search(folder);
     if (!std::ranges::count(folders_, real)) folders_.push_back(real);
   }
 }

@@ -17,6 +17,11 @@ class FunctionStore final : public model::Functions {
                         model::ProcessId process = 0);
   // The first process that the function's dump or map was found for.
   model::ProcessId process_of(model::FunctionId id) const { return file_of(files_, id).process; }
+  // The ids of all functions in the same dump or map.
+  Range siblings_of(model::FunctionId id) const {
+    const NumberedFile& entry = file_of(files_, id);
+    return Range::sized(entry.first, entry.file->function_count());
+  }
 
   std::unique_ptr<model::FunctionReader> reader() const override;
   u64 unwind_bytes() const override { return unwind_bytes_; }

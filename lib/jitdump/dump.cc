@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 #include "base/limits.h"
@@ -288,10 +287,6 @@ void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& r
   mend_lines(code->name, rows);
   if (!rows.empty() && rows.back().offset >= load.size)
     std::erase_if(rows, [&](const SourceLine& row) { return row.offset >= load.size; });
-  // Of entries at one address, the last is the one that covers any code.
-  rows.erase(
-      rows.begin(),
-      std::ranges::unique(std::views::reverse(rows), {}, &SourceLine::offset).begin().base());
 
   // Most rows have the view of the row before.
   std::string_view written;

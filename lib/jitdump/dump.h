@@ -79,7 +79,8 @@ class Dump {
 
   // Nothing if the file no longer holds what it did.
   std::optional<Contents> contents(const CodeLoad& load) const;
-  // Replaces `rows` with the load's lines, in address order and within its code.
+  // Replaces `rows` with the load's lines, in address order and within its code. Several may have
+  // one address. Their column is the entry's discriminator, which only some runtimes use for that.
   void read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& rows) const;
 
  private:

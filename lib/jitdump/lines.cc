@@ -22,6 +22,7 @@ class EntryReader {
   struct Entry {
     u64 address;
     i32 line;
+    i32 discriminator;
     std::string_view file;
   };
 
@@ -30,7 +31,8 @@ class EntryReader {
     const Bytes rest = fields_.bytes.subspan(at_ + kLineEntrySize);
     const std::string_view file = names_may_hold_nuls ? garbled_name(rest) : plain_name(rest);
     if (file.size() == rest.size()) return std::nullopt;
-    Entry entry{fields_.u64_at(at_), static_cast<i32>(fields_.u32_at(at_ + 8)), file};
+    Entry entry{fields_.u64_at(at_), static_cast<i32>(fields_.u32_at(at_ + 8)),
+                static_cast<i32>(fields_.u32_at(at_ + 12)), file};
     at_ += kLineEntrySize + file.size() + 1;
     --left_;
     if (names_may_hold_nuls) entry.file = mend_v8_file_name(file, function_name_, left_ == 0);
@@ -81,7 +83,8 @@ bool read_rows(EntryReader reader, bool names_may_hold_nuls, Range code,
     if (entry->address > code.end) continue;
     const u64 offset = entry->address - std::min(entry->address, code.begin);
     const u32 line = std::max(entry->line, 0);
-    rows.push_back({static_cast<u32>(offset), line, file});
+    const u32 column = std::max(entry->discriminator, 0);
+    rows.push_back({static_cast<u32>(offset), line, file, column});
   }
   return reader.has_read_all();
 }

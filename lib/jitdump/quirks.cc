@@ -27,17 +27,6 @@ std::string_view intact_tail(std::string_view name) {
   return name.substr(std::min(name.size(), kGarbledPrefix));
 }
 
-// As in "JS:^name /a.js:1:2". Older releases have other words before the colon.
-bool is_from_sparkplug(std::string_view name) {
-  const size_t colon = name.find(':');
-  if (colon == std::string_view::npos) return false;
-  const std::string_view kind = name.substr(0, colon);
-  const std::string_view rest = name.substr(colon + 1);
-  return (rest.starts_with('^') || rest.starts_with("o^")) &&
-         (kind == "JS" || kind == "Function" || kind == "LazyCompile" || kind == "Eval" ||
-          kind == "Script");
-}
-
 // The agent joins a class's descriptor, a method's name and its descriptor: "La/B;f(I)V".
 bool is_from_jvmti_agent(std::string_view name) {
   if (!name.starts_with('L')) return false;
@@ -96,20 +85,10 @@ std::string_view mend_v8_file_name(std::string_view file_name, std::string_view 
 }
 
 void mend_lines(std::string_view function_name, std::vector<SourceLine>& rows) {
-  if (rows.empty()) return;
-  if (is_from_sparkplug(function_name)) {
-    const std::string_view front = without_position(function_name);
-    if (front.empty()) {
-      rows.clear();
-      return;
-    }
-    const std::string_view line = split(function_name.substr(front.size()), ":").front();
-    rows = {{0, parse_number<u32>(line).value_or(0), rows.front().file}};
-  } else if (is_from_jvmti_agent(function_name)) {
-    u32 start = 0;
-    for (SourceLine& row : rows) std::swap(row.offset, start);
-    rows.push_back({start, 0, rows.back().file});  // Stubs and handlers follow, which have no line.
-  }
+  if (rows.empty() || !is_from_jvmti_agent(function_name)) return;
+  u32 start = 0;
+  for (SourceLine& row : rows) std::swap(row.offset, start);
+  rows.push_back({start, 0, rows.back().file});  // Stubs and handlers follow, which have no line.
 }
 
 Target target_of(const Header& header, std::optional<Target> recorded) {

@@ -40,9 +40,7 @@ bool is_garbled(std::string_view file_name);
 std::string_view mend_v8_file_name(std::string_view file_name, std::string_view function_name,
                                    bool may_be_padded);
 
-// Two kinds of line table do not say where each line's code starts:
-// - V8's Sparkplug gives offsets into the bytecode. Its code gets the function's own line.
-// - perf's JVMTI agent gives the address at which each line's code ends. Its rows move back by one.
+// perf's JVMTI agent gives the address at which each line's code ends. Its rows move back by one.
 void mend_lines(std::string_view function_name, std::vector<SourceLine>& rows);
 
 // CPython 3.13.0 leaves the machine 0, so the recording's counts, unless the dump is from a 32-bit

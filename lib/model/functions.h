@@ -28,6 +28,7 @@ class FunctionReader {
   virtual Function read(FunctionId id) = 0;
   // For a MOVE, the LOAD whose contents it has. Otherwise `id`.
   virtual FunctionId origin_of(FunctionId id) = 0;
+  // As the runtime wrote them. lib/debuginfo makes the answers of those.
   virtual void read_lines(FunctionId id, std::vector<SourceLine>& rows) = 0;
 };
 

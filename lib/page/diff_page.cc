@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <ranges>
+
 #include "analysis/views.h"
 #include "base/text.h"
 #include "profile/remap.h"
@@ -48,6 +51,16 @@ PageData describe(std::span<const analysis::Run> runs, const Comparison& compari
   return page;
 }
 
+profile::Charge charge_by_calls(const profile::Profile& profile, const profile::Charger& charger,
+                                profile::StackId stack) {
+  profile::Charge charge = charger.charge(stack);
+  if (charge.is_to_row()) return charge;
+  const u32 locations = std::exchange(charge.depth, charge.inner_calls);
+  for (const LocationId id : profile.locations_of(stack) | std::views::take(locations))
+    charge.depth += profile.call_count(profile.locations[id]);
+  return charge;
+}
+
 }  // namespace
 
 void DiffPage::add_run(size_t run, const profile::Profile& profile) {
@@ -63,7 +76,7 @@ void DiffPage::add_run(size_t run, const profile::Profile& profile) {
   BigArray<profile::Charge> charges(profile.stacks.size());
   parallel_blocks(charges.size(), [&](size_t begin, size_t end) {
     for (u32 stack = begin; stack < end; ++stack)
-      charges[stack] = charger.charge(profile::StackId{stack});
+      charges[stack] = charge_by_calls(profile, charger, profile::StackId{stack});
   });
   Interner<std::tuple<size_t, profile::State, profile::FunctionId, u32, profile::Cause>> distinct;
   const u32 first_owner = owners_.size();
@@ -71,7 +84,7 @@ void DiffPage::add_run(size_t run, const profile::Profile& profile) {
   for (u32 stack = 0; stack < owners.size(); ++stack) {
     const OwnerId owner = profile.stacks.key(profile::StackId{stack}).owner();
     const profile::State state = profile.owners[owner].state;
-    const auto [function, depth, cause, call] = charges[stack];
+    const auto [function, depth, cause, call, inner_calls] = charges[stack];
     const profile::FunctionId row = charges[stack].is_to_row() ? function : profile::kNoFrames;
     owners[stack] = first_owner + distinct.add({threads[owner], state, row, depth, cause});
     if (owners[stack] == owners_.size())
@@ -79,13 +92,11 @@ void DiffPage::add_run(size_t run, const profile::Profile& profile) {
   }
 
   Remapping remapping;
-  Interner<std::tuple<profile::FunctionId, profile::TierId>> frames;
-  const u32 first_frame = frames_.size();
-  for (const LocationId id : profile.locations.ids()) {
-    const profile::Code& code = profile.code_at(id);
-    const u32 frame = first_frame + frames.add({code.function, code.tier});
-    if (frame == frames_.size()) frames_.append({run, code.function, profile.tiers[code.tier]});
-    remapping.locations.append(frame);
+  for (const profile::Location& location : profile.locations) {
+    Location kept{run, {}, profile.tiers[profile.codes[location.code].tier]};
+    for (u32 call = profile.call_count(location); call-- > 0;)
+      kept.functions.push_back(profile.call_at(location, call).function);
+    remapping.locations.append(locations_.add(std::move(kept)));
   }
   remap(profile.stacks, remapping, stacks_,
         std::exchange(next_position_, next_position_ + profile.stacks.size()), owners);
@@ -110,15 +121,20 @@ void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comp
     facts.push_back({static_cast<u32>(run), charge.cause, row.has_value(),
                      row ? page.frames.add(*row) : charge.depth});
   }
-  for (const auto& [run, function, tier] : frames_) {
-    const std::optional<u32> number = comparison.numbers[run][function];
-    remapping.locations.append(number ? page.frames.add(*number, {}, tier) : Remapping::kDropped);
+  std::map<std::vector<u32>, u32> by_frames;
+  for (const auto& [run, functions, tier] : locations_.values()) {
+    std::vector<u32> frames;
+    for (const profile::FunctionId function : functions) {
+      if (const std::optional<u32> number = comparison.numbers[run][function])
+        frames.push_back(page.frames.add(*number, {}, tier));
+    }
+    const auto [entry, is_new] = by_frames.try_emplace(frames, by_frames.size());
+    if (is_new) table.locations.push_back(frames);
+    remapping.locations.append(frames.empty() ? Remapping::kDropped : entry->second);
   }
   for (const auto& numbers : comparison.numbers) {
     if (const auto number = numbers[profile::kNoFrames]) table.no_frames = page.frames.add(*number);
   }
-  for (u32 frame = 0; frame < page.frames.frames.size(); ++frame)
-    table.locations.push_back(std::array{frame});
 
   profile::StackTally compared;
   remap(stacks_, remapping, compared, 0);

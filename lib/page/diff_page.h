@@ -18,22 +18,25 @@ class DiffPage {
              const io::File& file) &&;
 
  private:
-  // Lines and symbols change with every edit, so a frame is only a function and a tier.
-  struct Frame {
+  // Lines and symbols change with every edit, so a location is only its functions and a tier.
+  struct Location {
     size_t run = 0;
-    profile::FunctionId function{};
+    std::vector<profile::FunctionId> functions;  // outermost first
     Tier tier;
+
+    size_t hash() const { return hash_of(run, functions.front(), functions.back()); }
+    bool operator==(const Location&) const = default;
   };
   struct Owner {
     size_t run = 0;
     size_t thread = 0;  // among analysis::Run::threads
     profile::State state{};
-    profile::Charge charge;  // It has a function only if that is a row.
+    profile::Charge charge;  // It has a function only if that is a row. Its depth counts calls.
   };
 
   // The stacks of all runs, with these for their owners and locations.
   ById<profile::OwnerId, Owner> owners_;
-  ById<profile::LocationId, Frame> frames_;
+  Interner<Location> locations_;
   profile::StackTally stacks_;
   u64 next_position_ = 0;
   bool charges_leaves_ = true;

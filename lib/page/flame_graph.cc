@@ -93,8 +93,10 @@ class FrameMaker {
     std::vector<u32> frames{frames_.add(function(code.function), names_[location.code],
                                         profile_.tiers[code.tier], profile_.files[location.file],
                                         location.line)};
-    for (const auto& [inlined, file, line] : std::views::reverse(location.inlined))
-      frames.push_back(frames_.add(function(inlined), {}, {}, profile_.files[file], line));
+    for (const auto& [inlined, file, line] : std::views::reverse(location.inlined)) {
+      frames.push_back(frames_.add(function(inlined), {}, profile_.tiers[code.tier],
+                                   profile_.files[file], line));
+    }
     return frames;
   }
 
@@ -115,6 +117,7 @@ BigArray<PageData::Stack> describe_stacks(const Profile& profile, const profile:
       facts[row] = {stacks.owner_of(row).lane, charge.cause, charge.is_to_row(),
                     charge.is_to_row() ? number_of(charge.function) : 0};
       if (charge.is_to_row()) continue;
+      facts[row].charged = charge.inner_calls;
       for (const profile::LocationId id :
            profile.locations_of(stacks.stack_of(row)) | std::views::take(charge.depth))
         facts[row].charged += 1 + profile.locations[id].inlined.size();
@@ -148,7 +151,7 @@ TimeBins bin_times(const profile::Timeline& timeline, bool counts_samples,
 }  // namespace
 
 void write_flame_graph(const Profile& profile, const profile::CodeNames& names,
-                       const io::File& file) {
+                       const profile::ReadSource& read_source, const io::File& file) {
   const profile::Measure& measure = profile.measure;
   const profile::Charger charger(profile);
   PageData page{.title = profile.title,
@@ -166,6 +169,7 @@ void write_flame_graph(const Profile& profile, const profile::CodeNames& names,
     page.remarks.push_back(*doubt);
   FrameMaker maker(profile, names, page);
   const FrameTable table = maker.make();
+  if (read_source) page.frames.add_sources(read_source);
   const exporters::SortedStacks stacks(profile.stacks, table);
   if (profile.timeline) page.bins = bin_times(*profile.timeline, measure.counts_samples(), stacks);
   page.stacks = describe_stacks(profile, charger, stacks, maker);

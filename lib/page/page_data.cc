@@ -54,6 +54,22 @@ u32 Frames::add(u32 function, const std::string& symbol, const Tier& tier, const
                      texts.add(has_line ? file : ""), has_line ? line : 0});
 }
 
+void Frames::add_sources(const profile::ReadSource& read) {
+  std::map<std::pair<u32, u32>, std::set<u32>> sampled;  // by function and file
+  for (const auto& [symbol, file, line] : frames.values()) {
+    const u32 number = get<0>(symbols[symbol]);
+    const Function& function = functions[number].function;
+    if (line != 0) sampled[{number, file}].insert(line);
+    if (function.line != 0) sampled[{number, texts.add(function.file)}];
+  }
+  for (const auto& [key, lines] : sampled) {
+    const auto [number, file] = key;
+    std::vector<profile::ExcerptLine> excerpt =
+        excerpt_of(functions[number].function, texts[file], read(texts[file]), lines);
+    if (!excerpt.empty()) sources.push_back({number, file, std::move(excerpt)});
+  }
+}
+
 u32 Frames::add_mark(const std::string& name, std::string_view role) {
   const auto [entry, is_new] = marks_.try_emplace({name, role});
   if (is_new) {

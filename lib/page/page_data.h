@@ -10,6 +10,7 @@
 #include "io/file.h"
 #include "page/time_bins.h"
 #include "profile/charge.h"
+#include "profile/excerpt.h"
 
 namespace jitinject::page {
 
@@ -27,6 +28,8 @@ class Frames {
   u32 add_label(const std::string& text) { return add_mark(text, "label"); }
   // Such as [blocked]. Running has no frame.
   std::optional<u32> add_state(profile::State state);
+  // Gives each function so far the text around its frames' lines.
+  void add_sources(const profile::ReadSource& read);
 
   struct FunctionRow {
     Function function;
@@ -36,7 +39,14 @@ class Frames {
   using SymbolRow = std::tuple<u32, std::string, u32>;  // a function, a symbol, and a tier's text
   using FrameRow = std::tuple<u32, u32, u32>;           // a symbol, a file's text, and a line
 
+  struct SourceRow {
+    u32 function = 0;
+    u32 file = 0;  // a text
+    std::vector<profile::ExcerptLine> lines;
+  };
+
   std::vector<FunctionRow> functions;
+  std::vector<SourceRow> sources;
   Interner<SymbolRow> symbols;
   Interner<FrameRow> frames;
   Interner<std::string> texts;  // that many rows share

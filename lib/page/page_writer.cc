@@ -131,6 +131,10 @@ json frames_as_json(Frames frames) {
   for (const auto& [symbol, file, line] : frames.frames.values())
     append_numbers(coded, {symbol, file, line});
   result["frames"] = {{"count", frames.frames.size()}, {"text", std::move(coded)}};
+  json& sources = result["sources"] = json::array();
+  for (const auto& [function, file, lines] : frames.sources) {
+    for (const auto& [number, text] : lines) sources.push_back({function, file, number, text});
+  }
   result["texts"] = array_of(frames.texts);
   // A tier's name comes from the recording, so it must not be a key in JavaScript.
   json& ranks = result["tierRanks"] = json::array();

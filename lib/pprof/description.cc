@@ -94,6 +94,7 @@ std::string description_as_json(const profile::Description& description) {
   json result{{"program", description.program},         {"cpu", description.cpu},
               {"exit_status", description.exit_status}, {"lines", !description.lacks_native_lines},
               {"warnings", description.warnings},       {"recordings", json::array()}};
+  result["as_compiled"] = description.is_as_compiled;
   if (description.filters) for_each_filter(*description.filters, into(result["selection"]));
   for (const advice::Report& report : description.reports)
     result["recordings"].push_back(report_as_json(report));
@@ -108,6 +109,7 @@ bool read_description(std::string_view text, const std::string& input,
     description.cpu = printable(stored.value("cpu", ""));
     description.exit_status = stored.value("exit_status", 0);
     description.lacks_native_lines = !stored.at("lines").get<bool>();
+    description.is_as_compiled |= stored.value("as_compiled", false);
     for (const json& warning : stored.at("warnings"))
       description.warnings.push_back(printable(warning.get<std::string>()));
     if (stored.contains("selection"))

@@ -10,7 +10,9 @@
 namespace jitinject::pprof {
 
 // Version 1 has no field for its version, and of ours only FunctionField::kFirstFile.
-constexpr u64 kVersion = 2;
+// Version 2 has no declarations, and no inlined JIT frames.
+constexpr u64 kVersion = 3;
+constexpr u64 kFirstWithDeclarations = 3;
 
 // clang-format off
 struct ProfileField { enum : u16 { kSampleType = 1, kSample = 2, kMapping = 3, kLocation = 4,
@@ -23,8 +25,10 @@ struct MappingField { enum : u8 { kId = 1, kStart, kLimit, kOffset, kFile, kBuil
                                   kHasFiles, kHasLines, kHasInlines }; };
 struct LocationField { enum : u8 { kId = 1, kMapping, kAddress, kLine }; };
 struct LineField { enum : u8 { kFunction = 1, kNumber }; };
-struct FunctionField { enum : u16 { kId = 1, kName, kSystemName, kFile, kFirstFile = 1001, kStart,
-                                    kKind, kRuntime, kLacksName, kIsPltStub, kCodeHash }; };
+struct FunctionField { enum : u16 { kId = 1, kName, kSystemName, kFile, kStartLine,
+                                    kFirstFile = 1001, kStart, kKind, kRuntime, kLacksName,
+                                    kIsPltStub, kCodeHash, kDeclaration }; };
+struct DeclarationField { enum : u8 { kName = 1, kFile, kLine, kColumn, kIsThirdParty }; };
 // clang-format on
 
 // A comment that starts so goes on with the formula of --weight.

@@ -137,6 +137,7 @@ class Reader {
     const u64 version = whole_.number(ProfileField::kOurVersion);
     require(version <= kVersion, "this export is from a later release of jitinject");
     has_facts_ = version > 1;
+    description_.is_as_compiled = version < kFirstWithDeclarations;
     if (!has_facts_) {
       description_.reports = {{.input = name_, .is_known = false}};
       return;
@@ -166,6 +167,28 @@ class Reader {
                                                   : system_name);
   }
 
+  std::optional<Function> declared_in(const Message& function) {
+    std::optional<Function> declared;
+    function.for_each_part(FunctionField::kDeclaration, [&](std::string_view bytes) {
+      const Message fields(bytes);
+      declared =
+          profile::function_declared_as({copy_of(fields.number(DeclarationField::kName)),
+                                         copy_of(fields.number(DeclarationField::kFile)),
+                                         static_cast<u32>(fields.number(DeclarationField::kLine)),
+                                         static_cast<u32>(fields.number(DeclarationField::kColumn)),
+                                         fields.number(DeclarationField::kIsThirdParty) != 0});
+    });
+    return declared;
+  }
+
+  FunctionId inlined_function(u64 id, const Message& function) {
+    const auto [entry, is_new] = inlined_.try_emplace(id);
+    if (!is_new) return entry->second;
+    std::optional<Function> declared = declared_in(function);
+    return entry->second = draft_.functions.append(declared ? std::move(*declared)
+                                                            : Function{symbol_of(function)});
+  }
+
   profile::Code code_of(const Message& function, ModuleId module, u64 address) {
     profile::Code code{symbol_of(function), module};
     const u64 first_file = function.number(FunctionField::kFirstFile);
@@ -184,6 +207,8 @@ class Reader {
     code.code_hash = function.number(FunctionField::kCodeHash);
     code.start = function.number(FunctionField::kStart);
     code.runtime = runtimes::find(string_at(function.number(FunctionField::kRuntime)));
+    if (std::optional<Function> declared = declared_in(function))
+      code.declared = draft_.functions.append(std::move(*declared));
     return code;
   }
 
@@ -209,9 +234,7 @@ class Reader {
         if (draft_.codes.size() < codes_.size())
           draft_.codes.append(code_of(function, module, location.address));
       } else {
-        location.inlined.push_back({inlined_.add(id), location.file, location.line});
-        if (draft_.functions.size() < inlined_.size())
-          draft_.functions.append({symbol_of(function)});
+        location.inlined.push_back({inlined_function(id, function), location.file, location.line});
       }
     }
     // The mark of --mark-cut goes back to being a fact about the stack.
@@ -322,7 +345,7 @@ class Reader {
   std::unordered_map<u64, FileId> files_;
   std::unordered_map<u64, Message> functions_;
   Interner<std::tuple<u64, ModuleId>, CodeId> codes_;
-  Interner<u64, FunctionId> inlined_;
+  std::unordered_map<u64, FunctionId> inlined_;
   std::unordered_map<u64, u32> locations_;
 
   SharedNumbering<SampleLabels> labels_{1024};

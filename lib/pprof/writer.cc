@@ -87,6 +87,9 @@ class Writer {
     u32 file;
     u32 first_file = 0;
     u32 runtime = 0;
+    const Function* declared = nullptr;
+    u32 declared_name = 0;
+    u32 declared_file = 0;
   };
 
   // `text` must outlive this.
@@ -218,12 +221,26 @@ class Writer {
   // Given a system name that equals the name, pprof would cut whatever looks like C++ parameters.
   FunctionRow row_of(CodeId id, u32 file) {
     const profile::Code& code = profile_.codes[id];
-    return {&code,
-            string_id(names_[id]),
-            names_[id] == code.symbol ? 0 : string_id(code.symbol),
-            file,
-            file_strings_[code.first_file],
-            code.runtime ? string_id(code.runtime->name) : 0};
+    FunctionRow row{&code,
+                    string_id(names_[id]),
+                    names_[id] == code.symbol ? 0 : string_id(code.symbol),
+                    file,
+                    file_strings_[code.first_file],
+                    code.runtime ? string_id(code.runtime->name) : 0};
+    if (code.declared) declare(profile_.functions[*code.declared], row);
+    return row;
+  }
+
+  FunctionRow row_of(const Function& inlined, u32 file) {
+    FunctionRow row{nullptr, string_id(inlined.name), string_id(inlined.signature), file};
+    if (inlined.kind == CodeKind::kJit) declare(inlined, row);
+    return row;
+  }
+
+  void declare(const Function& function, FunctionRow& row) {
+    row.declared = &function;
+    row.declared_name = string_id(function.name);
+    row.declared_file = string_id(function.file);
   }
 
   void number_functions() {
@@ -238,11 +255,8 @@ class Writer {
     for (const profile::Location& location : profile_.locations) {
       first_lines_.append(line_functions_.size());
       for (const profile::Frame& frame : location.inlined) {
-        const Function& function = profile_.functions[frame.function];
-        add(true, number_of(frame.function), frame.file, [&](u32 file) {
-          return FunctionRow{nullptr, string_id(function.name), string_id(function.signature),
-                             file};
-        });
+        add(true, number_of(frame.function), frame.file,
+            [&](u32 file) { return row_of(profile_.functions[frame.function], file); });
       }
       add(false, number_of(location.code), location.file,
           [&](u32 file) { return row_of(location.code, file); });
@@ -277,6 +291,15 @@ class Writer {
       add(FunctionField::kName, row.name);
       add(FunctionField::kSystemName, row.system_name);
       add(FunctionField::kFile, row.file);
+      if (row.declared) {
+        add(FunctionField::kStartLine, row.declared->line);
+        pbf_writer declaration(field, FunctionField::kDeclaration);
+        declaration.add_uint64(DeclarationField::kName, row.declared_name);
+        declaration.add_uint64(DeclarationField::kFile, row.declared_file);
+        declaration.add_uint64(DeclarationField::kLine, row.declared->line);
+        declaration.add_uint64(DeclarationField::kColumn, row.declared->column);
+        declaration.add_bool(DeclarationField::kIsThirdParty, row.declared->is_third_party);
+      }
       if (!row.code) return;
       add(FunctionField::kFirstFile, row.first_file);
       add(FunctionField::kStart, row.code->start);

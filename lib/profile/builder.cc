@@ -33,7 +33,10 @@ class Matches {
                    (tries_files && !file.empty() && has_match(file));
     });
     parallel_for_slow(inlined_.size(), [&](u32 number) {
-      inlined_[FunctionId{number}] = has_match(identities.inlined[FunctionId{number}].name);
+      const Function& function = identities.inlined[FunctionId{number}];
+      inlined_[FunctionId{number}] =
+          has_match(function.name) ||
+          (tries_files && !function.file.empty() && has_match(function.file));
     });
   }
 
@@ -65,10 +68,13 @@ bool hide_frames(Location& location, const Matches& hidden, Draft& draft, Identi
   location.inlined.pop_back();
   const ModuleId module = draft.codes[location.code].module;
   const Function& function = identities.inlined[outer.function];
-  location.code = draft.codes.append({.symbol = draft.functions[outer.function].name,
-                                      .module = module,
-                                      .kind = function.kind,
-                                      .demangled = function.name});
+  Code code{.symbol = draft.functions[outer.function].name,
+            .module = module,
+            .kind = function.kind,
+            .runtime = draft.codes[location.code].runtime,
+            .demangled = function.name};
+  if (function.kind == CodeKind::kJit) code.declared = outer.function;
+  location.code = draft.codes.append(std::move(code));
   identities.of_codes.append(
       {inlined_in(draft.modules[module], function), {}, runtimes::FirstFile::kUnrelated});
   location.file = outer.file;
@@ -196,6 +202,7 @@ class Builder::Copier {
     Code code = std::move(draft_.codes[id]);
     code.module = copy(code.module);
     code.first_file = copy(code.first_file);
+    if (code.declared) code.declared = copy(*code.declared, code.module);
     const CodeId new_id = copied.emplace(to_.codes_.add(std::move(code)));
     if (to_.parsed_.size() < to_.codes_.size()) to_.parsed_.append(&identities_.of_codes[id]);
     return new_id;

@@ -58,10 +58,10 @@ class Charger::Stack {
       if (is_call && (!is_in_library || (frame.is_jit && frame.role == Role::kLibrary)))
         call = &frame;
     }
-    if (call && call->role != Role::kOperation) {
-      charge.cause = Cause::kLibrary;
-      if (!work) charge.call = call->function;
-    }
+    FunctionId callee = call && call->role != Role::kOperation ? call->compiled : kNoFrames;
+    if (limit < size() && (*this)[limit].callee != kNoFrames) callee = (*this)[limit].callee;
+    if (callee != kNoFrames) charge.cause = Cause::kLibrary;
+    if (!work) charge.call = callee;
     if (size() > 0 && (*this)[0].role == Role::kKernel) charge.cause = Cause::kKernel;
     charge.cause = work.value_or(charge.cause);
     return charge;
@@ -71,6 +71,7 @@ class Charger::Stack {
   Charge charge_frame(u32 depth) const {
     const Frame& frame = (*this)[depth];
     Charge charge = spent_inside(depth, frame.function);
+    if (!charge.is_to_row()) charge.inner_calls = frame.inner_calls;
     const bool could_be_tool = frame.is_jit && frame.role == Role::kLibrary && !frame.is_module;
     if (charge.cause == Cause::kOwn && frame.role > Role::kInterpreter && !could_be_tool)
       charge.cause = Cause::kLibrary;
@@ -81,7 +82,7 @@ class Charger::Stack {
   Charge charge_leaf() const {
     const u32 limit = innermost_of_program();
     const Cause cause = spent_inside(limit, kNoFrames).cause;
-    return {(*this)[0].function, 0, cause};
+    return {(*this)[0].innermost, 0, cause};
   }
 
  private:
@@ -89,15 +90,27 @@ class Charger::Stack {
   const ById<LocationId, Frame>& frames_;
 };
 
+Charger::Frame Charger::frame_at(const Location& location) const {
+  const u32 count = profile_.call_count(location);
+  const auto id_of = [&](u32 call) { return profile_.call_at(location, call).function; };
+  u32 own = 0;
+  while (own < count && !profile_.functions[id_of(own)].is_of_program()) ++own;
+  if (own == count) own = 0;
+  const Function& function = profile_.functions[id_of(own)];
+  const bool is_module = function.role == Role::kModule;
+  return {id_of(own),
+          id_of(count - 1),
+          id_of(0),
+          own > 0 ? id_of(own - 1) : kNoFrames,
+          static_cast<u16>(own),
+          is_module ? Role::kLibrary : function.role,
+          function.kind == CodeKind::kJit,
+          is_module};
+}
+
 Charger::Charger(const Profile& profile) : profile_(profile), threads_(thread_uses_of(profile)) {
   frames_.reserve(profile.locations.size());
-  for (const Location& location : profile.locations) {
-    const FunctionId id = profile.codes[location.code].function;
-    const Function& function = profile.functions[id];
-    const bool is_module = function.role == Role::kModule;
-    frames_.append({id, is_module ? Role::kLibrary : function.role, function.kind == CodeKind::kJit,
-                    is_module});
-  }
+  for (const Location& location : profile.locations) frames_.append(frame_at(location));
   has_runtime_ = std::ranges::any_of(threads_, &ThreadUse::is_in_jit_process);
 }
 

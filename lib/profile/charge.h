@@ -16,6 +16,7 @@ struct Charge {
   u32 depth = kNoFrame;             // of that frame's location, counted from the leaf
   Cause cause = Cause::kOwn;
   FunctionId call = kNoFrames;  // the library function in which the time was spent, if it was
+  u32 inner_calls = 0;  // how many functions are inlined inside that frame, as call_at() counts
 
   bool is_to_row() const { return depth == kNoFrame; }
 };
@@ -33,15 +34,22 @@ class Charger {
   }
 
  private:
-  // What charge() reads of each location, kept small so that it stays in the cache.
+  // What charge() reads of each location, kept small so that it stays in the cache. Of the
+  // functions that are inlined there, the innermost of the program stands for it, or else the
+  // innermost.
   struct Frame {
     FunctionId function{};
+    FunctionId compiled{};
+    FunctionId innermost{};
+    FunctionId callee = kNoFrames;  // inlined right inside `function`, and so a library's
+    u16 inner_calls = 0;
     Role role = Role::kUnknown;
-    bool is_jit = false;
-    bool is_module = false;  // Its role is then kLibrary.
+    bool is_jit : 1 = false;
+    bool is_module : 1 = false;  // Its role is then kLibrary.
   };
   class Stack;
 
+  Frame frame_at(const Location& location) const;
   static Charge charge_to_row(const Stack& stack, const Owner& owner, const ThreadUse& thread);
 
   const Profile& profile_;

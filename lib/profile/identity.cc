@@ -75,7 +75,16 @@ ParsedSymbol parse(const Code& code, const Records& records) {
   return parsed;
 }
 
-Function parse_inlined(const std::string& symbol, const dso::Demangler& demangle_native) {
+// The symbol keeps the tier.
+void apply_declaration(const Function& declared, Code& code, ParsedSymbol& parsed) {
+  parsed.function = declared;
+  parsed.first_file = FirstFile::kUnrelated;
+  code.demangled = runtimes::respell(code.symbol, declared, code.runtime);
+}
+
+Function parse_inlined(const Function& drafted, const dso::Demangler& demangle_native) {
+  if (drafted.kind == CodeKind::kJit) return drafted;
+  const std::string& symbol = drafted.name;
   Function function{.name = symbol.empty() ? "[inlined]" : printable(demangle_native(symbol)),
                     .kind = CodeKind::kNative,
                     .role = Role::kProgram};
@@ -99,16 +108,18 @@ Identities identify(Draft& draft) {
     Code& code = draft.codes[CodeId{number}];
     demangle(code, demangler);
     identities.of_codes[CodeId{number}] = parse(code, draft);
+    if (code.declared)
+      apply_declaration(draft.functions[*code.declared], code, identities.of_codes[CodeId{number}]);
   });
   parallel_for_slow(draft.functions.size(), [&](u32 number) {
     const FunctionId id{number};
-    identities.inlined[id] = parse_inlined(draft.functions[id].name, demangler);
+    identities.inlined[id] = parse_inlined(draft.functions[id], demangler);
   });
   return identities;
 }
 
 Function inlined_in(const Module& module, Function function) {
-  function.file = module.path;
+  if (function.kind != CodeKind::kJit) function.file = module.path;
   return function;
 }
 

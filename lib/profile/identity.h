@@ -9,7 +9,7 @@ namespace jitinject::profile {
 // The functions of a draft, as its symbols tell them.
 struct Identities {
   ById<CodeId, runtimes::ParsedSymbol> of_codes;
-  // An inlined function is completed with its module by inlined_in().
+  // An inlined native function is completed with its module by inlined_in().
   ById<FunctionId, Function> inlined;
 };
 

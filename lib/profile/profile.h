@@ -21,8 +21,10 @@ struct Description {
   std::optional<u64> date;  // of its start, in nanoseconds since 1970
   Range times;              // of the samples, on perf's clock
   Measure measure;
-  std::optional<Filters> filters;         // nothing if an export does not say
-  bool lacks_native_lines = false;        // They were not asked for when an input was read.
+  std::optional<Filters> filters;   // nothing if an export does not say
+  bool lacks_native_lines = false;  // They were not asked for when an input was read.
+  // An input is from a release that knew no inlined JIT frames and no source maps.
+  bool is_as_compiled = false;
   std::vector<std::string> other_events;  // that have samples too, unless the user chose this one
   std::vector<std::string> warnings;      // about samples that are left out or may mislead
   std::vector<advice::Report> reports;    // one for each recording, also behind an export

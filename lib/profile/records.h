@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "base/function.h"
@@ -71,6 +72,8 @@ struct Code {
   const runtimes::Runtime* runtime = nullptr;  // that wrote JIT code's symbol, if that is known
   // See hash_of_code(). Compilations that differ only in this are one, which has that of the first.
   u32 code_hash = 0;
+  std::optional<FunctionId>
+      declared;  // if debug info knows its function better than the symbol does
 
   // These follow from the facts by today's rules, so a better rule also serves an old export.
   std::string demangled;  // empty if it is the symbol
@@ -80,7 +83,8 @@ struct Code {
   const std::string& name() const { return demangled.empty() ? symbol : demangled; }
 
   auto facts() const {
-    return std::tie(symbol, module, kind, has_name, is_plt_stub, first_file, start, runtime);
+    return std::tie(symbol, module, kind, has_name, is_plt_stub, first_file, start, runtime,
+                    declared);
   }
   size_t hash() const { return hash_of(symbol, module, first_file, start); }
   bool operator==(const Code& other) const { return facts() == other.facts(); }
@@ -149,6 +153,15 @@ struct Records {
   const Function& function_at(LocationId id) const { return functions[code_at(id).function]; }
   Frame outer_frame(const Location& location) const {
     return {codes[location.code].function, location.file, location.line};
+  }
+  // How many frames of the location count as calls. Inlined JIT functions do, because a JIT decides
+  // anew in each run what to inline. Inlined native ones count for the function that they are in.
+  u32 call_count(const Location& location) const {
+    return codes[location.code].kind == CodeKind::kJit ? location.inlined.size() + 1 : 1;
+  }
+  // One of those, counted from the innermost.
+  Frame call_at(const Location& location, u32 index) const {
+    return index + 1 < call_count(location) ? location.inlined[index] : outer_frame(location);
   }
 };
 

@@ -20,8 +20,11 @@ u8 seen_in(const Function& function) {
 // For each owner, what its stacks have. Beside kJitProgram, nothing else matters.
 ById<OwnerId, u8> seen_in_stacks(const Profile& profile) {
   ById<LocationId, u8> seen_at;
-  for (const LocationId id : profile.locations.ids())
-    seen_at.append(seen_in(profile.function_at(id)));
+  for (const Location& location : profile.locations) {
+    u8& there = seen_at[seen_at.append(0)];
+    for (u32 call = 0; call < profile.call_count(location); ++call)
+      there |= seen_in(profile.functions[profile.call_at(location, call).function]);
+  }
   ById<OwnerId, u8> seen(profile.owners.size());
   parallel_blocks(profile.stacks.size(), [&](size_t begin, size_t end) {
     for (u32 number = begin; number < end; ++number) {

@@ -72,6 +72,9 @@ struct Symbols {
   bool are_marked = false;           // They start with a mark that no other runtime writes.
   Role other_code = Role::kRuntime;  // of the runtime's code whose symbol `parse` refuses
   std::optional<std::string> (*demangle)(std::string_view symbol) = nullptr;
+  // The symbol as it would be if the runtime had run `function`'s source itself.
+  std::optional<std::string> (*respell)(std::string_view symbol,
+                                        const Function& function) = nullptr;
   Interpreter interpreter{};
   // These two list how symbols start, with spaces between.
   std::string_view builtin_marks{};  // which tell the user nothing

@@ -41,7 +41,7 @@ inline std::optional<u32> take_number(Text& text, char separator) {
 
 // A function of the program.
 inline ParsedSymbol named(Text name, Tier tier = {}, Text file = {}, u32 line = 0) {
-  return {{.name = std::string(name.empty() ? "(anonymous)" : name),
+  return {{.name = std::string(name.empty() ? kAnonymous : name),
            .file = std::string(file),
            .line = line,
            .kind = CodeKind::kJit,

@@ -58,6 +58,13 @@ ParsedSymbol parse(Text symbol, Text first_file, const Runtime* runtime) {
   return parsed;
 }
 
+std::string respell(Text symbol, const Function& function, const Runtime* runtime) {
+  const auto by_rule = [&](const Symbols& rules) {
+    return rules.respell ? rules.respell(symbol, function) : std::nullopt;
+  };
+  return first_answer(runtime, by_rule).value_or(function.name);
+}
+
 const Interpreter* find_interpreter(Text symbol, const Runtime* runtime) {
   return first_answer(runtime, [&](const Symbols& rules) {
     return !symbol.empty() && rules.interpreter.symbol == symbol ? &rules.interpreter : nullptr;

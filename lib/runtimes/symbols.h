@@ -15,6 +15,9 @@ std::optional<std::string> demangle(std::string_view symbol, const Runtime* runt
 // A demangled symbol that fits no rule is the function's name.
 ParsedSymbol parse(std::string_view symbol, std::string_view first_file, const Runtime* runtime);
 
+// What exports call code whose symbol is not in the terms of its source.
+std::string respell(std::string_view symbol, const Function& function, const Runtime* runtime);
+
 // Null unless the symbol is that of an interpreter.
 const Interpreter* find_interpreter(std::string_view symbol, const Runtime* runtime);
 

@@ -1,4 +1,8 @@
 // V8, the engine of node and deno. Both write the same symbols.
+#include "runtimes/v8.h"
+
+#include <fmt/format.h>
+
 #include <tuple>
 
 #include "base/text.h"
@@ -23,7 +27,7 @@ size_t space_before_script(Text text) {
   return text.rfind(' ');
 }
 
-Tier take_tier(Text& text) {
+std::pair<Text, Tier::Rank> take_tier(Text& text) {
   constexpr std::array<std::tuple<Text, const char*, Tier::Rank>, 4> kMarkers{
       {{"~", "Ignition", Tier::kInterpreted},
        {"^", "Sparkplug", Tier::kBaseline},
@@ -40,25 +44,21 @@ Tier take_tier(Text& text) {
   return {"Ignition", Tier::kInterpreted};  // Bytecode that may never be optimised has no marker.
 }
 
-// JS:*name /a/w.js:15:16
 std::optional<ParsedSymbol> parse_javascript(Text text) {
-  if (!take_any_front(
-          text, {"JS:", "Script:", "Eval:", "LazyCompile:", "Function:", "InterpretedFunction:"})) {
-    return std::nullopt;
-  }
-  const std::optional<u32> last = take_number(text, ':');
-  if (!last) return std::nullopt;
-  const std::optional<u32> line = take_number(text, ':');  // Old releases give no column.
-  Tier tier = take_tier(text);
-  const size_t space = space_before_script(text);
-  if (space == kNowhere) return std::nullopt;
-
-  const Text script = text.substr(space + 1);
-  const std::optional<std::string> path = path_in_file_url(script);
-  ParsedSymbol symbol = named(text.substr(0, space), std::move(tier),
-                              path ? printable(*path) : script, line.value_or(*last));
-  symbol.function.column = line ? *last : 0;
+  const std::optional<ScriptSymbol> parts = parse_script_symbol(text);
+  if (!parts) return std::nullopt;
+  const std::optional<std::string> path = path_in_file_url(parts->script);
+  ParsedSymbol symbol = named(parts->name, {std::string(parts->tier), parts->rank},
+                              path ? printable(*path) : parts->script, parts->line);
+  symbol.function.column = parts->column;
   return symbol;
+}
+
+std::optional<std::string> respell(Text symbol, const Function& function) {
+  const std::optional<ScriptSymbol> parts = parse_script_symbol(symbol);
+  if (!parts) return std::nullopt;
+  return fmt::format("{}{} {}:{}:{}", parts->mark, function.name, function.file, function.line,
+                     function.column);
 }
 
 // JS:name-12-liftoff
@@ -85,6 +85,7 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
 constexpr Symbols kSymbols{
     .parse = parse_symbol,
     .are_marked = true,
+    .respell = respell,
     .interpreter = {"Builtin:InterpreterEntryTrampoline", "--interpreted-frames-native-stack",
                     "These are functions that V8 loaded from its snapshot or a code cache."},
     .builtin_marks = "Builtin: Builtins_ Builtin_ Runtime_",
@@ -159,6 +160,27 @@ constexpr std::array kAll{
 };
 
 }  // namespace
+
+std::optional<ScriptSymbol> parse_script_symbol(Text symbol) {
+  Text text = symbol;
+  if (!take_any_front(
+          text, {"JS:", "Script:", "Eval:", "LazyCompile:", "Function:", "InterpretedFunction:"})) {
+    return std::nullopt;
+  }
+  ScriptSymbol parts;
+  std::tie(parts.tier, parts.rank) = take_tier(text);
+  parts.mark = symbol.substr(0, symbol.size() - text.size());
+  const std::optional<u32> last = take_number(text, ':');
+  if (!last) return std::nullopt;
+  const std::optional<u32> line = take_number(text, ':');
+  const size_t space = space_before_script(text);
+  if (space == kNowhere) return std::nullopt;
+  parts.name = text.substr(0, space);
+  parts.script = text.substr(space + 1);
+  parts.line = line.value_or(*last);
+  parts.column = line ? *last : 0;
+  return parts;
+}
 
 extern std::span<const Runtime> all() { return kAll; }
 

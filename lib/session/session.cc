@@ -7,6 +7,8 @@ Session::Session(std::shared_ptr<const recording::Recording> recording, const Op
                  std::span<const jit::Source> earlier)
     : recording_(std::move(recording)),
       code_(*recording_, options.sources, options.trust, earlier, functions_, passes),
+      debug_info_(functions_, {options.source_files, code_.folders(),
+                               options.trust.for_owner(recording_->input().owner)}),
       search_paths_(dso::search_paths_for(*recording_, options.dsos, options.trust)),
       all_dsos_(std::move(dsos)) {}
 
@@ -14,6 +16,7 @@ Session::Session(std::shared_ptr<const recording::Recording> recording, const Se
                  Passes& passes)
     : recording_(std::move(recording)),
       code_(*recording_, earlier.code_, functions_, passes),
+      debug_info_(functions_, earlier.debug_info_.finder()),
       search_paths_(earlier.search_paths_),
       all_dsos_(std::make_shared<dso::Dsos>()) {}
 

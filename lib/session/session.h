@@ -1,5 +1,6 @@
 #pragma once
 
+#include "debuginfo/provider.h"
 #include "jit/code.h"
 #include "unwind/unwinder.h"
 
@@ -10,10 +11,12 @@ struct Options {
   jit::SourceOptions sources;
   dso::SearchOptions dsos;
   io::Trust trust;
+  debuginfo::Options source_files;
 };
 
-// Owns a recording and all that gives meaning to its addresses: its JIT code, its DSOs, and the
-// unwinder. The last two are made when first asked for, which must be outside of parallel work.
+// Owns a recording and all that gives meaning to its addresses: its JIT code with its debug
+// info, its DSOs, and the unwinder. The last two are made when first asked for, which must be
+// outside of parallel work.
 class Session {
  public:
   // Sessions that are given the same `dsos` read each DSO once. The dumps and maps of `earlier`
@@ -29,6 +32,7 @@ class Session {
   std::shared_ptr<const recording::Recording> shared_recording() const { return recording_; }
   const jit::FunctionStore& functions() const { return functions_; }
   const jit::Code& code() const { return code_; }
+  const debuginfo::Provider& debug_info() const { return debug_info_; }
   const dso::SearchPaths& search_paths() const { return search_paths_; }
   const dso::DsosByMapping& dsos();
   // Null if stacks of the recording's machine cannot be unwound.
@@ -41,6 +45,7 @@ class Session {
   std::shared_ptr<const recording::Recording> recording_;
   jit::FunctionStore functions_;
   jit::Code code_;
+  debuginfo::Provider debug_info_;
   dso::SearchPaths search_paths_;
   std::shared_ptr<dso::Dsos> all_dsos_;
   std::optional<dso::DsosByMapping> dsos_;

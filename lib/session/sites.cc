@@ -13,20 +13,20 @@ size_t expected_sites(const recording::Recording& recording) {
 
 }  // namespace
 
-SiteTable::SiteTable(const recording::Recording& recording)
-    : numbers_(expected_sites(recording)), lines_(expected_sites(recording) / 4) {}
+SiteTable::SiteTable(const Session& session)
+    : debug_info_(session.debug_info()),
+      numbers_(expected_sites(session.recording())),
+      lines_(expected_sites(session.recording()) / 4) {}
 
 // The first is for the code before any line.
 std::vector<SiteTable::LineRow> SiteTable::read_rows(model::FunctionId function,
-                                                     model::FunctionReader& reader) {
-  std::vector<SourceLine> lines;
-  reader.read_lines(function, lines);
+                                                     model::FunctionReader& reader) const {
+  DebugInfo info;
+  debug_info_.read(function, reader.read(function), reader, info);
   std::vector<LineRow> rows(1);
-  std::map<std::pair<u32, std::string_view>, u32> starts;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const auto& [offset, line, file] = lines[i];
-    if (i + 1 < lines.size() && lines[i + 1].offset == offset) continue;  // It has no code.
-    const u32 start = starts.try_emplace({line, file}, offset).first->second;
+  std::map<std::tuple<u32, u32, std::string_view>, u32> starts;
+  for (const auto& [offset, line, file, column, call] : info.rows) {
+    const u32 start = starts.try_emplace({line, call, file}, offset).first->second;
     if (rows.back().line_start != start) rows.push_back({offset, start});
   }
   return rows;

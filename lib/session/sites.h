@@ -28,10 +28,11 @@ struct Site {
 // Numbers sites for all threads, so the numbers depend on their timing and must not reach a file.
 class SiteTable {
  public:
-  explicit SiteTable(const recording::Recording& recording);
+  explicit SiteTable(const Session& session);
 
   u32 add(const Site& site) { return numbers_.add(site); }
-  // A profile has lines of JIT code, but no addresses. So all addresses of a line are one site.
+  // A profile has lines of JIT code, but no addresses. So all addresses of a line are one site,
+  // unless they are in different inlined calls.
   u32 add_line(const Site& site, model::FunctionReader& reader);
 
   // By their numbers. For when the walk has ended.
@@ -47,8 +48,9 @@ class SiteTable {
     mutable u32 site = kUnknown;  // Any worker may fill it in.
   };
 
-  static std::vector<LineRow> read_rows(model::FunctionId function, model::FunctionReader& reader);
+  std::vector<LineRow> read_rows(model::FunctionId function, model::FunctionReader& reader) const;
 
+  const debuginfo::Provider& debug_info_;
   SharedNumbering<Site> numbers_;
   SharedMap<model::FunctionId, std::vector<LineRow>> lines_;
 };

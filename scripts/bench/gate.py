@@ -1,6 +1,5 @@
 """Counts the false alarms and the catches of `diff --fail-above 3`, on real programs."""
 
-import argparse
 import json
 import random
 import re
@@ -9,11 +8,13 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
-from measure import JITINJECT, print_heading, print_row, shell
+from measure import JITINJECT, folder_and_runs, print_heading, print_row, shell
 from peers import JAVAC, tsc_command, unpack_java_sources
 
 SHOP = Path(__file__).resolve().parents[2] / "tests" / "programs" / "shop"
 MOST_CHOICES = 25
+MINIFY = "--bundle --minify --sourcemap --platform=node"
+UNUSED = "function unused(n: number): number { return n && unused(n - 1); } Object.assign(unused);"
 # Methods that are called this seldom would stay in the one row of the JVM's interpreter.
 COMPILE_EARLY = " ".join(
     f"'-XX:CompileCommand=CompileThresholdScaling,{method},0.01'"
@@ -47,6 +48,7 @@ class Program:
     title: str
     command: str
     planted: list[str] = field(default_factory=list)
+    other_build: str = ""  # the command of the second copy, if it has one of its own
 
     def clocks(self) -> list[bool]:
         return [False, True] if "wait" in self.planted else [False]
@@ -76,15 +78,18 @@ class Tally:
 
 def build_programs(folder: Path) -> list[Program]:
     shutil.copytree(SHOP, folder, dirs_exist_ok=True)
-    shell("tsc -p . && javac -d out Shop.java", folder)
-    shell("esbuild src/main.ts --bundle --minify --platform=node --outfile=app.min.js", folder)
+    shell("tsc -p . --sourceMap && javac -d out Shop.java", folder)
+    shell(f"esbuild src/main.ts {MINIFY} --outfile=app.min.js", folder)
+    # One more function that never runs makes the minifier deal out other names.
+    shell(f"mkdir -p next && cp -r src next && echo '{UNUSED}' >>next/src/config.ts", folder)
+    shell(f"esbuild next/src/main.ts {MINIFY} --outfile=next/app.min.js", folder)
     unpack_java_sources(folder)
     planted = list(CULPRITS)
     return [
-        Program("TypeScript, no inlining", "node --no-turbo-inlining out/main.js", planted),
+        Program("TypeScript", "node out/main.js", planted),
         Program("Java, no inlining", f"java -XX:-Inline {COMPILE_EARLY} -cp out Shop", planted),
         Program("Python", "python3.14 job.py", planted),
-        Program("TypeScript, minified", "node app.min.js"),
+        Program("TypeScript, minified", "node app.min.js", ["inline"], "node next/app.min.js"),
         Program("Java", "java -cp out Shop"),
         Program("tsc", tsc_command("")),
         Program("javac", JAVAC.format(flags="")),
@@ -97,7 +102,8 @@ def record(programs: list[Program], turns: int, folder: Path) -> None:
             for series in program.series():
                 if not (folder / (file := series.file(program, turn))).exists():
                     flags = f"-o {file} {'--wall' * series.is_wall}"
-                    command = f"{JITINJECT} record {flags} -- {program.command}"
+                    words = (series.copy and program.other_build) or program.command
+                    command = f"{JITINJECT} record {flags} -- {words}"
                     shell(f"REGRESS={series.regress} {command}", folder)
 
 
@@ -147,14 +153,10 @@ class Judge:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=8)
-    arguments = parser.parse_args()
-    folder = arguments.folder / "gate"
+    folder, turns = folder_and_runs(__doc__, "gate", 8)
     programs = build_programs(folder)
-    record(programs, arguments.runs, folder)
-    judge = Judge(arguments.runs, folder)
+    record(programs, turns, folder)
+    judge = Judge(turns, folder)
 
     print_heading("Unchanged", "Fail, one run a side", "Fail, three runs a side")
     for program in programs:

@@ -1,5 +1,6 @@
 """Times whole processes, and prints tables."""
 
+import argparse
 import os
 import resource
 import subprocess
@@ -16,6 +17,17 @@ class Run:
     seconds: float
     cpu_seconds: float
     peak_mb: float
+
+
+def folder_and_runs(description: str | None, name: str, runs: int) -> tuple[Path, int]:
+    """Reads a benchmark's command line, and makes its folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--runs", type=int, default=runs)
+    arguments = parser.parse_args()
+    folder: Path = arguments.folder / name
+    folder.mkdir(exist_ok=True)
+    return folder, arguments.runs
 
 
 def shell(command: str, folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Compares the first ten functions of `top` with those of the runtimes' own profilers."""
 
-import argparse
 import json
 import re
 import shutil
@@ -11,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from measure import JITINJECT, print_heading, print_row, shell
+from measure import JITINJECT, folder_and_runs, print_heading, print_row, shell
 
 FIRST = 10
 JAVA_MODULE = "jdk.compiler"
@@ -88,12 +87,7 @@ def unpack_java_sources(folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
-    arguments = parser.parse_args()
-    folder = arguments.folder / "peers"
-    folder.mkdir(exist_ok=True)
+    folder, turns = folder_and_runs(__doc__, "peers", 5)
     unpack_java_sources(folder)
     cpu_prof = "--cpu-prof --cpu-prof-name=out.cpuprofile"
     jfr = "-J-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#period=1ms,filename=out.jfr"
@@ -103,19 +97,19 @@ def main() -> None:
         "tsc, `node --cpu-prof`",
         lambda: of_jitinject(tsc_command(""), folder, by_line=True),
         lambda: of_cpu_prof(tsc_command(cpu_prof), folder),
-        arguments.runs,
+        turns,
     )
     compare(
         "javac, JFR",
         lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
         lambda: of_jfr(JAVAC.format(flags=jfr), folder),
-        arguments.runs,
+        turns,
     )
     compare(
         "javac, JFR without its inlined frames",
         lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
         lambda: of_jfr(JAVAC.format(flags=jfr), folder, left_out=("Inlined",)),
-        arguments.runs,
+        turns,
     )
 
 

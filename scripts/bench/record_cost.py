@@ -1,12 +1,11 @@
 """Times `jitinject record` against the plain perf record that does the least, and measures
 what it costs the program."""
 
-import argparse
 import shutil
 from pathlib import Path
 from statistics import median
 
-from measure import JITINJECT, fastest, print_heading, print_row, shell
+from measure import JITINJECT, folder_and_runs, fastest, print_heading, print_row, shell
 
 PROGRAMS = ["true", "node -e 0"]
 
@@ -34,12 +33,7 @@ def time_tsc(folder: Path, runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=9)
-    arguments = parser.parse_args()
-    folder = arguments.folder / "record"
-    folder.mkdir(exist_ok=True)
+    folder, turns = folder_and_runs(__doc__, "record", 9)
 
     print_heading("Program", "jitinject record", "perf record", "Multiple")
     for program in PROGRAMS:
@@ -47,9 +41,9 @@ def main() -> None:
             f"{JITINJECT} record -o out -- {program}",
             f"perf record -N -g --no-bpf-event -o out -- {program}",
         ]
-        ours, theirs = (run.seconds for run in fastest(commands, folder, arguments.runs))
+        ours, theirs = (run.seconds for run in fastest(commands, folder, turns))
         print_row(f"`{program}`", f"{ours:.3f} s", f"{theirs:.3f} s", f"{ours / theirs:.2f}")
-    time_tsc(folder, arguments.runs)
+    time_tsc(folder, turns)
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ def test_different_events_or_weights_are_refused(case, corpus):
 
 
 def test_the_pieces_of_a_recording_are_one_run(lab):
-    lab.write("w.js", "for (const end = Date.now() + 300; Date.now() < end; );")
+    lab.write("w.js", "while (process.cpuUsage().user < 300000) for (let i = 0; i < 1e6; i++);")
     lab.record("-e", "cpu-clock:u", "-m", "4", "--switch-output=20K", "node", "w.js")
     pieces = sorted(lab.folder.glob("perf.data.*"))
     result = lab.diff(*pieces, "--to", *pieces)

@@ -20,6 +20,7 @@ from support.page import (
 )
 from support.profiles import SHOWN, given_hostile, given_small
 from support.recordings import CHILD, CODE, MS, PID, TIME, USUAL, Event, jit_process, words
+from support.scripts import given_small_bundle
 from support.seeds import traced
 from support.symbols import given_stacks
 from test_waits import RUNNABLE, A, B, Switching
@@ -507,3 +508,21 @@ def test_the_heading_has_the_program_the_date_and_the_warnings(lab, page):
     assert browser.text("command") == "<b>"
     assert browser.text("date").startswith("1970-01-02")
     assert f"jit-{PID}.dump was not found" in browser.text("warnings")
+
+
+def test_an_inlined_function_has_its_row_and_its_text(lab, page):
+    given_small_bundle(lab)
+    text = (lab / "a.js.map").read_text()
+    lab.write("a.js.map", text.replace("value + 1;", "value + 1; // </script><b>"))
+    browser = page(lab, "--source")
+    assert list(functions(browser)) == ["increment", "twice"]
+    choose(browser, "increment")
+    assert listed(browser, "source") == {
+        "function increment(value) {": ["", "", "2"],
+        "  return value + 1; // </script><b>": ["100.0%", "100.0%", "3"],
+        "}": ["", "", "4"],
+    }
+    assert list(listed(browser, "callers")) == ["twice"]
+    assert {"increment", "twice"} <= functions(
+        page(lab, "perf.data", "perf.data", command="diff")
+    ).keys()

@@ -119,14 +119,24 @@ def test_each_hot_function_is_one_row_with_the_right_total(case, name):
         cells = sample.split("\t")[3:]
         expected.update({word for cell in cells for word in hot(cell)})
         unsure += any(cell.endswith("?") for cell in cells)
-    functions = top["functions"]
+    events = [[]]
     if name == "node20-two-events":
-        other = re.search(r"--event: (\S+)", lab.jitinject("top").said)[1]
-        functions = functions + lab.top("-e", other)["functions"]
+        events.append(["-e", re.search(r"--event: (\S+)", lab.jitinject("top").said)[1]])
+    functions = [row for event in events for row in lab.top(*event)["functions"]]
+    # expected.tsv has only symbols. In folded stacks, a function that V8 inlined has a bare name.
+    inlined = Counter()
+    for event in events if name.startswith(("node", "deno")) else []:
+        for stack, weight in lab.folded("--weight=1", *event).items():
+            frames = stack.split(";")
+            if field == "total":
+                compiled = {word for frame in set(frames) - expected.keys() for word in hot(frame)}
+                inlined.update(dict.fromkeys(set(frames) - compiled, weight))
+            elif frames[-1] in expected:
+                inlined.update({frames[-1]: weight, "".join(hot(frames[-2])): -weight})
     for word, count in expected.items():
         found = [row[field] for row in functions if hot(row["name"]) == [word]]
         assert len(found) == 1 or name == "node20-two-events"
-        assert count <= sum(found) <= count + unsure, word
+        assert count <= sum(found) - inlined[word] <= count + unsure, word
     assert expected or name in ("node20-churn", "postgresql")
 
 

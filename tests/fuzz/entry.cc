@@ -18,6 +18,7 @@ TryInput chosen_target() {
       {"perfdata", try_perfdata},
       {"pprof", try_pprof},
       {"small_texts", try_small_texts},
+      {"source_map", try_source_map},
       {"unwind_data", try_unwind_data},
   };
   const char* name = std::getenv("FUZZ_TARGET");

@@ -22,5 +22,5 @@ void jitinject::fuzz::try_export(Bytes input) {
   pprof::write(profile, names, nowhere);
   exporters::write_folded(profile, names, true, nowhere);
   exporters::write_sysprof(profile, names, nowhere);
-  page::write_flame_graph(profile, names, nowhere);
+  page::write_flame_graph(profile, names, nullptr, nowhere);
 }

@@ -22,6 +22,7 @@ void try_perf_map(Bytes input);
 void try_perfdata(Bytes input);
 void try_pprof(Bytes input);
 void try_small_texts(Bytes input);
+void try_source_map(Bytes input);
 void try_unwind_data(Bytes input);
 
 inline void require(bool condition) {

@@ -16,7 +16,7 @@ void jitinject::fuzz::try_pprof(Bytes input) {
   const io::File nowhere = io::File::open_stream("/dev/null");
   const profile::CodeNames names(profile, true);
   pprof::write(profile, names, nowhere);
-  page::write_flame_graph(profile, names, nowhere);
+  page::write_flame_graph(profile, names, nullptr, nowhere);
   for (const bool by_lines : {false, true}) {
     const analysis::Top top = analysis::rank(profile, by_lines, analysis::Order::kCost);
     u64 self = 0;

@@ -1,6 +1,8 @@
 """Small inputs that use every kind of record. Run it to write them into a folder, for the fuzzers."""
 
+import base64
 import gzip
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +12,7 @@ from .binaries import PROGRAMS
 from .dumps import Dump, eh_frame, eh_frame_at
 from .lab import JITINJECT
 from .recordings import CHILD, CODE, MS
+from .scripts import SCRIPT, SMALL_MAP
 from .symbols import SYMBOLS
 
 FRAME = eh_frame(64, b"\x41\x0e\x10\x86\x02\x43\x0d\x06")
@@ -28,6 +31,22 @@ def llvm_dump():
     section = eh_frame_at(CODE + 4096, [(CODE, 64, b"\x0e\x10"), (CODE + 64, 64, b"")])
     made = Dump().unwind_as_llvm(CODE + 4096, section).lines(CODE, (0, 1, "file:///a%20b.c?x"))
     return bytes(made.load(10, CODE, "a").load(10, CODE + 64, "b"))
+
+
+def v8_dump():
+    made = Dump().lines(CODE, (0, 2, "/a.js", 3)).load(10, CODE, "JS:^g /a.js:1:9")
+    made.lines(CODE + 64, (0, 5, "/b.js", 9), (8, 2, "/b.js", 3), (16, 7, "/a.js", 1))
+    return bytes(
+        made.load(20, CODE + 64, "JS:*f /b.js:5:9").load(30, CODE + 128, "JS:~h /b.js:6:1")
+    )
+
+
+def scripts_with_maps():
+    script = SCRIPT + ";var e=class{constructor(){}},f=async g=>`${g}é`+/[)]/;\r\n"
+    index = {"version": 3, "sections": [{"offset": {"line": 0, "column": 0}, "map": SMALL_MAP}]}
+    url = base64.b64encode(json.dumps(SMALL_MAP).encode()).decode()
+    texts = [f"{script}\0{json.dumps(each)}" for each in (SMALL_MAP, index)]
+    return [text.encode() for text in [*texts, f"{script}//# sourceMappingURL=data:;base64,{url}"]]
 
 
 def perf_map():
@@ -133,8 +152,9 @@ def write_all(folder):
             made.as_file() + bytes(spare) for made in [*recordings, probe] for spare in range(3)
         ],
         "small_texts": [TEXTS],
-        "jitdump": [dump(), llvm_dump()],
+        "jitdump": [dump(), llvm_dump(), v8_dump()],
         "perf_map": [perf_map()],
+        "source_map": scripts_with_maps(),
         "unwind_data": [FRAME],
     }
     for kind, inputs_by_target in (("seed", seeds), ("finding", past_findings())):

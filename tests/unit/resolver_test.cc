@@ -220,7 +220,7 @@ Comparison compare(const RandomRun& run) {
   Passes passes;
   session::Session session = run.open(passes);
   const model::CodeIndex& index = session.code().index();
-  session::SiteTable sites(session.recording());
+  session::SiteTable sites(session);
   std::vector<WalkedFrame> walked;
   const auto make_collector = [&] { return std::make_unique<FrameCollector>(walked); };
   const session::Coverage coverage =

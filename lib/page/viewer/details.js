@@ -1,4 +1,4 @@
-// The callers, callees, lines and tiers of the chosen function.
+// The callers, callees, lines, tiers and source text of the chosen function.
 import { element, make } from "./elements.js";
 import { amount } from "./format.js";
 import { fileName } from "./labels.js";
@@ -56,6 +56,29 @@ function lineRow(key, cells) {
   return make("tr", "", ...cells, Object.assign(make("td", "", fileName(title)), { title }));
 }
 
+const lineKeys = remembered(() => new Map(sourceLines.entries.map((place, key) => [place, key])));
+
+// The function's text, with each line's part of its own time and of its total.
+function sourceList(source, split, wholes, own) {
+  if (source.length === 0) return [];
+  const cellOf = (weights, whole, place) => {
+    const weight = weights[lineKeys().get(place)];
+    return weight > 0 ? shareCell(weight, whole) : make("td");
+  };
+  const rows = source.map(({ place, line, text }) =>
+    make(
+      "tr",
+      "",
+      cellOf(split.lines, wholes.self, place),
+      cellOf(split["total-lines"], wholes.total, place),
+      Object.assign(make("td", "line", line), { title: place }),
+      make("td", "code", text)
+    )
+  );
+  const table = Object.assign(make("table", "", ...rows), { id: "source" });
+  return [make("h3", "", `Source, by ${own} and total`), make("div", "scrolls", table)];
+}
+
 // Each splits the `whole`, which is the function's cost or self time, or its total.
 const LISTS = [
   { id: "tiers", title: "Tiers", whole: "self", rowOf: tierRow, namesWhole: true },
@@ -80,7 +103,7 @@ export function splitsOf(named, weighing, number) {
 }
 
 const fillDetails = remembered((named, isFolded, weighings, number) => {
-  const { name, detail, place } = named.naming.entries[number];
+  const { name, detail, place, source } = named.naming.entries[number];
   const [{ self, total }] = named === shown.named ? shown.tallies : [named.tally(weighings[0])];
   const wholes = { self: self[number], total: total[number] };
   const own = isFolded ? "Cost" : "Self";
@@ -95,7 +118,7 @@ const fillDetails = remembered((named, isFolded, weighings, number) => {
     const list = { id, title: namesWhole ? `${title}, by ${words[whole]}` : title, rowOf };
     return detailList(list, splits.map((split) => split[id]), wholes[whole]);
   });
-  element("lists").replaceChildren(...lists);
+  element("lists").replaceChildren(...sourceList(source, splits[0], wholes, words.self), ...lists);
 });
 
 export function showDetails() {

@@ -79,7 +79,11 @@ function readFrames({ texts, ...rows }) {
     role: roleNamed(texts[role]),
     verdict: texts[verdict],
     isJit: isJit === 1,
+    source: [],
   }));
+  for (const [number, file, line, text] of rows.sources) {
+    functions[number].source.push({ place: `${texts[file]}:${line}`, line, text });
+  }
   // A tool that is installed as a library is the program, if there is no other.
   const jitCodeOf = (id) => functions.filter(({ isJit, role }) => isJit && role.id === id);
   if (jitCodeOf("program").length === 0) {

@@ -1,0 +1,28 @@
+// A script may have been built again since it ran, and its map with it or without it. A dump has no
+// hash of either, so we hold the positions that the three give against one another.
+#pragma once
+
+#include <span>
+
+#include "debuginfo/source_map.h"
+
+namespace jitinject::debuginfo {
+
+// A function as a dump has it.
+struct ScriptFunction {
+  std::string name;
+  Position start;                   // node 18 gives no column.
+  std::vector<Position> positions;  // all that it has, sorted, if Sparkplug compiled it
+
+  bool is_top_level() const { return name.empty() && start.line == 1 && start.column <= 1; }
+};
+using ScriptFunctions = std::span<const ScriptFunction>;
+
+// The first function that V8 cannot have found in this text. Null if there is none.
+const ScriptFunction* first_misfit(const SourceText& script, ScriptFunctions functions);
+
+// Whether the map's segments start at the script's tokens: near these functions, and at places
+// all over it.
+bool is_map_of(const SourceMap& map, const SourceText& script, ScriptFunctions functions);
+
+}  // namespace jitinject::debuginfo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace jitinject::debuginfo {
+
+// Both count from 1, and a column counts UTF-16 code units, as in V8.
+struct Position {
+  u32 line = 0;
+  u32 column = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+// A file's text in UTF-8, cut into lines as JavaScript does it.
+class SourceText {
+ public:
+  explicit SourceText(std::string text);
+
+  std::string_view text() const { return text_; }
+  // Nothing if the text has no such line, or the line ends earlier.
+  std::optional<size_t> offset_of(Position position) const;
+  Position position_of(size_t offset) const;
+  // Without their ends.
+  std::vector<std::string_view> lines() const;
+
+ private:
+  // Up to the next anchor, each byte is a column.
+  struct Anchor {
+    Position position;
+    u32 offset = 0;
+  };
+
+  std::string text_;
+  std::vector<Anchor> anchors_;  // at each line's start, and after each character beyond ASCII
+};
+
+}  // namespace jitinject::debuginfo

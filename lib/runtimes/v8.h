@@ -1,0 +1,25 @@
+// V8's symbols for JavaScript. lib/debuginfo needs their parts as well as lib/profile does.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/function.h"
+
+namespace jitinject::runtimes::v8 {
+
+// The parts of "JS:*name /a/w.js:15:16", as views into it.
+struct ScriptSymbol {
+  std::string_view mark;    // JS:*
+  std::string_view name;    // empty if the function has none
+  std::string_view script;  // a path, a URL, or a name such as node:fs
+  // These are where the parameters start. node 18 gives no column.
+  u32 line = 0;
+  u32 column = 0;
+  std::string_view tier;
+  Tier::Rank rank = Tier::kInterpreted;
+};
+
+std::optional<ScriptSymbol> parse_script_symbol(std::string_view symbol);
+
+}  // namespace jitinject::runtimes::v8
