@@ -50,8 +50,7 @@ std::optional<std::string> SourceFiles::read_from_map(const std::string& path) {
   for (auto& [script_path, script] : scripts_) {
     const debuginfo::MappedScript* map =
         script.sources.contains(path) ? map_of(script_path, script) : nullptr;
-    if (const auto content = map ? map->content_of(path) : std::nullopt)
-      return std::string(*content);
+    if (auto content = map ? map->content_of(path) : std::nullopt) return content;
   }
   return std::nullopt;
 }

@@ -30,8 +30,7 @@ MappedScript::MappedScript(std::string path, std::shared_ptr<const SourceText> s
 
 // Empty if it cannot be had.
 std::string MappedScript::read_source(u32 source) const {
-  const SourceMap::Source& known = map_.sources()[source];
-  if (known.content) return std::string(*known.content);
+  if (std::optional<std::string> content = map_.content_of(source)) return std::move(*content);
   for (const std::filesystem::path& path : files_.finder().find(map_.path_of(source))) {
     try {
       return files_.finder().read(path);
@@ -241,16 +240,16 @@ std::string MappedScript::why_not_of(ScriptFunctions functions) const {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth has a limit.
-std::optional<std::string_view> MappedScript::content_of(std::string_view file) const {
+std::optional<std::string> MappedScript::content_of(std::string_view file) const {
   const u32 count = map_.sources().size();
   u32 own = 0;
   while (own < count && map_.path_of(own) != file) ++own;
-  if (own < count && !source_at(own).inner) return map_.sources()[own].content;
+  if (own < count && !source_at(own).inner) return map_.content_of(own);
   for (u32 source = 0; source < count; ++source) {
     const MappedScript* inner = source_at(source).inner.get();
-    if (const auto content = inner ? inner->content_of(file) : std::nullopt) return content;
+    if (auto content = inner ? inner->content_of(file) : std::nullopt) return content;
   }
-  return own < count ? map_.sources()[own].content : std::nullopt;
+  return own < count ? map_.content_of(own) : std::nullopt;
 }
 
 }  // namespace jitinject::debuginfo

@@ -36,7 +36,7 @@ class MappedScript {
   std::optional<Declaration> declaration_of(const ScriptFunction& function) const;
 
   // The text that one of the maps has for this source.
-  std::optional<std::string_view> content_of(std::string_view file) const;
+  std::optional<std::string> content_of(std::string_view file) const;
 
  private:
   // What has been found of a source that a position led to.

@@ -22,6 +22,9 @@ class Provider {
   void read(model::FunctionId id, const model::Function& function, model::FunctionReader& reader,
             DebugInfo& info) const;
 
+  // It is far quicker than read().
+  bool may_have_several_rows(model::FunctionId id) const { return functions_.has_lines(id); }
+
   // Those that have been met so far.
   std::vector<MapProblem> problems() const;
 

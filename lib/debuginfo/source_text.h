@@ -15,7 +15,9 @@ struct Position {
   u32 line = 0;
   u32 column = 0;
 
-  auto operator<=>(const Position&) const = default;
+  u64 key() const { return (u64{line} << 32) | column; }
+  auto operator<=>(const Position& other) const { return key() <=> other.key(); }
+  bool operator==(const Position&) const = default;
 };
 
 // A file's text in UTF-8, cut into lines as JavaScript does it.

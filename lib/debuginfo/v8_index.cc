@@ -13,12 +13,6 @@ auto identity_of(const ScriptFunction& function) {
   return std::pair(function.start, std::string_view(function.name));
 }
 
-template <class T>
-void sort_and_drop_repeats(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-}
-
 // Each compilation has added its function. Of those, one with positions is kept.
 void merge_compilations(std::vector<ScriptFunction>& functions) {
   std::ranges::sort(functions, {}, [](const ScriptFunction& function) {
@@ -37,7 +31,7 @@ V8Index::V8Index(const jit::FunctionStore& store, Range ids) {
   const std::unique_ptr<model::FunctionReader> reader = store.reader();
   std::vector<SourceLine> rows;
   for (model::FunctionId id = ids.begin; id < ids.end; ++id) {
-    if (reader->origin_of(id) != id) continue;
+    if (!store.may_have_line_in_name(id) || reader->origin_of(id) != id) continue;
     const std::optional<ScriptSymbol> symbol =
         runtimes::v8::parse_script_symbol(reader->read(id).name);
     if (!symbol) continue;
@@ -50,12 +44,17 @@ V8Index::V8Index(const jit::FunctionStore& store, Range ids) {
     reader->read_lines(id, rows);
     function.positions.reserve(rows.size());
     for (const SourceLine& row : rows) function.positions.push_back({row.line, row.column});
-    sort_and_drop_repeats(function.positions);
+    std::ranges::sort(function.positions);
+    function.positions.erase(std::ranges::unique(function.positions).begin(),
+                             function.positions.end());
   }
 
+  for (Script& script : scripts_) merge_compilations(script.functions);
+}
+
+void V8Index::list_owners() const {
   for (u32 script = 0; script < scripts_.size(); ++script) {
-    std::vector<ScriptFunction>& functions = scripts_[script].functions;
-    merge_compilations(functions);
+    const std::vector<ScriptFunction>& functions = scripts_[script].functions;
     for (u32 number = 0; number < functions.size(); ++number) {
       const ScriptFunction& function = functions[number];
       if (function.is_top_level()) continue;  // It is never inlined.
@@ -64,7 +63,7 @@ V8Index::V8Index(const jit::FunctionStore& store, Range ids) {
         owners_.push_back({position, {script, number}});
     }
   }
-  sort_and_drop_repeats(owners_);
+  std::ranges::stable_sort(owners_, {}, [](const Owner& owner) { return owner.position.key(); });
 }
 
 std::optional<u32> V8Index::find_script(std::string_view path) const {
@@ -83,6 +82,7 @@ std::optional<FunctionKey> V8Index::find(const ScriptSymbol& symbol) const {
 }
 
 std::span<const V8Index::Owner> V8Index::owners_of(Position position) const {
+  std::call_once(has_owners_, [this] { list_owners(); });
   return std::ranges::equal_range(owners_, position, {}, &Owner::position);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <span>
 
 #include "debuginfo/fit.h"
@@ -31,8 +32,6 @@ class V8Index {
   struct Owner {
     Position position;
     FunctionKey function;
-
-    auto operator<=>(const Owner&) const = default;
   };
 
   V8Index(const jit::FunctionStore& store, Range ids);
@@ -49,9 +48,12 @@ class V8Index {
   bool has_interpreted_functions() const { return has_interpreted_functions_; }
 
  private:
+  void list_owners() const;
+
   std::vector<Script> scripts_;
   std::map<std::string, u32, std::less<>> script_numbers_;
-  std::vector<Owner> owners_;  // sorted
+  mutable std::once_flag has_owners_;
+  mutable std::vector<Owner> owners_;  // by position
   bool has_interpreted_functions_ = false;
 };
 

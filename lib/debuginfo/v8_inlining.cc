@@ -80,7 +80,9 @@ class OwnerFinder {
                         std::ranges::count(seen_, run.function) > 0);
     };
     Run best = run_of(compiled_, row);
+    if (row + best.size == rows_.size()) return best;
     for (const V8Index::Owner& owner : index_.owners_of(position_of(row))) {
+      if (best.size > 0 && !has(owner.function, row + best.size - 1)) continue;
       if (const Run run = run_of(owner.function, row); run.size > 0 && merit(run) > merit(best))
         best = run;
     }

@@ -93,6 +93,18 @@ model::FunctionId FunctionStore::add(std::shared_ptr<const JitFile> file, u64 li
   return first;
 }
 
+bool FunctionStore::has_lines(model::FunctionId id) const {
+  const NumberedFile& entry = file_of(files_, id);
+  const jitdump::Dump* dump = entry.file->dump();
+  return dump && dump->loads()[id - entry.first].lines != 0;
+}
+
+bool FunctionStore::may_have_line_in_name(model::FunctionId id) const {
+  const NumberedFile& entry = file_of(files_, id);
+  const jitdump::Dump* dump = entry.file->dump();
+  return !dump || dump->loads()[id - entry.first].name_ends_in_digit;
+}
+
 std::unique_ptr<model::FunctionReader> FunctionStore::reader() const {
   return std::make_unique<Reader>(files_);
 }

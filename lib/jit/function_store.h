@@ -17,6 +17,9 @@ class FunctionStore final : public model::Functions {
                         model::ProcessId process = 0);
   // The first process that the function's dump or map was found for.
   model::ProcessId process_of(model::FunctionId id) const { return file_of(files_, id).process; }
+  // These two do not read the dump.
+  bool has_lines(model::FunctionId id) const;
+  bool may_have_line_in_name(model::FunctionId id) const;
   // The ids of all functions in the same dump or map.
   Range siblings_of(model::FunctionId id) const {
     const NumberedFile& entry = file_of(files_, id);

@@ -57,16 +57,16 @@ struct Dump::Part {
   void add_load(const Record& record) {
     const bool is_move = record.id == kMove;
     const u32 unwind = !is_move && std::exchange(unwind_is_pending, false) ? unwinds.size() : 0;
-    const bool has_long_name = !is_move && record.fields.bytes.size() > limits::kNameSize &&
-                               record.name().size() > limits::kNameSize;
-    if (record.code_size() > limits::kFunctionSize || has_long_name) {
+    const std::string_view name = is_move ? "" : record.name();
+    if (record.code_size() > limits::kFunctionSize || name.size() > limits::kNameSize) {
       ++health.oversized_loads;
       return;
     }
     has_moves |= is_move;
     times.include(Range::sized(record.time(), 1));
     loads.push_back({record.code_address(), record.time(), record.offset,
-                     static_cast<u32>(record.code_size()), record.pid(), 0, unwind});
+                     static_cast<u32>(record.code_size()), record.pid(), 0,
+                     !name.empty() && name.back() >= '0' && name.back() <= '9', unwind});
   }
 };
 
@@ -199,7 +199,7 @@ void Dump::attach_lines(const std::vector<Part>& parts) {
     }
     if (waiting.empty()) continue;
     if (const auto found = waiting.find(load.address); found != waiting.end()) {
-      load.lines = found->second;
+      load.lines = found->second & INT32_MAX;
       detector.add_table(
           static_cast<i64>(records[load.lines - 1].first_line_address - load.address));
       waiting.erase(found);
@@ -252,8 +252,14 @@ void Dump::follow_moves() {
     by_address[load.address] = origin;
     origins_[number] = origin->load;
     const CodeLoad& loaded = loads_[origin->load];
-    load = {load.address, load.time,    loaded.record, loaded.size,
-            load.pid,     loaded.lines, loaded.unwind};
+    load = {load.address,
+            load.time,
+            loaded.record,
+            loaded.size,
+            load.pid,
+            loaded.lines,
+            loaded.name_ends_in_digit,
+            loaded.unwind};
     if (const std::optional<Record> unwind = annex(unwind_records_, load.unwind, kUnwindingInfo))
       unwind_bytes_ += std::min(unwind->eh_frame_size(), limits::kCopiesOfMovedFunction);
   }

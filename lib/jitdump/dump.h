@@ -34,8 +34,10 @@ struct CodeLoad {
   u64 record;  // the offset of the LOAD
   u32 size;
   u32 pid;
-  u32 lines;   // index of its DEBUG_INFO plus 1, or 0
-  u32 unwind;  // the same for its UNWINDING_INFO
+  u32 lines : 31;  // index of its DEBUG_INFO plus 1, or 0
+  // Only then can its name have a line number. It spares a look at each name of a large dump.
+  u32 name_ends_in_digit : 1;
+  u32 unwind;  // as `lines`, for its UNWINDING_INFO
 };
 
 struct Health {

@@ -21,9 +21,10 @@ SiteTable::SiteTable(const Session& session)
 // The first is for the code before any line.
 std::vector<SiteTable::LineRow> SiteTable::read_rows(model::FunctionId function,
                                                      model::FunctionReader& reader) const {
+  std::vector<LineRow> rows(1);
+  if (!debug_info_.may_have_several_rows(function)) return rows;
   DebugInfo info;
   debug_info_.read(function, reader.read(function), reader, info);
-  std::vector<LineRow> rows(1);
   std::map<std::tuple<u32, u32, std::string_view>, u32> starts;
   for (const auto& [offset, line, file, column, call] : info.rows) {
     const u32 start = starts.try_emplace({line, call, file}, offset).first->second;

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from statistics import median
 
-from measure import JITINJECT, folder_and_runs, fastest, print_heading, print_row, shell
+from measure import JITINJECT, fastest, folder_and_runs, print_heading, print_row, shell
 
 PROGRAMS = ["true", "node -e 0"]
 

@@ -133,6 +133,8 @@ SAVED = {
         "a.js.map",
         json.dumps({"version": 3, "sections": [section(0, 0), section(25, 1)]}),
     ),
+    "escaped": ("a.js.map", JSON.replace("AA", "A\\u0041")),
+    "sorted keys": ("a.js.map", json.dumps(SMALL_MAP, sort_keys=True)),
     "out of order": ("a.js.map", with_segments(ALL[::-1], names=SMALL_MAP["names"])),
     "without names": ("a.js.map", with_segments([segment[:4] for segment in ALL])),
 }
@@ -237,6 +239,7 @@ def nested(depth):
 DAMAGED = {
     "not JSON": JSON[:-20],
     "cut short": "",
+    "is not JSON": "<html>Not found</html>",
     "version is not 3": {**SMALL_MAP, "version": 2},
     'no "sources"': {**SMALL_MAP, "sources": None},
     "wrong type": {**SMALL_MAP, "names": [1, 2]},
