@@ -52,18 +52,24 @@ std::vector<Change> changes_of(const PairedRuns& paired) {
   return changes;
 }
 
-// That of the rare functions together, and then that of each of the others.
-std::vector<Amounts> running_times(const PairedRuns& paired) {
-  std::vector<Amounts> running{paired.rare};
+struct RunningTimes {
+  std::vector<Amounts> amounts;  // of the rare functions together, and then of each other one
+  std::vector<size_t> places;    // among those, by the function's number
+};
+
+RunningTimes running_times(const PairedRuns& paired) {
+  RunningTimes running{{paired.rare}};
   for (const PairedFunction& function : paired.functions) {
-    if (function.costs) running.push_back(function.costs->running);
+    running.places.push_back(function.costs ? running.amounts.size() : 0);
+    if (function.costs) running.amounts.push_back(function.costs->running);
   }
   return running;
 }
 
 // A function is judged together with the part of another that it has taken over, run by run.
 void apply_moves(PairedRuns& paired, std::span<Change> changes) {
-  std::vector<Move> moves = find_moves(paired, NoiseModel(running_times(paired)).common_factor());
+  std::vector<Move> moves =
+      find_moves(paired, NoiseModel(running_times(paired).amounts).common_factor());
   std::ranges::stable_sort(moves, {}, &Move::amount);  // The largest gives the last name.
   std::map<u32, Costs> before;
   for (const auto& [from, to, amount] : moves) {
@@ -92,22 +98,21 @@ Change::Kind kind_of(const Change& change) {
   return change.total.next == 0 && !has_moved ? Change::kWent : Change::kShrank;
 }
 
-void judge_functions(const PairedRuns& paired, const NoiseModel& model, Comparison& result) {
+void judge_functions(const PairedRuns& paired, const NoiseModel& model,
+                     std::span<const size_t> places, Comparison& result) {
   result.common_factor = model.common_factor();
   result.knows_speed = model.knows_speed();
   const double notable = result.total.base * result.notable_percent / 100;
   result.shortfall = std::pow(model.noise_of_newcomer(notable) / notable, 2);
 
-  size_t judged = 0;
   for (Change& change : result.changes) {
     const std::optional<Costs>& costs = paired.functions[change.number].costs;
     if (!costs) {
       change.judgement.add({change.cost.growth(), std::abs(change.cost.growth())});
       continue;
     }
-    ++judged;
     if (change.cost.base == 0 && change.cost.next == 0) continue;
-    change.judgement = model.judge(judged);
+    change.judgement = model.judge(places[change.number]);
     const double share =
         (change.cost.base + change.cost.next) / (result.total.base + result.total.next);
     if (result.measure.has_waits()) change.judgement.add(growth_of_waits(costs->waiting, share));
@@ -176,9 +181,9 @@ Comparison compare(std::span<Run> runs, size_t base_runs, const Terms& terms) {
   apply_moves(paired, result.changes);
   result.obstacles = find_odd_runs(runs, paired, result.changes);
   const bool has_odd_runs = !result.obstacles.empty();
-  const std::vector<Amounts> running = running_times(paired);
-  const NoiseModel model(running);
-  judge_functions(paired, model, result);
+  const RunningTimes running = running_times(paired);
+  const NoiseModel model(running.amounts);
+  judge_functions(paired, model, running.places, result);
   if (!terms.is_relative && !has_odd_runs) judge_total(paired.totals, result);
   if (!result.has_regression() && !has_odd_runs &&
       model.noise_of_total() > kLargeChange * result.total.base)

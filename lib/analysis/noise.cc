@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <numbers>
 
 namespace jitinject::analysis {
@@ -11,14 +10,8 @@ namespace {
 // The chance that noise alone makes any function grow, of which each function has its share. The
 // total has as much again.
 constexpr double kFalseAlarms = 0.002;
-// With fewer samples on a side, a ratio of times says nothing.
-constexpr double kFewestForRatio = 20;
 // In each run. With fewer, sampling error hides how steady a function is.
 constexpr double kFewestForSpread = 100;
-// On a slower machine, functions do not all slow by quite the same factor.
-constexpr double kPeerTolerance = 0.05;
-// The part of the votes that may be below the first guess at the machine's speed.
-constexpr double kLowVotes = 0.3;
 // The most that is put down to not knowing the machine's speed. Without a limit, a benchmark that
 // is all one function could never fail.
 constexpr double kMostForSpeed = 0.15;
@@ -28,34 +21,6 @@ constexpr double kLeastSpread = 0.025;
 constexpr double kLeastShare = 1e-6;
 
 double squared(double x) { return x * x; }
-double count_of(std::span<const Amount> runs) { return static_cast<double>(runs.size()); }
-
-Amount sum_of(std::span<const Amount> runs) {
-  Amount sum;
-  for (const Amount& run : runs) sum = {sum.value + run.value, sum.variance + run.variance};
-  return sum;
-}
-
-// As many samples of equal weight would be as uncertain.
-double samples_in(Amount amount) {
-  return amount.value > 0 && amount.variance > 0 ? squared(amount.value) / amount.variance : 0;
-}
-
-bool has_ratio(const Amounts& amounts) {
-  return std::min(samples_in(sum_of(amounts.base)), samples_in(sum_of(amounts.next))) >=
-         kFewestForRatio;
-}
-double ratio_of(const Amounts& amounts) { return mean_of(amounts.next) / mean_of(amounts.base); }
-// Of the ratio's logarithm.
-double ratio_variance(const Amounts& amounts) {
-  return (1 / samples_in(sum_of(amounts.base))) + (1 / samples_in(sum_of(amounts.next)));
-}
-
-bool is_near(const Amounts& amounts, double ratio) {
-  return std::abs(std::log(ratio_of(amounts) / ratio)) <=
-         kPeerTolerance + (2.5 * std::sqrt(ratio_variance(amounts)));
-}
-
 // What a standard normal variable exceeds with this chance.
 double normal_quantile(double chance) {
   double low = 0;
@@ -161,18 +126,6 @@ Growth growth_by_itself(const Amounts& amounts, double chance, double degrees) {
 
 }  // namespace
 
-void add_to(Amounts& sum, const Amounts& more, double factor) {
-  const auto add_runs = [&](std::vector<Amount>& runs, const std::vector<Amount>& others) {
-    runs.resize(others.size());
-    for (size_t i = 0; i < runs.size(); ++i) {
-      runs[i] = {std::max(0.0, runs[i].value + (factor * others[i].value)),
-                 std::max(0.0, runs[i].variance + (factor * others[i].variance))};
-    }
-  };
-  add_runs(sum.base, more.base);
-  add_runs(sum.next, more.next);
-}
-
 double sampling_error(const Amounts& amounts) {
   return std::sqrt((sum_of(amounts.base).variance / squared(count_of(amounts.base))) +
                    (sum_of(amounts.next).variance / squared(count_of(amounts.next))));
@@ -193,11 +146,9 @@ void Judgement::add(const Growth& independent) {
     *each = {each->amount + independent.amount, std::hypot(each->noise, independent.noise)};
 }
 
-double mean_of(std::span<const Amount> runs) { return sum_of(runs).value / count_of(runs); }
-
 NoiseModel::NoiseModel(std::span<const Amounts> functions) : functions_(functions) {
   for (const Amounts& function : functions) add_to(all_, function);
-  peers_ = find_peers(SIZE_MAX);
+  peers_ = find_peers(functions);
   if (degrees_of(all_) == 0) return;
 
   std::vector<double> spreads;
@@ -216,54 +167,6 @@ NoiseModel::NoiseModel(std::span<const Amounts> functions) : functions_(function
   // low. Choosing whether to even the runs out has cost a degree.
   const double median_over_mean = std::pow(1 - (2 / (9 * std::max(1.0, degrees_of(all_) - 1))), 3);
   usual_spread_ = std::max(usual_spread_, spreads[(spreads.size() - 1) / 2] / median_over_mean);
-}
-
-// Each function that is large enough votes, and the small ones do so together. Votes go by size, so
-// that start-up code cannot outvote the hot functions. A slower machine slows them all, so the
-// first guess is low among them. Those that have shrunk say nothing about that, unless all have.
-NoiseModel::Peers NoiseModel::find_peers(size_t without) const {
-  struct Voter {
-    Amounts sum;
-    std::vector<size_t> members;
-  };
-  Amounts none = all_;
-  add_to(none, all_, -1);
-  std::vector<Voter> voters{{none, {}}};
-  for (size_t i = 0; i < functions_.size(); ++i) {
-    if (i == without) continue;
-    const Amounts& function = functions_[i];
-    const bool is_small =
-        samples_in(sum_of(function.base)) + samples_in(sum_of(function.next)) < 3 * kFewestForRatio;
-    Voter& voter = is_small ? voters.front() : voters.emplace_back();
-    add_to(voter.sum, function);
-    voter.members.push_back(i);
-  }
-  std::erase_if(voters, [](const Voter& voter) { return !has_ratio(voter.sum); });
-  std::ranges::stable_sort(voters, {}, [](const Voter& voter) { return ratio_of(voter.sum); });
-
-  Peers peers{none, std::vector<bool>(functions_.size())};
-  if (voters.empty()) return peers;
-  const auto has_shrunk = [](const Voter& voter) {
-    return !is_near(voter.sum, 1) && ratio_of(voter.sum) < 1;
-  };
-  auto guess = std::ranges::all_of(voters, has_shrunk)
-                   ? voters.begin()
-                   : std::ranges::find_if_not(voters, has_shrunk);
-  double weight = 0;
-  for (auto voter = guess; voter != voters.end(); ++voter) weight += mean_of(voter->sum.base);
-  for (weight *= kLowVotes; weight > mean_of(guess->sum.base); ++guess)
-    weight -= mean_of(guess->sum.base);
-  double factor = ratio_of(guess->sum);
-  for (int round = 0; round < 2; ++round) {
-    peers = {none, std::vector<bool>(functions_.size())};
-    for (const Voter& voter : voters) {
-      if (!is_near(voter.sum, factor)) continue;
-      add_to(peers.sum, voter.sum);
-      for (const size_t member : voter.members) peers.members[member] = true;
-    }
-    if (has_ratio(peers.sum)) factor = ratio_of(peers.sum);
-  }
-  return peers;
 }
 
 Growth NoiseModel::growth_of(const Amounts& function, const Amounts& peers,
@@ -299,7 +202,7 @@ Amounts NoiseModel::peers_of(size_t function) const {
   if (peers_.members[function]) {
     add_to(peers, functions_[function], -1);
     const bool is_large = has_ratio(functions_[function]);
-    if (is_large && !has_ratio(peers)) peers = find_peers(function).sum;
+    if (is_large && !has_ratio(peers)) peers = find_peers(functions_, function).sum;
   }
   return peers;
 }

@@ -1,22 +1,9 @@
 // Tells a change from noise. docs/hot.md gives the method.
 #pragma once
 
-#include <span>
-#include <vector>
+#include "analysis/peers.h"
 
 namespace jitinject::analysis {
-
-// A cost in one run, and its variance from sampling alone.
-struct Amount {
-  double value = 0;
-  double variance = 0;
-};
-
-// One function's, or the sum of several, in each run.
-struct Amounts {
-  std::vector<Amount> base;
-  std::vector<Amount> next;
-};
 
 struct Growth {
   double amount = 0;  // of the mean
@@ -33,8 +20,6 @@ struct Judgement {
   void add(const Growth& independent);
 };
 
-// With a negative `factor`, it takes a part of `more` away.
-void add_to(Amounts& sum, const Amounts& more, double factor = 1);
 // The standard error of the growth, from sampling alone.
 double sampling_error(const Amounts& amounts);
 // Whether there are enough runs to see how they vary.
@@ -61,13 +46,6 @@ class NoiseModel {
   double noise_of_newcomer(double value) const;
 
  private:
-  // Functions whose time changed by about the same factor, which is then the machine's.
-  struct Peers {
-    Amounts sum;
-    std::vector<bool> members;
-  };
-
-  Peers find_peers(size_t without) const;
   Amounts peers_of(size_t function) const;
   Growth growth_of(const Amounts& function, const Amounts& peers, bool against_peers) const;
 
@@ -76,7 +54,5 @@ class NoiseModel {
   Peers peers_;
   double usual_spread_ = 0;  // The median excess variance, over the square of the mean.
 };
-
-double mean_of(std::span<const Amount> runs);
 
 }  // namespace jitinject::analysis
