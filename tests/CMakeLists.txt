@@ -15,7 +15,11 @@ if(PYTEST)
   elseif(JITINJECT_SANITIZE)
     set(selection "not unsanitized")
   endif()
-  add_test(NAME end-to-end COMMAND ${PYTEST} -q -n auto "-m=${selection}"
+  # Many tests wait for a program or a signal, and one more worker fills those gaps.
+  include(ProcessorCount)
+  ProcessorCount(cores)
+  math(EXPR workers "${cores} + 1")
+  add_test(NAME end-to-end COMMAND ${PYTEST} -q -n ${workers} "-m=${selection}"
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(end-to-end PROPERTIES
     ENVIRONMENT "JITINJECT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")

@@ -15,7 +15,7 @@ struct ExportRequest {
   bool merge_tiers = false;
   bool mark_kinds = false;
   // For a page that is to have source text.
-  std::function<profile::ReadSource(const profile::Profile&)> open_sources{};
+  std::function<profile::ReadSource(const profile::Profile&)> open_sources;
 };
 
 struct Exported {

@@ -113,13 +113,18 @@ std::vector<fs::path> FileFinder::find_transpiled(const fs::path& recorded) cons
   return found;
 }
 
-std::string FileFinder::read(const fs::path& path) const {
-  const std::optional<io::File> file = io::open_untrusted(path, trust_);
+io::File FileFinder::open(const fs::path& path) const {
+  std::optional<io::File> file = io::open_untrusted(path, trust_);
   if (!file) throw Error(path.string(), "it is gone");
+  return std::move(*file);
+}
+
+std::string read_text(const io::File& file) {
   // Files of /proc claim to be empty, and some never end or lose what is read from them.
-  if (file->size() == 0) return {};
-  std::string text = io::read_plain(*file, limits::kSourceSize);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return from_utf16(text, path);
+  if (file.size() == 0) return {};
+  std::string text = io::read_plain(file, limits::kSourceSize);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    return from_utf16(text, file.name());
   constexpr std::string_view kByteOrderMark = "\ufeff";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;

@@ -14,6 +14,9 @@ struct Options {
   bool uses_source_maps = true;
 };
 
+// Decompressed, in UTF-8, and without a byte order mark. Throws Error.
+std::string read_text(const io::File& file);
+
 // Finds scripts, source maps and sources by the paths that they had when the program ran. Any
 // thread may use it.
 class FileFinder {
@@ -33,8 +36,9 @@ class FileFinder {
   // For a TypeScript module, the JavaScript that deno may have made of it.
   std::vector<std::filesystem::path> find_transpiled(const std::filesystem::path& recorded) const;
 
-  // Decompressed, in UTF-8, and without a byte order mark. Throws Error.
-  std::string read(const std::filesystem::path& path) const;
+  // These two throw Error.
+  io::File open(const std::filesystem::path& path) const;
+  std::string read(const std::filesystem::path& path) const { return read_text(open(path)); }
 
  private:
   std::vector<std::filesystem::path> folders_for(const std::filesystem::path& recorded) const;

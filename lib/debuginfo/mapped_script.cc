@@ -15,6 +15,8 @@ namespace {
 
 // A line with a function this far along is a minifier's.
 constexpr u32 kLongestWrittenLine = 400;
+constexpr size_t kLongestMinified = 2;  // of a name
+constexpr std::string_view kOfAnotherBuild = "it is of another build of the script";
 
 }  // namespace
 
@@ -44,9 +46,9 @@ std::string MappedScript::read_source(u32 source) const {
 const SourceText* MappedScript::text_of(u32 source) const {
   source_at(source);
   const std::scoped_lock lock(mutex_);
-  std::optional<SourceText>& text = sources_.at(source).text;
-  const SourceText& known = text ? *text : text.emplace(read_source(source));
-  return known.text().empty() ? nullptr : &known;
+  std::unique_ptr<SourceText>& text = sources_.at(source).text;
+  if (!text) text = std::make_unique<SourceText>(read_source(source));
+  return text->text().empty() ? nullptr : text.get();
 }
 
 // A tool that writes over its input leaves a source that names the very map that it is in.
@@ -73,10 +75,11 @@ std::unique_ptr<MappedScript> MappedScript::find_inner(u32 source, const std::st
                      fmt::format("it is past the limit of {} maps in a row", depth)};
   for (MapFile& file : std::span(maps).first(depth < limits::kSourceMapDepth ? maps.size() : 0)) {
     try {
-      auto inner =
-          std::make_unique<MappedScript>(path, script, files_.read(file), file.path, files_, this);
-      problem = {path, file.name(), inner->why_not_of({})};
-      if (problem.cause.empty()) return inner;
+      SourceMap map = files_.read(file);
+      if (is_map_of(map, *script, {}))
+        return std::make_unique<MappedScript>(path, script, std::move(map), file.path, files_,
+                                              this);
+      problem = {path, file.name(), std::string(kOfAnotherBuild)};
     } catch (const Error& error) {
       problem = {path, file.name(), std::string(error.cause())};
     }
@@ -119,52 +122,66 @@ std::string_view MappedScript::name_at(Position position) const {
 }
 
 // A map has no names of functions, only of words. So we ask for the words that V8 named it by.
-std::string MappedScript::name_of(const ScriptFunction& function) const {
-  const auto& [generated, start, positions] = function;
-  std::string name = generated;
-  bool is_named_by_map = false;
-  size_t end = name.size();
-  const auto rename = [&](std::string_view word, Position position) {
-    const size_t at = end < word.size() ? std::string::npos : name.rfind(word, end - word.size());
+// Nothing if it has none of them.
+std::optional<std::string> MappedScript::name_by_map(const ScriptFunction& function) const {
+  const Position start = function.start;
+  std::string name = function.name;
+  const std::optional<size_t> offset = script_ ? script_->offset_of(start) : std::nullopt;
+  if (!offset) {
+    const size_t size = last_part_of(name).size();
+    for (const std::string_view between : {"", "=", " = "}) {
+      const u32 back = size + between.size();
+      if (size == 0 || back >= start.column) break;
+      if (const std::string_view original = name_at({start.line, start.column - back});
+          !original.empty())
+        return name.replace(name.size() - size, size, original);
+    }
+    return std::nullopt;
+  }
+
+  const std::string_view text = script_->text();
+  std::vector<std::string_view> words = words_naming(text, *offset, name);
+  bool is_known = false;
+  for (size_t end = name.size(); !words.empty(); words.pop_back()) {
+    const std::string_view word = words.back();
+    const size_t at = std::string_view(name).substr(0, end).rfind(word);
     if (at == std::string::npos || is_within_word(name, at) ||
         is_within_word(name, at + word.size()))
-      return;
-    const std::string_view original = name_at(position);
+      continue;
+    const std::string_view original = name_at(script_->position_of(word.data() - text.data()));
     if (!original.empty()) name.replace(at, word.size(), original);
-    is_named_by_map |= !original.empty();
+    is_known |= !original.empty();
     end = at;
-  };
-  if (const std::optional<size_t> offset = script_ ? script_->offset_of(start) : std::nullopt) {
-    const std::string_view text = script_->text();
-    const std::vector<std::string_view> words = words_naming(text, *offset, generated);
-    for (auto word = words.rbegin(); word != words.rend(); ++word)
-      rename(*word, script_->position_of(word->data() - text.data()));
-  } else if (const std::string_view word = last_part_of(generated); !word.empty()) {
-    for (const std::string_view between : {"", "=", " = "}) {
-      const size_t back = word.size() + between.size();
-      end = name.size();
-      if (!is_named_by_map && back < start.column)
-        rename(word, {start.line, static_cast<u32>(start.column - back)});
-    }
   }
-  // V8 may put an enclosing function first, whose minified name would differ in the next build.
-  constexpr size_t kLongestMinified = 2;
-  if (const size_t dot = name.find('.');
-      dot <= kLongestMinified && start.column > kLongestWrittenLine)
-    name.erase(0, dot + 1);
-  if (is_named_by_map) return name;
+  return is_known ? std::optional(name) : std::nullopt;
+}
 
-  // A minifier drops the name of a function that has one caller, and some maps have no names. A
-  // segment further back than the function's head is of something else.
-  constexpr size_t kHead = std::string_view("async function* ").size();
-  const std::optional<Segment> segment = map_.mappings().find(start);
-  const std::optional<Origin> origin = find(start);
-  if (!segment || !origin || start.column - segment->generated.column > kHead + generated.size())
-    return name;
+// A minifier drops the name of a function that has one caller, and some maps have no names. Empty
+// if the source does not tell either.
+std::string_view MappedScript::name_in_source(const ScriptFunction& function) const {
+  // A segment further back than the function's head is of something else.
+  const size_t head = std::string_view("async function* ").size() + function.name.size();
+  const std::optional<Segment> segment = map_.mappings().find(function.start);
+  const std::optional<Origin> origin = find(function.start);
+  if (!segment || !origin || function.start.column - segment->generated.column > head) return {};
+  // A file on disk may have been edited since, so it does not overrule a name that looks written.
+  const bool is_as_built = !origin->script->map_.sources()[origin->source].content.empty();
+  if (!is_as_built && function.name.size() > kLongestMinified) return {};
   const SourceText* source = origin->script->text_of(origin->source);
   const std::optional<size_t> offset = source ? source->offset_of(origin->position) : std::nullopt;
-  const std::string_view declared = offset ? name_declared_at(source->text(), *offset) : "";
-  return declared.empty() || declared == last_part_of(generated) ? name : std::string(declared);
+  return offset ? name_declared_at(source->text(), *offset) : "";
+}
+
+std::string MappedScript::name_of(const ScriptFunction& function) const {
+  const std::optional<std::string> by_map = name_by_map(function);
+  const std::string_view in_source = by_map ? "" : name_in_source(function);
+  if (!in_source.empty() && in_source != last_part_of(function.name)) return std::string(in_source);
+  // V8 may put an enclosing function first, whose minified name would differ in the next build.
+  const std::string name = by_map.value_or(function.name);
+  const size_t dot = name.find('.');
+  const bool starts_minified =
+      dot <= kLongestMinified && function.start.column > kLongestWrittenLine;
+  return name.substr(starts_minified ? dot + 1 : 0);
 }
 
 std::optional<Declaration> MappedScript::declaration_of(const ScriptFunction& function) const {
@@ -220,7 +237,7 @@ std::string MappedScript::why_not_of(ScriptFunctions functions) const {
                          misfit->name.empty() ? "a function" : misfit->name, misfit->start.line,
                          misfit->start.column);
     }
-    return is_map_of(map_, *script_, functions) ? "" : "it is of another build of the script";
+    return is_map_of(map_, *script_, functions) ? "" : std::string(kOfAnotherBuild);
   }
 
   // The functions that a compiler or bundler adds lead nowhere.

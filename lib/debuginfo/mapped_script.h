@@ -43,7 +43,7 @@ class MappedScript {
   struct Source {
     std::string path;
     std::unique_ptr<MappedScript> inner;  // if it has a map of its own
-    std::optional<SourceText> text{};     // once it was asked for
+    std::unique_ptr<SourceText> text{};   // once it was asked for
   };
 
   const Source& source_at(u32 number) const;
@@ -54,6 +54,8 @@ class MappedScript {
   bool is_on_the_way(const MapFile& map, const std::string& path, std::string_view text) const;
 
   std::string_view name_at(Position position) const;
+  std::optional<std::string> name_by_map(const ScriptFunction& function) const;
+  std::string_view name_in_source(const ScriptFunction& function) const;
   std::string name_of(const ScriptFunction& function) const;
   std::optional<bool> leads_to_function(const ScriptFunction& function) const;
 

@@ -65,7 +65,7 @@ class Mappings {
   static std::string sorted_text(const Section& section);
 
   std::vector<Section> sections_;
-  std::vector<Block> blocks_;
+  std::deque<Block> blocks_;
   std::deque<std::string> sorted_texts_;
   Position last_;
 };

@@ -1,6 +1,7 @@
 #include "debuginfo/scripts.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "debuginfo/urls.h"
@@ -16,8 +17,9 @@ struct ScriptText {
 
 // V8 may have seen more than the file in its first line: a byte order mark, or the head of the
 // function in which loaders such as v8-compile-cache wrap a module.
-ScriptText as_it_ran(std::string file, ScriptFunctions functions) {
-  const auto plain = std::make_shared<const SourceText>(std::move(file));
+ScriptText as_it_ran(const io::File& file, std::string contents, ScriptFunctions functions) {
+  const auto plain = std::make_shared<SourceText>(std::move(contents));
+  plain->read_again_from(file);
   if (!first_misfit(*plain, functions)) return {plain, {1, 1}, true};
   for (const std::string_view front :
        {" ", "(function (exports, require, module, __filename, __dirname) { "}) {
@@ -27,20 +29,19 @@ ScriptText as_it_ran(std::string file, ScriptFunctions functions) {
   return {plain};
 }
 
-// Calls accepts(text) for each file that could be the script, until it returns true.
+// Calls accepts(file, text) for each file that could be the script, until it returns true.
 template <class Accepts>
 void try_scripts(const FileFinder& finder, const std::string& path, const Accepts& accepts) {
   if (!path.starts_with('/')) return;  // such as node:fs
   std::vector<std::filesystem::path> files = finder.find_transpiled(path);
   std::ranges::copy(finder.find(path), std::back_inserter(files));
-  for (const std::filesystem::path& file : files) {
-    std::string text;
+  for (const std::filesystem::path& found : files) {
     try {
-      text = finder.read(file);
+      const io::File file = finder.open(found);
+      if (accepts(file, read_text(file))) return;
     } catch (const Error&) {
       continue;  // Its map may do without it, or will have the same fault.
     }
-    if (accepts(std::move(text))) return;
   }
 }
 
@@ -53,8 +54,7 @@ class Scripts::Search {
       : files_(files), path_(path), functions_(functions) {}
 
   std::unique_ptr<MappedScript> run() && {
-    try_scripts(files_.finder(), path_,
-                [&](std::string text) { return try_script(std::move(text)); });
+    try_scripts(files_.finder(), path_, std::bind_front(&Search::try_script, this));
     // The script may have stayed behind, or have been built again while its old map was kept.
     if (!found_ && !has_met_script_) try_maps(files_.find(path_, url_), {});
     if (!found_ && problem_) files_.note(*problem_);
@@ -62,7 +62,7 @@ class Scripts::Search {
   }
 
  private:
-  bool try_script(std::string text) {
+  bool try_script(const io::File& file, std::string text) {
     const std::string_view url = closing_comment(text, "sourceMappingURL");
     std::vector<MapFile> maps = files_.find(path_, url);
     if (maps.empty()) {
@@ -75,7 +75,7 @@ class Scripts::Search {
     } else {
       url_ = url;
     }
-    const ScriptText script = as_it_ran(std::move(text), functions_);
+    const ScriptText script = as_it_ran(file, std::move(text), functions_);
     has_met_script_ |= script.fits;
     if (!script.fits) other_builds_.push_back(script.text);
     try_maps(std::move(maps), script);
@@ -128,8 +128,8 @@ const MappedScript* Scripts::find_map(const std::string& path, ScriptFunctions f
 std::shared_ptr<const SourceText> Scripts::find_text(const std::string& path,
                                                      ScriptFunctions functions) const {
   std::shared_ptr<const SourceText> found;
-  try_scripts(files_.finder(), path, [&](std::string text) {
-    if (const ScriptText script = as_it_ran(std::move(text), functions); script.fits)
+  try_scripts(files_.finder(), path, [&](const io::File& file, std::string text) {
+    if (const ScriptText script = as_it_ran(file, std::move(text), functions); script.fits)
       found = script.text;
     return found != nullptr;
   });

@@ -77,8 +77,8 @@ class SourceMap::Parser {
       throw std::invalid_argument(
           fmt::format("its sections are nested deeper than the limit of {}", depth));
     }
-    json::array sections = required_field(object, "sections").get_array();
-    for (json::object section : sections) {
+    json::value sections = required_field(object, "sections");
+    for (json::object section : sections.get_array()) {
       const Position offset = start_of(section, start);
       json::object inner = required_field(section, "map").get_object();
       add(inner, offset, depth + 1);

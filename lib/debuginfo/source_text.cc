@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::string_view kLineSeparator = "\u2028";
 constexpr std::string_view kParagraphSeparator = "\u2029";
+// One page fault can make this much of a file resident.
+constexpr u64 kRegionSize = 2 * kMiB;
 
 // A byte that starts no valid sequence counts as one character.
 size_t character_size(std::string_view rest) {
@@ -42,11 +44,21 @@ SourceText::SourceText(std::string text) : text_(std::move(text)), anchors_{{{1,
   }
 }
 
+void SourceText::read_again_from(const io::File& file) {
+  const bool is_same = text_.size() > 4 * kRegionSize && file.size() == text_.size() &&
+                       text_.starts_with(as_text(file.read_up_to(0, kPageSize)));
+  if (!is_same) return;
+  mapped_ = std::make_unique<io::MappedBytes>(file, Range{0, text_.size()});
+  std::string().swap(text_);
+}
+
 std::optional<size_t> SourceText::offset_of(Position position) const {
   const auto later = std::ranges::upper_bound(anchors_, position, {}, &Anchor::position);
   if (later == anchors_.begin() || later[-1].position.line != position.line) return std::nullopt;
   const size_t offset = size_t{later[-1].offset} + (position.column - later[-1].position.column);
-  const size_t end = later == anchors_.end() ? text_.size() + 1 : later->offset;
+  const size_t end = later == anchors_.end() ? text().size() + 1 : later->offset;
+  if (mapped_ && last_region_.exchange(offset / kRegionSize) != offset / kRegionSize)
+    mapped_->release({0, text().size()});
   return offset < end ? std::optional(offset) : std::nullopt;
 }
 
@@ -66,7 +78,7 @@ std::vector<std::string_view> SourceText::lines() const {
     lines.push_back(line.substr(0, line.size() - ending));
     start = offset;
   }
-  if (start < text_.size()) lines.push_back(text().substr(start));
+  if (start < text().size()) lines.push_back(text().substr(start));
   return lines;
 }
 

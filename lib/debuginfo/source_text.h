@@ -1,12 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <compare>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "io/mapped_bytes.h"
 
 namespace jitinject::debuginfo {
 
@@ -25,7 +27,11 @@ class SourceText {
  public:
   explicit SourceText(std::string text);
 
-  std::string_view text() const { return text_; }
+  // Frees the text of a large bundle, if this file has the same. Only the part that was last asked
+  // for then takes memory.
+  void read_again_from(const io::File& file);
+
+  std::string_view text() const { return mapped_ ? as_text(mapped_->bytes()) : text_; }
   // Nothing if the text has no such line, or the line ends earlier.
   std::optional<size_t> offset_of(Position position) const;
   Position position_of(size_t offset) const;
@@ -40,6 +46,8 @@ class SourceText {
   };
 
   std::string text_;
+  std::unique_ptr<io::MappedBytes> mapped_;
+  mutable std::atomic<u64> last_region_ = 0;
   std::vector<Anchor> anchors_;  // at each line's start, and after each character beyond ASCII
 };
 

@@ -26,7 +26,10 @@ std::string from_base64(std::string_view digits) {
   for (const char digit : digits) {
     if (base64_value(digit) == kNoDigit) break;
     bits = (bits << 6) | base64_value(digit);
-    if ((count += 6) >= 8) bytes += static_cast<char>(bits >> (count -= 8));
+    count += 6;
+    if (count < 8) continue;
+    count -= 8;
+    bytes += static_cast<char>(bits >> count);
   }
   return bytes;
 }

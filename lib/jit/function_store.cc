@@ -112,7 +112,7 @@ std::unique_ptr<model::FunctionReader> FunctionStore::reader() const {
 void FunctionStore::require_unchanged() const {
   for (const NumberedFile& entry : files_) entry.file->require_unshrunk();
   if (io::MappedBytes::pages_lost() != pages_lost_before_)
-    throw FileChanged("a dump, map or library");
+    throw FileChanged("a dump, map, script or library");
 }
 
 }  // namespace jitinject::jit

@@ -102,6 +102,24 @@ void DiffPage::add_run(size_t run, const profile::Profile& profile) {
         std::exchange(next_position_, next_position_ + profile.stacks.size()), owners);
 }
 
+// Locations of different runs become one where they have the same frames.
+ById<LocationId, u32> DiffPage::add_locations(const Comparison& comparison, Frames& all_frames,
+                                              exporters::FrameTable& table) const {
+  ById<LocationId, u32> numbers;
+  std::map<std::vector<u32>, u32> by_frames;
+  for (const auto& [run, functions, tier] : locations_.values()) {
+    std::vector<u32> frames;
+    for (const profile::FunctionId function : functions) {
+      if (const std::optional<u32> number = comparison.numbers[run][function])
+        frames.push_back(all_frames.add(*number, {}, tier));
+    }
+    const auto [entry, is_new] = by_frames.try_emplace(frames, by_frames.size());
+    if (is_new) table.locations.push_back(frames);
+    numbers.append(frames.empty() ? Remapping::kDropped : entry->second);
+  }
+  return numbers;
+}
+
 void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comparison,
                      const io::File& file) && {
   PageData page = describe(runs, comparison);
@@ -121,17 +139,7 @@ void DiffPage::write(std::span<const analysis::Run> runs, const Comparison& comp
     facts.push_back({static_cast<u32>(run), charge.cause, row.has_value(),
                      row ? page.frames.add(*row) : charge.depth});
   }
-  std::map<std::vector<u32>, u32> by_frames;
-  for (const auto& [run, functions, tier] : locations_.values()) {
-    std::vector<u32> frames;
-    for (const profile::FunctionId function : functions) {
-      if (const std::optional<u32> number = comparison.numbers[run][function])
-        frames.push_back(page.frames.add(*number, {}, tier));
-    }
-    const auto [entry, is_new] = by_frames.try_emplace(frames, by_frames.size());
-    if (is_new) table.locations.push_back(frames);
-    remapping.locations.append(frames.empty() ? Remapping::kDropped : entry->second);
-  }
+  remapping.locations = add_locations(comparison, page.frames, table);
   for (const auto& numbers : comparison.numbers) {
     if (const auto number = numbers[profile::kNoFrames]) table.no_frames = page.frames.add(*number);
   }

@@ -34,6 +34,10 @@ class DiffPage {
     profile::Charge charge;  // It has a function only if that is a row. Its depth counts calls.
   };
 
+  ById<profile::LocationId, u32> add_locations(const analysis::Comparison& comparison,
+                                               Frames& all_frames,
+                                               exporters::FrameTable& table) const;
+
   // The stacks of all runs, with these for their owners and locations.
   ById<profile::OwnerId, Owner> owners_;
   Interner<Location> locations_;

@@ -10,12 +10,14 @@ from urllib.parse import quote
 
 import pytest
 from support.lab import OUTPUT, need
+from support.recordings import CODE, MS, jit_process
 from support.scripts import (
     SCRIPT,
     SEGMENTS,
     SMALL_MAP,
     SOURCES,
     costs,
+    given_code,
     given_small_bundle,
     source_map,
 )
@@ -338,3 +340,33 @@ def test_a_rebuilt_bundle_never_gives_wrong_names(case, left):
             (lab / "dist/app.min.js").unlink()
         found = costs(lab.top())
         assert found == right or (found == minified and set_aside(lab)), (path.name, edit)
+
+
+def test_a_large_script_gives_the_same_answers(lab):
+    given_small_bundle(lab).write("a.js", SCRIPT + "\n" + "work();\n" * 2_000_000)
+    assert costs(lab.top()) == MAPPED
+
+
+def test_a_source_that_was_edited_does_not_rename_a_function(lab):
+    path = lab.write("a.js", "function first(){}")
+    lab.write("a.js.map", json.dumps(source_map(["a.ts"], [(0, 0, 0, 0), (14, 0, 0, 14)])))
+    lab.write("a.ts", "function other(){}")
+    symbol = f"JS:~first {path}:1:15"
+    assert costs(given_code(lab, {symbol: []}, {(symbol, 0): 1}).top()) == {"first": 1}
+
+
+@pytest.mark.concurrent
+def test_any_number_of_threads_gives_one_image_and_one_export(case):
+    lab = case("shop")
+    for threads in ("1", "8"):
+        lab.jitinject("--threads", threads)
+        lab.jitinject("export", "--threads", threads, "-o", f"{threads}.pb.gz")
+    assert lab.image() and (lab / "1.pb.gz").read_bytes() == (lab / "8.pb.gz").read_bytes()
+
+
+def test_a_perf_map_alone_gives_the_sources_functions(lab):
+    given_small_bundle(lab)
+    next(lab.folder.glob("jit-*.dump")).unlink()
+    lab.given(jit_process().sample(MS, CODE), perf_map=f"{CODE:x} 40 JS:*c {lab / 'a.js'}:1:36\n")
+    lab.jitinject()
+    assert costs(lab.top()) == costs(lab.top(OUTPUT)) == {"twice": 1}
