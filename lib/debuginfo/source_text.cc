@@ -31,14 +31,15 @@ SourceText::SourceText(std::string text) : text_(std::move(text)), anchors_{{{1,
     }
     const std::string_view rest = all.substr(at);
     const size_t size = rest.starts_with("\r\n") ? 2 : character_size(rest);
-    const auto [position, offset] = anchors_.back();
+    const auto [position, offset, index] = anchors_.back();
     const auto next = static_cast<u32>(at + size);
+    const auto units = static_cast<u32>(
+        at - offset + (size == 4 || rest[0] == '\r' ? std::min<size_t>(size, 2) : 1));
     if (rest[0] == '\n' || rest[0] == '\r' || rest.starts_with(kLineSeparator) ||
         rest.starts_with(kParagraphSeparator)) {
-      anchors_.push_back({{position.line + 1, 1}, next});
+      anchors_.push_back({{position.line + 1, 1}, next, index + units});
     } else if (size > 1) {
-      const auto units = static_cast<u32>(at - offset + (size == 4 ? 2 : 1));
-      anchors_.push_back({{position.line, position.column + units}, next});
+      anchors_.push_back({{position.line, position.column + units}, next, index + units});
     }
     at = next;
   }
@@ -67,10 +68,17 @@ Position SourceText::position_of(size_t offset) const {
   return {anchor.position.line, static_cast<u32>(anchor.position.column + offset - anchor.offset)};
 }
 
+std::optional<u32> SourceText::index_of(Position position) const {
+  const std::optional<size_t> offset = offset_of(position);
+  if (!offset) return std::nullopt;
+  const Anchor& anchor = std::ranges::upper_bound(anchors_, *offset, {}, &Anchor::offset)[-1];
+  return anchor.index + (*offset - anchor.offset);
+}
+
 std::vector<std::string_view> SourceText::lines() const {
   std::vector<std::string_view> lines;
   size_t start = 0;
-  for (const auto& [position, offset] : anchors_) {
+  for (const auto& [position, offset, index] : anchors_) {
     if (position.column != 1 || offset == 0) continue;
     const std::string_view line = text().substr(start, offset - start);
     size_t ending = line.ends_with("\r\n") ? 2 : 1;

@@ -35,6 +35,8 @@ class SourceText {
   // Nothing if the text has no such line, or the line ends earlier.
   std::optional<size_t> offset_of(Position position) const;
   Position position_of(size_t offset) const;
+  // How many UTF-16 code units come before it, which is how V8 counts offsets.
+  std::optional<u32> index_of(Position position) const;
   // Without their ends.
   std::vector<std::string_view> lines() const;
 
@@ -43,6 +45,7 @@ class SourceText {
   struct Anchor {
     Position position;
     u32 offset = 0;
+    u32 index = 0;
   };
 
   std::string text_;

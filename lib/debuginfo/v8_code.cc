@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/function.h"
-#include "debuginfo/v8_inlining.h"
 
 namespace jitinject::debuginfo {
 
 V8Code::V8Code(const jit::FunctionStore& store, Range ids, Scripts& scripts)
-    : index_(store, ids), all_scripts_(scripts), scripts_(index_.scripts().size()) {}
+    : index_(store, ids),
+      inlining_(index_, [this](u32 script) { return text_of(script); }),
+      all_scripts_(scripts),
+      scripts_(index_.scripts().size()) {}
 
 // The script's mutex is held.
 const MappedScript* V8Code::map_of(u32 script) {
@@ -42,29 +44,29 @@ const V8Code::Declared& V8Code::declared(FunctionKey key) {
 
 // V8 does not say where a call was inlined, or through what. So each function stands right under
 // the compiled one, and its call has no line.
-void V8Code::translate_rows(FunctionKey compiled, DebugInfo& info) {
-  const std::vector<std::optional<FunctionKey>> owners =
-      find_owners(index_, compiled, info.rows, [&](u32 script) { return text_of(script); });
+void V8Code::translate_rows(FunctionKey compiled, bool is_from_maglev, DebugInfo& info) {
+  const auto owners = inlining_.find_owners(compiled, is_from_maglev, info.rows);
   const Declared& outer = declared(compiled);
   std::map<FunctionKey, std::pair<const Declared*, u32>> calls{{compiled, {&outer, 0}}};
   for (size_t i = 0; i < owners.size(); ++i) {
     SourceLine& row = info.rows[i];
-    const std::optional<FunctionKey>& key = owners[i];
-    if (!key) {
+    const std::optional<V8Index::Owner>& found = owners[i];
+    if (!found) {
       row = {row.offset, 0, outer.declaration.file};
       continue;
     }
-    auto& [owner, call] = calls[*key];
+    auto& [owner, call] = calls[found->function];
     if (!owner) {
-      owner = &declared(*key);
+      owner = &declared(found->function);
       info.calls.push_back({&owner->declaration, 0, outer.declaration.file});
       call = info.calls.size();
     }
     // The symbols of code from eval name no script, but its rows say <unknown>.
     if (!owner->declaration.file.empty()) row.file = owner->declaration.file;
+    row.line = found->position.line;
+    row.column = found->position.column;
     row.call = call;
-    if (const auto origin =
-            owner->script ? owner->script->find({row.line, row.column}) : std::nullopt) {
+    if (const auto origin = owner->script ? owner->script->find(found->position) : std::nullopt) {
       row = {row.offset, origin->position.line, origin->file, origin->position.column, call};
     } else if (owner->is_mapped) {
       row.line = row.column = 0;
@@ -81,7 +83,7 @@ void V8Code::describe(const runtimes::v8::ScriptSymbol& symbol, DebugInfo& info)
   // Sparkplug's offsets are into the bytecode, so its code gets the function's own line. Rows
   // without columns cannot be traced to a function.
   if (symbol.rank > Tier::kBaseline && std::ranges::any_of(info.rows, &SourceLine::column)) {
-    translate_rows(*key, info);
+    translate_rows(*key, symbol.rank == Tier::kOptimised, info);
     // Readers of the image find a declaration only where there is a row.
     if (is_mapped && info.rows.front().offset != 0)
       info.rows.insert(info.rows.begin(),

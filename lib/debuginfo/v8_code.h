@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "debuginfo/scripts.h"
-#include "debuginfo/v8_index.h"
+#include "debuginfo/v8_inlining.h"
 
 namespace jitinject::debuginfo {
 
@@ -33,9 +33,10 @@ class V8Code {
   const MappedScript* map_of(u32 script);
   const SourceText* text_of(u32 script);
   const Declared& declared(FunctionKey key);
-  void translate_rows(FunctionKey compiled, DebugInfo& info);
+  void translate_rows(FunctionKey compiled, bool is_from_maglev, DebugInfo& info);
 
   V8Index index_;
+  V8Inlining inlining_;
   Scripts& all_scripts_;
   std::deque<Script> scripts_;
 };

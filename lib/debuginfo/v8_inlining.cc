@@ -6,33 +6,42 @@
 #include "debuginfo/javascript.h"
 
 namespace jitinject::debuginfo {
-namespace {
 
-class OwnerFinder {
+class V8Inlining::Finder {
  public:
-  OwnerFinder(const V8Index& index, FunctionKey compiled, std::span<const SourceLine> rows,
-              const TextOfScript& text_of)
-      : index_(index),
+  Finder(const V8Inlining& inlining, FunctionKey compiled, bool is_from_maglev,
+         std::span<const SourceLine> rows)
+      : inlining_(inlining),
+        index_(inlining.index_),
         compiled_(compiled),
         rows_(rows),
-        text_of_(text_of),
         names_scripts_(std::ranges::any_of(
-            rows, [&](const SourceLine& row) { return row.file != rows.front().file; })) {}
+            rows, [&](const SourceLine& row) { return row.file != rows.front().file; })),
+        misplaces_(is_from_maglev && !names_scripts_) {}
 
   // Small lines and columns recur in every script. But an inlined function has many rows in a row,
   // so we take the function that goes on having their positions the longest.
-  std::vector<std::optional<FunctionKey>> find() {
-    std::vector<std::optional<FunctionKey>> owners;
+  std::vector<std::optional<Owner>> find() {
+    std::vector<std::optional<Owner>> owners;
     while (owners.size() < rows_.size()) {
       const size_t row = owners.size();
       const Run best = longest_run_from(row);
-      const bool is_plain =
-          best.size > 0 && (best.positions > 1 || is_in_named_script(best.function, row));
-      const std::optional<FunctionKey> enclosing = is_plain ? std::nullopt : find_enclosing(row);
-      if (enclosing || best.size == 0) {
-        owners.push_back(enclosing);
+      const size_t least = is_in_named_script(best.function, row) ? 1 : 2 + misplaces_;
+      const std::optional<FunctionKey> enclosing =
+          best.positions >= least ? std::nullopt : find_enclosing(row);
+      // A true owner's offsets can be beyond our sight, so one offset that fits may be chance.
+      const bool is_chance = misplaces_ && best.positions < std::min<size_t>(least, 2) &&
+                             !std::ranges::count(seen_, best.function);
+      if (enclosing) {
+        owners.emplace_back(Owner{position_of(row), *enclosing});
+      } else if (best.size == 0 || is_chance) {
+        owners.emplace_back();
       } else {
-        owners.resize(row + best.size, best.function);
+        for (size_t each = row; each < row + best.size; ++each)
+          owners.emplace_back(
+              Owner{position_in(best.function, each).value_or(Position()), best.function});
+        if (best.positions > 1 && !std::ranges::count(seen_, best.function))
+          seen_.push_back(best.function);
       }
     }
     return owners;
@@ -58,22 +67,37 @@ class OwnerFinder {
     return std::ranges::count(scripts_named_by(row), index_.scripts()[function.script].path) > 0;
   }
 
-  bool has(FunctionKey key, size_t row) const {
+  std::span<const IndexedOwner> misplaced_at(size_t row) const {
+    const SourceText* text = inlining_.text_of_(compiled_.script);
+    const std::optional<u32> index = text ? text->index_of(position_of(row)) : std::nullopt;
+    return index ? inlining_.owners_at(*index) : std::span<const IndexedOwner>();
+  }
+
+  // Nothing unless the function is known to have the row's position.
+  std::optional<Position> position_in(FunctionKey key, size_t row) const {
+    if (misplaces_ && key.script != compiled_.script) {
+      for (const auto& [index, owner] : misplaced_at(row)) {
+        if (owner.function == key) return owner.position;
+      }
+      return std::nullopt;
+    }
     const ScriptFunction& function = index_[key];
+    const Position position = position_of(row);
     const bool may_be_there =
         !names_scripts_ || row + 1 == rows_.size() || is_in_named_script(key, row);
-    return may_be_there && (function.start == position_of(row) ||
-                            std::ranges::binary_search(function.positions, position_of(row)));
+    const bool has_it =
+        function.start == position || std::ranges::binary_search(function.positions, position);
+    return may_be_there && has_it ? std::optional(position) : std::nullopt;
   }
 
   Run run_of(FunctionKey function, size_t first) const {
     Run run{function};
-    for (size_t row = first; row < rows_.size() && has(function, row); ++row, ++run.size)
+    for (size_t row = first; row < rows_.size() && position_in(function, row); ++row, ++run.size)
       run.positions += row == first || position_of(row) != position_of(row - 1);
     return run;
   }
 
-  Run longest_run_from(size_t row) {
+  Run longest_run_from(size_t row) const {
     const auto merit = [&](const Run& run) {
       return std::tuple(run.size, run.function == compiled_,
                         run.function.script == compiled_.script,
@@ -81,13 +105,16 @@ class OwnerFinder {
     };
     Run best = run_of(compiled_, row);
     if (row + best.size == rows_.size()) return best;
-    for (const V8Index::Owner& owner : index_.owners_of(position_of(row))) {
-      if (best.size > 0 && !has(owner.function, row + best.size - 1)) continue;
-      if (const Run run = run_of(owner.function, row); run.size > 0 && merit(run) > merit(best))
+    const auto consider = [&](FunctionKey function) {
+      if (best.size > 0 && !position_in(function, row + best.size - 1)) return;
+      if (const Run run = run_of(function, row); run.size > 0 && merit(run) > merit(best))
         best = run;
+    };
+    for (const Owner& owner : index_.owners_of(position_of(row))) {
+      if (!misplaces_ || owner.function.script == compiled_.script) consider(owner.function);
     }
-    if (best.positions > 1 && !std::ranges::count(seen_, best.function))
-      seen_.push_back(best.function);
+    if (!misplaces_ || best.size > 0) return best;
+    for (const auto& [index, owner] : misplaced_at(row)) consider(owner.function);
     return best;
   }
 
@@ -103,7 +130,8 @@ class OwnerFinder {
         std::ranges::upper_bound(functions, position_of(row), {}, &ScriptFunction::start) -
         functions.begin();
     if (earlier == 0) return std::nullopt;
-    const SourceText* text = index_[compiled_].start.column == 0 ? nullptr : text_of_(*script);
+    const SourceText* text =
+        index_[compiled_].start.column == 0 ? nullptr : inlining_.text_of_(*script);
     const std::optional<FunctionKey> found =
         text ? enclosing_in(*text, {*script, earlier - 1}, position_of(row))
              : guess_enclosing({*script, earlier - 1});
@@ -116,7 +144,7 @@ class OwnerFinder {
                                           Position position) {
     constexpr u32 kMostNested = 64;
     const std::optional<size_t> offset = text.offset_of(position);
-    if (!offset) return std::nullopt;
+    if (!offset || (misplaces_ && is_within_word(text.text(), *offset))) return std::nullopt;
     for (u32 back = 0; back <= std::min(last.number, kMostNested); ++back) {
       const FunctionKey key{last.script, last.number - back};
       if (*offset <= end_of(key, text)) return key;
@@ -138,29 +166,50 @@ class OwnerFinder {
   }
 
   // Without the text, a later function may as well be one within the compiled function, which has
-  // ended. And the nearest is a fair guess only if all that ran are listed.
+  // ended. And the nearest is a fair guess only if all that ran are listed, and the position is of
+  // this script.
   std::optional<FunctionKey> guess_enclosing(FunctionKey last) const {
     if (compiled_.script == last.script && compiled_ <= last && index_[compiled_].positions.empty())
       return compiled_;
-    const bool is_fair = index_.has_interpreted_functions() && !index_[last].is_top_level();
+    const bool is_fair =
+        index_.has_interpreted_functions() && !misplaces_ && !index_[last].is_top_level();
     return is_fair ? std::optional(last) : std::nullopt;
   }
 
+  const V8Inlining& inlining_;
   const V8Index& index_;
   FunctionKey compiled_;
   std::span<const SourceLine> rows_;
-  const TextOfScript& text_of_;
   bool names_scripts_;
+  bool misplaces_;                 // the positions of other scripts
   std::vector<FunctionKey> seen_;  // that have had a run of several positions
   std::map<FunctionKey, size_t> ends_;
 };
 
-}  // namespace
+std::span<const V8Inlining::IndexedOwner> V8Inlining::owners_at(u32 index) const {
+  const auto add = [&](FunctionKey key, const SourceText& text, Position position) {
+    if (const std::optional<u32> found = text.index_of(position))
+      indexed_.push_back({*found, {position, key}});
+  };
+  std::call_once(has_indexed_, [&] {
+    for (u32 script = 0; script < index_.scripts().size(); ++script) {
+      const std::vector<ScriptFunction>& functions = index_.scripts()[script].functions;
+      for (u32 number = 0; number < functions.size(); ++number) {
+        const ScriptFunction& function = functions[number];
+        const SourceText* text = function.positions.empty() ? nullptr : text_of_(script);
+        if (!text || function.is_top_level()) continue;
+        add({script, number}, *text, function.start);
+        for (const Position position : function.positions) add({script, number}, *text, position);
+      }
+    }
+    std::ranges::stable_sort(indexed_, {}, &IndexedOwner::first);
+  });
+  return std::ranges::equal_range(indexed_, index, {}, &IndexedOwner::first);
+}
 
-std::vector<std::optional<FunctionKey>> find_owners(const V8Index& index, FunctionKey compiled,
-                                                    std::span<const SourceLine> rows,
-                                                    const TextOfScript& text_of) {
-  return OwnerFinder(index, compiled, rows, text_of).find();
+std::vector<std::optional<V8Inlining::Owner>> V8Inlining::find_owners(
+    FunctionKey compiled, bool is_from_maglev, std::span<const SourceLine> rows) const {
+  return Finder(*this, compiled, is_from_maglev, rows).find();
 }
 
 }  // namespace jitinject::debuginfo

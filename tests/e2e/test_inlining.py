@@ -48,6 +48,28 @@ def test_node_26_names_each_file_one_row_late(lab):
     assert owners(lab, functions, "JS:*f /a.js:1:11") == ["f a.js:1", "g c.js:5", "f a.js:2"]
 
 
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_maglev_gives_another_script_s_offsets_as_positions_of_its_own(lab, has_scripts):
+    texts = (
+        "function f() {\r\n  // é😀\n  return one() + g();\n}\n",
+        "\n\nfunction g() { return a + b * c }",
+    )
+    a, b = (
+        str(lab.write(name, text * has_scripts))
+        for name, text in zip(("a.js", "b.js"), texts, strict=True)
+    )
+    # g's offsets 17, 26 and 30 are these positions in a.js. `other` has them as positions.
+    misplaced = (2, 2), (3, 2), (3, 6)
+    functions = {
+        f"JS:^f {a}:1:11": rows(a, (3, 10)),
+        f"JS:^g {b}:3:11": rows(b, (3, 16), (3, 25), (3, 29)),
+        "JS:^other /c.js:1:9": rows("/c.js", *misplaced),
+        f"JS:+f {a}:1:11": rows(a, (1, 11), *misplaced, (3, 10)),
+    }
+    inlined = "g b.js:3" if has_scripts else "f a.js:0"
+    assert owners(lab, functions, f"JS:+f {a}:1:11") == ["f a.js:1", *[inlined] * 3, "f a.js:3"]
+
+
 NESTED = """function f(list) {
   const g = (x) => x + `${"}"}` + /[)}]/.test(x), y = 1;
   return list.map(g).length + h();
