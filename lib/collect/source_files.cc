@@ -26,8 +26,10 @@ SourceFiles::SourceFiles(const profile::Profile& profile, const Inputs& inputs,
     const auto symbol = runtimes::v8::parse_script_symbol(code.symbol);
     if (!code.declared || !symbol) continue;
     Script& script = *(script_of[id] = &scripts_[debuginfo::script_of(*symbol)]);
+    const Function& function = profile.functions[*code.declared];
+    if (function.line == 1 && function.column == 1) continue;  // A top level proves nothing.
     script.functions.push_back({std::string(symbol->name), {symbol->line, symbol->column}});
-    script.declared_lines.push_back(profile.functions[*code.declared].line);
+    script.declared_lines.push_back(function.line);
   }
   for (const profile::Location& location : profile.locations) {
     for (u32 call = 0; script_of[location.code] && call < profile.call_count(location); ++call)

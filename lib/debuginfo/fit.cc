@@ -15,14 +15,18 @@ bool is_off_token(const SourceText& script, Position position) {
   return !offset || is_within_word(script.text(), *offset);
 }
 
+bool is_at_its_start(const SourceText& script, const ScriptFunction& function) {
+  const std::optional<size_t> start = script.offset_of(function.start);
+  return start && could_be_function(script.text(), *start, function.name);
+}
+
 bool fits(const SourceText& script, const ScriptFunction& function) {
   // The end of an arrow function's expression is the one position that may be within a word.
   const auto is_off = [&](Position position) { return is_off_token(script, position); };
   if (std::ranges::count_if(function.positions, is_off) > 1) return false;
   if (function.is_top_level()) return true;
   if (function.start.column == 0) return script.offset_of({function.start.line, 1}).has_value();
-  const std::optional<size_t> start = script.offset_of(function.start);
-  return start && could_be_function(script.text(), *start, function.name);
+  return is_at_its_start(script, function) || line_of_cached(script, function);
 }
 
 bool fits(const SourceText& script, std::span<const Segment> block) {
@@ -43,6 +47,12 @@ bool fits(const SourceText& script, std::span<const Segment> block) {
 }
 
 }  // namespace
+
+std::optional<u32> line_of_cached(const SourceText& script, const ScriptFunction& function) {
+  const auto [first, end] = function.start;
+  const std::optional<u32> line = script.line_between(first - 1, end - 1);
+  return line && !is_at_its_start(script, function) ? line : std::nullopt;
+}
 
 const ScriptFunction* first_misfit(const SourceText& script, ScriptFunctions functions) {
   const auto found = std::ranges::find_if(

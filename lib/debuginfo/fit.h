@@ -13,10 +13,17 @@ struct ScriptFunction {
   std::string name;
   Position start;                   // node 18 gives no column.
   std::vector<Position> positions;  // all that it has, sorted, if Sparkplug compiled it
+  bool is_first_logged = false;     // and nameless, and in the first line
 
-  bool is_top_level() const { return name.empty() && start.line == 1 && start.column <= 1; }
+  bool is_top_level() const {
+    return is_first_logged || (name.empty() && start.line == 1 && start.column <= 1);
+  }
 };
 using ScriptFunctions = std::span<const ScriptFunction>;
+
+// For bytecode from a code cache, V8 gives the offsets at which the function's line starts and ends
+// in place of its line and column. Nothing unless `function` has such a start.
+std::optional<u32> line_of_cached(const SourceText& script, const ScriptFunction& function);
 
 // The first function that V8 cannot have found in this text. Null if there is none.
 const ScriptFunction* first_misfit(const SourceText& script, ScriptFunctions functions);

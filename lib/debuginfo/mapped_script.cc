@@ -99,7 +99,11 @@ std::optional<MappedScript::Origin> MappedScript::find(Position position) const 
   Origin origin{.position = position};
   bool is_exact = true;
   for (const MappedScript* script = this; script;) {
-    const std::optional<Segment> segment = script->map_.mappings().find(origin.position);
+    const Mappings& mappings = script->map_.mappings();
+    std::optional<Segment> segment = mappings.find(origin.position);
+    // A map that has only lines leads to the indentation, which has no segment.
+    if (!segment && origin.script && origin.position.column == 1)
+      segment = mappings.find({origin.position.line, kLongestWrittenLine});
     if (!segment || segment->source == Segment::kNone) break;
     const Source& source = script->source_at(segment->source);
     if (source.path.empty()) break;
@@ -187,14 +191,17 @@ std::string MappedScript::name_of(const ScriptFunction& function) const {
 std::optional<Declaration> MappedScript::declaration_of(const ScriptFunction& function) const {
   std::optional<Origin> origin;
   std::string name = function.name;
+  const std::optional<u32> cached_line =
+      script_ ? line_of_cached(*script_, function) : std::nullopt;
   if (function.is_top_level()) {
     // That of a bundle belongs to no one source.
     if (map_.sources().size() != 1 || map_.mappings().block_count() == 0) return std::nullopt;
     origin = find(map_.mappings().segments_in(0).front().generated);
     if (origin && origin->script->map_.sources().size() != 1) return std::nullopt;
     if (origin) origin->position = {1, 1};
-  } else if (function.start.column == 0) {
-    origin = find({function.start.line, kLongestWrittenLine});
+  } else if (cached_line || function.start.column == 0) {
+    const Position far_along{cached_line.value_or(function.start.line), kLongestWrittenLine};
+    if (script_ && !script_->offset_of(far_along)) origin = find(far_along);
   } else {
     origin = find(function.start);
     name = name_of(function);

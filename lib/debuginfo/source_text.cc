@@ -75,6 +75,14 @@ std::optional<u32> SourceText::index_of(Position position) const {
   return anchor.index + (*offset - anchor.offset);
 }
 
+std::optional<u32> SourceText::line_between(u32 first, u32 end) const {
+  const Anchor& anchor = std::ranges::upper_bound(anchors_, first, {}, &Anchor::index)[-1];
+  if (anchor.index != first || anchor.position.column != 1 || end < first) return std::nullopt;
+  const std::optional<size_t> offset = offset_of({anchor.position.line, end - first + 1});
+  const bool is_at_end = offset && (*offset == text().size() || text()[*offset] == '\n');
+  return is_at_end ? std::optional(anchor.position.line) : std::nullopt;
+}
+
 std::vector<std::string_view> SourceText::lines() const {
   std::vector<std::string_view> lines;
   size_t start = 0;

@@ -37,6 +37,8 @@ class SourceText {
   Position position_of(size_t offset) const;
   // How many UTF-16 code units come before it, which is how V8 counts offsets.
   std::optional<u32> index_of(Position position) const;
+  // The line whose text lies exactly between two such indexes.
+  std::optional<u32> line_between(u32 first, u32 end) const;
   // Without their ends.
   std::vector<std::string_view> lines() const;
 

@@ -16,7 +16,7 @@ auto identity_of(const ScriptFunction& function) {
 // Each compilation has added its function. Of those, one with positions is kept.
 void merge_compilations(std::vector<ScriptFunction>& functions) {
   std::ranges::sort(functions, {}, [](const ScriptFunction& function) {
-    return std::pair(identity_of(function), ~function.positions.size());
+    return std::tuple(identity_of(function), !function.is_first_logged, ~function.positions.size());
   });
   functions.erase(std::ranges::unique(functions, {}, identity_of).begin(), functions.end());
 }
@@ -39,6 +39,9 @@ V8Index::V8Index(const jit::FunctionStore& store, Range ids) {
     if (is_new) scripts_.push_back({script->first});
     ScriptFunction& function = scripts_[script->second].functions.emplace_back(
         ScriptFunction{std::string(symbol->name), {symbol->line, symbol->column}});
+    // A script's top level is logged first. From a code cache, it has no column of 1.
+    function.is_first_logged = is_new && symbol->rank == Tier::kInterpreted &&
+                               symbol->name.empty() && symbol->line == 1 && symbol->column > 1;
     has_interpreted_functions_ |= symbol->rank == Tier::kInterpreted;
     if (symbol->rank != Tier::kBaseline) continue;
     reader->read_lines(id, rows);

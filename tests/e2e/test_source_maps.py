@@ -370,3 +370,12 @@ def test_a_perf_map_alone_gives_the_sources_functions(lab):
     lab.given(jit_process().sample(MS, CODE), perf_map=f"{CODE:x} 40 JS:*c {lab / 'a.js'}:1:36\n")
     lab.jitinject()
     assert costs(lab.top()) == costs(lab.top(OUTPUT)) == {"twice": 1}
+
+
+def test_a_function_from_a_code_cache_is_found_by_its_line_s_offsets(lab):
+    path = lab.write("a.js", '"use strict";\n(function cached() {\n})();\n')
+    lab.write("a.js.map", json.dumps(source_map(["a.ts"], [], [(0, 0, 6, 0)])))
+    symbols = [f"JS:~ {path}:1:14", f"JS:~cached {path}:15:35"]
+    given_code(lab, dict.fromkeys(symbols), {(symbol, 0): 1 for symbol in symbols})
+    found = {(row["name"], row["file"], row["line"]) for row in lab.top()["functions"]}
+    assert found == {("(anonymous)", str(lab / "a.ts"), 1), ("cached", str(lab / "a.ts"), 7)}

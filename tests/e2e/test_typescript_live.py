@@ -67,3 +67,14 @@ def test_every_kind_of_function_gets_its_name_and_line(lab, build):
     expected = set(re.findall(r"[a-z]{2,}\d+\b", (lab / "f.js").read_text()))
     # esbuild's map has no name for a private method.
     assert expected - {"private13"} <= {name for name, number, line in found if number == line}
+
+
+def test_code_from_node_s_compile_cache_keeps_its_map(lab):
+    need("esbuild")
+    shutil.copytree(SOURCES, lab.folder, dirs_exist_ok=True)
+    lab.run("sh", "-c", BUILDS["esbuild"])
+    lab.env |= {"NODE_COMPILE_CACHE": str(lab.home / "cache"), "ROUNDS": "10"}
+    node = release("newest-node", "node")
+    for _ in range(2):
+        said = lab.jitinject("record", node, "a.js").said
+        assert "source map" not in said and "editDistance" in said
