@@ -103,7 +103,7 @@ std::optional<MappedScript::Origin> MappedScript::find(Position position) const 
     std::optional<Segment> segment = mappings.find(origin.position);
     // A map that has only lines leads to the indentation, which has no segment.
     if (!segment && origin.script && origin.position.column == 1)
-      segment = mappings.find({origin.position.line, kLongestWrittenLine});
+      segment = mappings.first_in_line(origin.position.line);
     if (!segment || segment->source == Segment::kNone) break;
     const Source& source = script->source_at(segment->source);
     if (source.path.empty()) break;
@@ -200,8 +200,10 @@ std::optional<Declaration> MappedScript::declaration_of(const ScriptFunction& fu
     if (origin && origin->script->map_.sources().size() != 1) return std::nullopt;
     if (origin) origin->position = {1, 1};
   } else if (cached_line || function.start.column == 0) {
-    const Position far_along{cached_line.value_or(function.start.line), kLongestWrittenLine};
-    if (script_ && !script_->offset_of(far_along)) origin = find(far_along);
+    const u32 line = cached_line.value_or(function.start.line);
+    const std::optional<Segment> first = map_.mappings().first_in_line(line);
+    if (first && script_ && !script_->offset_of({line, kLongestWrittenLine}))
+      origin = find(first->generated);
   } else {
     origin = find(function.start);
     name = name_of(function);

@@ -159,6 +159,16 @@ std::optional<Segment> Mappings::find(Position position) const {
   return found && found->generated.line == position.line ? found : std::nullopt;
 }
 
+std::optional<Segment> Mappings::first_in_line(u32 line) const {
+  for (size_t block = blocks_.empty() ? 0 : block_at({line, 0}); block < blocks_.size(); ++block) {
+    for (const Segment& segment : segments_in(block)) {
+      if (segment.generated.line == line) return segment;
+      if (segment.generated.line > line) return std::nullopt;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Segment> Mappings::segments_in(size_t block) const {
   Decoder decoder(sections_[blocks_[block].section], blocks_[block].state);
   std::vector<Segment> segments;

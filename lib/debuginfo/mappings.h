@@ -36,6 +36,7 @@ class Mappings {
 
   // The last one of its line that starts at or before the position.
   std::optional<Segment> find(Position position) const;
+  std::optional<Segment> first_in_line(u32 line) const;
 
   size_t block_count() const { return blocks_.size(); }
   // The block that find() would read. There must be one.

@@ -80,7 +80,8 @@ print(os.getpid())''',
     )
     done = lab.jitinject("record", "python-with-wasmtime", "w.py")
     assert any("spin" in name for name in lab.leaves())
-    (spin,) = [row for row in lab.top(OUTPUT)["functions"] if "spin" in row["name"] and row["cost"]]
+    guests = [row for row in lab.top(OUTPUT)["functions"] if row["kind"] == "jit" and row["cost"]]
+    (spin,) = [row for row in guests if "spin" in row["name"]]
     assert spin["causes"]["own"] > spin["cost"] / 2
     # The program has asked for that dump itself.
     assert_tidy(lab, done.text.strip(), OUTPUT, "w.py", f"jit-{done.text.strip()}.dump")
