@@ -1,5 +1,7 @@
 """What `record` and `top` say of real runtimes, on programs whose hot functions are known."""
 
+import re
+
 import pytest
 from support.lab import OUTPUT, need
 from support.live import release, up_to_sparkplug
@@ -12,7 +14,9 @@ function decode(text) { return JSON.parse(text).length; }
 function keep(kept) { for (let i = 0; i < 2e4; i++) kept.push({ i }); }
 function main() {
   const [text, kept] = [JSON.stringify(Array(3000).fill("12.5").map((x, i) => x * i / 7)), []];
-  for (let i = 0; i < 150; i++) { spin(4e5); decode(text); decode(text); keep(kept); }
+  for (let i = 0; i < 150; i++) { spin(4e5); decode(text); decode(text); }
+  // The heap grows last. Otherwise its collections would fall on decode in some runs.
+  for (let i = 0; i < 150; i++) keep(kept);
 }
 main();
 """
@@ -96,7 +100,7 @@ def test_node_behind_a_wrapper(lab, which):
 @pytest.mark.parametrize("which", ["system", "newest-node"])
 def test_a_builtin_without_a_frame_has_its_caller(lab, which):
     node = "node" if which == "system" else release(which, "node")
-    lab.write("w.js", JAVASCRIPT.replace("decode(text); decode(text); keep(kept);", ""))
+    lab.write("w.js", re.sub(r"(decode\(text\)|keep\(kept\));", ";", JAVASCRIPT))
     lab.jitinject("record", node, *up_to_sparkplug(lab, node), "w.js")
     rows = rows_of(lab)
     assert rows["spin"]["self"] < rows["spin"]["cost"] > 0.95 * rows["main"]["total"]
