@@ -110,6 +110,11 @@ need_other_releases() {
   done
 }
 
+# For WebAssembly alone, which needs none of the C compilers that the package would bring.
+need_rust() {
+  [[ -x $tools/rust/bin/rustc ]] || from_conda rust --no-deps rust=1.94 rust-std-wasm32-unknown-unknown=1.94
+}
+
 need_python_with_wasmtime() {
   PATH=$PATH:$tools/wasmtime
   ! command -v python-with-wasmtime >/dev/null || return 0
@@ -132,7 +137,8 @@ need_test_tools() {
   need_samply || echo "The tests that need samply will be skipped." >&2
   need_python_with_jitdumps || echo "The tests that need python3.14 will be skipped." >&2
   need_other_releases || echo "The tests that need other releases of runtimes will be skipped." >&2
-  need_python_with_wasmtime || echo "The test that needs wasmtime will be skipped." >&2
+  need_rust || echo "The tests that need Rust will be skipped." >&2
+  need_python_with_wasmtime || echo "The tests that need wasmtime will be skipped." >&2
 }
 
 need_linters() {

@@ -20,7 +20,16 @@ EXPECTED_SKIPS = (
 )
 FROM_CONDA = tuple(
     f"{name} is not installed"
-    for name in ("samply", "python", "python3.14", "python3.12", "jdk8", "newest-node", "ruby")
+    for name in (
+        "samply",
+        "python",
+        "python3.14",
+        "python3.12",
+        "jdk8",
+        "newest-node",
+        "ruby",
+        "rust",
+    )
 )
 
 

@@ -119,11 +119,9 @@ class RecordCommand final : public Command {
     }
     const session::Options& session = flags_.options.session;
     for (const auto* folders : {&session.sources.folders, &session.source_files.folders}) {
-      for (const std::filesystem::path& folder : *folders) {
-        if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
-          throw Error(folder.string(), "not a folder");
-      }
+      std::ranges::for_each(*folders, io::folder_to_search);
     }
+    session.wasm.require_named();
     for (const std::string& output : {output_, flags_.report_flags.report_path()}) {
       const auto raw = std::filesystem::weakly_canonical(keep_raw_ + "/perf.data");
       if (!keep_raw_.empty() && !output.empty() && std::filesystem::weakly_canonical(output) == raw)
@@ -185,7 +183,8 @@ class RecordCommand final : public Command {
                  .workload = {command_},
                  .keep_raw = keep_raw_,
                  .inheritance = inheritance_,
-                 .verbose = verbose};
+                 .verbose = verbose,
+                 .copies_cwasms = runtimes_.contains("wasmtime")};
     for (const pid_t pid : perf_.pids) plan.attached.emplace_back(pid);
     if (plan.attached.empty() && !command_.empty()) turn_on_support(plan);
     if (duration_) plan.duration = std::chrono::nanoseconds(*duration_);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/paths.h"
 #include "io/spool.h"
+#include "launch/cwasm_copier.h"
 #include "launch/leftovers.h"
 #include "launch/raw_files.h"
 #include "launch/run_folder.h"
@@ -74,6 +75,8 @@ class RecordedRun {
     launch::Perf perf = start_perf();
     raw_.hold();
     note_blocked_threads();
+    if (plan_.copies_cwasms)
+      copier_.emplace(launch::CwasmCopier::Plan{copies_folder(), plan_.options.pids, bystanders_});
     const launch::Supervisor supervisor(
         {plan_.duration, !plan_.attached.empty(), bystanders_, say, [this] { keep_raw(""); }},
         signals_, program_ ? &*program_ : nullptr, perf);
@@ -82,6 +85,7 @@ class RecordedRun {
       perf.abandon_pipe();
     }
     const Ending& ending = supervisor.wait();
+    add_places_of_wasm();
     if (plan_.verbose || ending.perf_failed) pass_on(perf.said());
     if (!ending.has_begun) return without_a_run(ending);
 
@@ -140,6 +144,21 @@ class RecordedRun {
     blocked.times.begin = on_perfs_clock(std::chrono::steady_clock::now());
     for (const launch::LiveProcess& process : plan_.attached)
       std::ranges::move(process.blocked_threads(), std::back_inserter(blocked.threads));
+  }
+
+  fs::path copies_folder() const { return raw_.recording().replace_filename(jit::kCopiesFolder); }
+
+  // A guest's module is likely to be where the command ran, and the raw recording is not.
+  void add_places_of_wasm() {
+    guests::Options& wasm = flags_.options.session.wasm;
+    std::error_code ignored;
+    if (const fs::path here = fs::current_path(ignored); !here.empty())
+      wasm.folders.push_back(here);
+    if (!copier_) return;
+    const guests::Options hints = copier_->finish();
+    flags_.options.session.sources.copies = copies_folder();
+    wasm.mentioned = hints.mentioned;
+    std::ranges::copy(hints.folders, std::back_inserter(wasm.folders));
   }
 
   void open(const std::string& path, const launch::Supervisor& supervisor) {
@@ -237,7 +256,8 @@ class RecordedRun {
     const session::Session* session = outputs_.session();
     for (const jit::Source& source :
          session ? session->code().sources() : std::vector<jit::Source>()) {
-      if (source.file) may_remove[source.file->path()] = false;
+      if (source.file && source.kind != jit::SourceKind::kCwasm)
+        may_remove[source.file->path()] = false;
     }
     // A warning names a file that could not be read, so that stays even if it is copied.
     for (const auto& [path, state] : leftovers) {
@@ -309,6 +329,7 @@ class RecordedRun {
   launch::RawFiles raw_;
   std::optional<launch::RunFolder> folder_;
   std::optional<launch::Program> program_;
+  std::optional<launch::CwasmCopier> copier_;
   std::vector<std::string> failures_;
 
   std::mutex mutex_;  // for `input_` and the raw files

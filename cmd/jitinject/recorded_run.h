@@ -19,6 +19,7 @@ struct RunPlan {
   std::string keep_raw;
   launch::Inheritance inheritance;
   bool verbose = false;
+  bool copies_cwasms = false;
 };
 
 // Returns the program's exit code, or else ours.

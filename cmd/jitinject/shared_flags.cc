@@ -40,6 +40,10 @@ void add_source_flags(Command& command, session::Options& options) {
                     [&](Text folder) { options.source_files.folders.emplace_back(folder); });
   command.add_flag("--no-source-maps{false}", options.source_files.uses_source_maps,
                    "Keep the names and lines of the scripts that ran.");
+  command.add_value("--wasm", "PATH",
+                    "A guest's module, component or .cwasm, or a folder of them, for its names and "
+                    "lines. Repeatable.",
+                    [&](Text path) { options.wasm.named.emplace_back(path); });
   command.add_flag(
       "--no-recorded-paths{false}", options.trust.use_recorded_paths,
       "Search only the input's folder, the build-id cache, and the folders that options name.");

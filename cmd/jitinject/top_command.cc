@@ -1,9 +1,12 @@
+#include "advice/codes.h"
+#include "advice/findings.h"
 #include "base/text.h"
 #include "collect/load.h"
 #include "collect/source_files.h"
 #include "io/contents.h"
 #include "io/other_profiles.h"
 #include "profile_flags.h"
+#include "runtimes/symbols.h"
 #include "table_flags.h"
 
 namespace jitinject::cli {
@@ -18,6 +21,40 @@ bool names_input(const std::string& word) {
   if (!std::filesystem::is_regular_file(word, ignored)) return false;
   const Buffer start = io::peek_plain(io::File::open(word));
   return perfdata::has_magic(start) || io::starts_pprof(start);
+}
+
+// Runtimes have small guests of their own, which nobody misses the lines of.
+bool has_guests_without_lines(const analysis::Top& top) {
+  const profile::Profile& profile = top.profile;
+  ById<profile::FunctionId, u8> is_one(profile.functions.size());
+  for (const profile::Code& code : profile.codes) {
+    const bool is_of_guest =
+        code.kind == CodeKind::kJit &&
+        (code.is_compiled_once() || runtimes::guest_name_in(code.symbol, code.runtime));
+    is_one[code.function] = is_of_guest && code.first_file == profile::kNoFile &&
+                            profile.functions[code.function].is_of_program();
+  }
+  u64 samples = 0;
+  for (const analysis::HotSpot& hot : top.spots)
+    samples += is_one[hot.spot.function] ? hot.self.samples : 0;
+  return advice::is_noticeable(samples, profile.total.samples);
+}
+
+// The findings that are warnings have been shown.
+void explain_guests_without_lines(const profile::Profile& profile) {
+  bool is_explained = false;
+  for (const advice::Finding& finding : advice::sum_of(profile.reports).findings) {
+    if (finding.code != advice::kWasmLinesMissing && finding.code != advice::kWasmFileSetAside)
+      continue;
+    if (!finding.is_warning) warn(finding.message + ". " + finding.remedy);
+    is_explained = true;
+  }
+  if (!is_explained)
+    warn(
+        "some WebAssembly functions have no lines. They need DWARF, and an injected recording or "
+        "an "
+        "export has only what was found when it was made: give --wasm to the command that makes "
+        "it");
 }
 
 class TopCommand final : public Command {
@@ -83,7 +120,9 @@ class TopCommand final : public Command {
 
     warn_about(profile);
     const auto has_line = [](const analysis::HotSpot& hot) { return hot.spot.line != 0; };
-    if (top.has_lines && std::ranges::none_of(top.spots, has_line))
+    if (flags_.options.native_lines && has_guests_without_lines(top))
+      explain_guests_without_lines(profile);
+    else if (top.has_lines && std::ranges::none_of(top.spots, has_line))
       warn(
           "no frame has a source line, so these are functions. `jitinject check` says which dumps "
           "have lines");

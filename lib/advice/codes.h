@@ -6,6 +6,10 @@
 
 namespace jitinject::advice {
 
+// `top` shows these when it is asked for lines, even if they are only notes.
+constexpr std::string_view kWasmFileSetAside = "wasm-file-set-aside";
+constexpr std::string_view kWasmLinesMissing = "wasm-lines-missing";
+
 // Scripts depend on these, so none is ever renamed or removed. docs/troubleshooting.md explains
 // each.
 inline constexpr auto kCodes = std::to_array<std::string_view>({"address-unmapped",
@@ -52,7 +56,9 @@ inline constexpr auto kCodes = std::to_array<std::string_view>({"address-unmappe
                                                                 "stacks-stop-early",
                                                                 "stacks-too-deep",
                                                                 "symbol-missing",
-                                                                "text-moved"});
+                                                                "text-moved",
+                                                                kWasmFileSetAside,
+                                                                kWasmLinesMissing});
 
 inline bool is_code(std::string_view text) { return std::ranges::count(kCodes, text) > 0; }
 

@@ -56,6 +56,9 @@ std::vector<Finding> native_findings(const Evidence& evidence, const NameGaps* g
 // Source maps that were looked for, and not used.
 std::vector<Finding> source_map_findings(std::span<const debuginfo::MapProblem> problems);
 
+// WebAssembly guests without lines, and files that were not used for them.
+std::vector<Finding> wasm_findings(std::span<const guests::Problem> problems);
+
 // JIT code.
 std::vector<Finding> process_findings(const Evidence& evidence, const JitProcess& jit_process);
 // For the files that were taken to be another process's.

@@ -35,7 +35,8 @@ std::vector<std::string> mended_in(const Source& source) {
 
 SourceReport describe(const Source& source) {
   SourceReport report;
-  report.kind = source.kind == jit::SourceKind::kJitdump ? "dump" : "map";
+  constexpr std::array<std::string_view, 3> kKinds{"dump", "map", "cwasm"};
+  report.kind = kKinds[static_cast<size_t>(source.kind)];
   if (source.file) {
     report.status = "used";
     report.path = source.file->path();
@@ -165,6 +166,8 @@ Report make_report(const session::Session& session, const session::Coverage& cov
       jit_processes_of(processes, session.code(), tallies, providers);
   report.findings = general_findings(evidence, jit_processes, providers, gaps);
   std::ranges::move(source_map_findings(session.debug_info().problems()),
+                    std::back_inserter(report.findings));
+  std::ranges::move(wasm_findings(session.debug_info().guests().problems()),
                     std::back_inserter(report.findings));
   for (const auto& [id, jit_process] : jit_processes) {
     const model::Process& process = processes[id];

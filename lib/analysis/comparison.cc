@@ -19,6 +19,11 @@ bool is_background_work(const Function& function) {
          (function.role == Role::kGc || function.role == Role::kCompiler);
 }
 
+// Stacks that lack their callers may be any function's, and so also those of one that is blamed.
+bool could_be_anyones(const Change& change) {
+  return change.function.kind == CodeKind::kMarker && change.function.role == Role::kUnknown;
+}
+
 void require_comparable(std::span<const Run> runs) {
   // An early export does not say how it was selected.
   const auto with_filters =
@@ -122,6 +127,11 @@ void judge_functions(const PairedRuns& paired, const NoiseModel& model,
     change.regressed = change.judgement.plain.exceeds(result.limit()) &&
                        change.judgement.own.exceeds(result.limit());
   }
+  const bool is_explained = std::ranges::any_of(result.changes, [](const Change& change) {
+    return change.regressed && !could_be_anyones(change);
+  });
+  for (Change& change : result.changes)
+    change.regressed &= !is_explained || !could_be_anyones(change);
   std::ranges::stable_sort(result.changes, std::greater{}, [](const Change& change) {
     return std::tuple(change.regressed, change.kind != Change::kWithinNoise,
                       std::abs(change.cost.growth()), change.total.base + change.total.next);
@@ -153,7 +163,7 @@ Comparison::Outcome Comparison::outcome() const {
 
 bool Comparison::is_unclear(const Change& change) const {
   const double notable = total.base * notable_percent / 100;
-  return !change.regressed &&
+  return !change.regressed && !(could_be_anyones(change) && has_regression()) &&
          std::min(change.judgement.plain.amount, change.judgement.own.amount) > notable;
 }
 

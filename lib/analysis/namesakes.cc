@@ -133,6 +133,45 @@ Pairs same_variants(const Namesakes& earlier, const Namesakes& later) {
   return pairs;
 }
 
+// Those whose key is no other's on either side. key_of() gives 0 where it knows nothing.
+Pairs same_keys(const Namesakes& earlier, const Namesakes& later, const auto& key_of) {
+  std::map<u64, std::pair<Namesakes, Namesakes>> by_key;
+  for (const Candidate* each : earlier) by_key[key_of(*each)].first.push_back(each);
+  for (const Candidate* each : later) by_key[key_of(*each)].second.push_back(each);
+  Pairs pairs;
+  for (const auto& [key, sides] : by_key) {
+    if (key != 0 && sides.first.size() == 1 && sides.second.size() == 1)
+      pairs.emplace_back(sides.first.front(), sides.second.front());
+  }
+  return pairs;
+}
+
+u32 hash_of_steady_code(const Candidate& each) { return each.code.size ? each.code.hash : 0; }
+// Code that calls a function which has moved has another hash, but the same size.
+u32 size_of_code(const Candidate& each) { return each.code.size; }
+u32 index_of(const Candidate& each) { return each.function.index.value_or(0); }
+
+// An index has probably moved as far as that of the paired function before it, or after it.
+Pairs shifted_indices(const Namesakes& earlier, const Namesakes& later, const Pairs& known) {
+  Shifts shifts;
+  for (const auto& [a, b] : known) shifts.emplace(index_of(*a), i64{index_of(*b)} - index_of(*a));
+  if (shifts.empty()) shifts[0] = 0;
+  std::multimap<i64, const Candidate*> by_index;  // Several modules can have one index.
+  for (const Candidate* each : later) by_index.emplace(index_of(*each), each);
+  Pairs pairs;
+  for (const Candidate* each : earlier) {
+    const auto after = shifts.upper_bound(index_of(*each));
+    for (const auto neighbour : {after == shifts.begin() ? after : std::prev(after),
+                                 after == shifts.end() ? std::prev(after) : after}) {
+      const auto [first, end] = by_index.equal_range(index_of(*each) + neighbour->second);
+      if (first == end) continue;
+      pairs.emplace_back(each, by_index.extract(first).mapped());
+      break;
+    }
+  }
+  return pairs;
+}
+
 // The functions that are still to be paired, the largest first, and the pairs so far.
 struct Unpaired {
   Unpaired(Namesakes its_earlier, Namesakes its_later)
@@ -161,6 +200,8 @@ Pairs pair_namesakes(Namesakes earlier, Namesakes later, const Shifts& shifts) {
   rest.settle(
       align_by_lines(largest_with_lines(rest.earlier), largest_with_lines(rest.later), shifts));
   rest.settle(same_variants(rest.earlier, rest.later));
+  rest.settle(same_keys(rest.earlier, rest.later, hash_of_steady_code));
+  rest.settle(same_keys(rest.earlier, rest.later, size_of_code));
   // The rest have changed places or been edited. Pairing them by size raises the fewest alarms.
   for (size_t i = 0; i < std::min(rest.earlier.size(), rest.later.size()); ++i)
     rest.pairs.emplace_back(rest.earlier[i], rest.later[i]);
@@ -171,6 +212,19 @@ Pairs pair_minified(Namesakes earlier, Namesakes later) {
   Unpaired rest(std::move(earlier), std::move(later));
   rest.settle(same_positions(rest.earlier, rest.later));
   rest.settle(align_by_shares(largest_with_lines(rest.earlier), largest_with_lines(rest.later)));
+  return rest.pairs;
+}
+
+Pairs pair_indexed(Namesakes earlier, Namesakes later) {
+  Unpaired rest(std::move(earlier), std::move(later));
+  for (const auto fact : {&KnownCode::hash, &KnownCode::size}) {
+    rest.settle(same_keys(rest.earlier, rest.later, [&](const Candidate& each) {
+      return each.code.*fact ? (u64{index_of(each)} << 32) | each.code.*fact : 0;
+    }));
+    rest.settle(same_keys(rest.earlier, rest.later,
+                          [&](const Candidate& each) { return each.code.*fact; }));
+  }
+  rest.settle(shifted_indices(rest.earlier, rest.later, rest.pairs));
   return rest.pairs;
 }
 

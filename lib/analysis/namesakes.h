@@ -19,5 +19,7 @@ using Pairs = std::vector<std::pair<const Candidate*, const Candidate*>>;
 Pairs pair_namesakes(Namesakes earlier, Namesakes later, const Shifts& shifts);
 // For the functions of a minified file, whose names and lines say nothing.
 Pairs pair_minified(Namesakes earlier, Namesakes later);
+// For the functions of stripped WebAssembly modules, which have only their code and an index.
+Pairs pair_indexed(Namesakes earlier, Namesakes later);
 
 }  // namespace jitinject::analysis

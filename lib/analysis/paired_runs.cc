@@ -15,7 +15,8 @@ std::vector<Candidate> candidates_in(const Run& run, std::span<const HotSpot> sp
   candidates.reserve(spots.size());
   for (const HotSpot& hot : spots) {
     candidates.push_back({run.functions[hot.spot.function],
-                          static_cast<double>(hot.total.samples) / static_cast<double>(samples)});
+                          static_cast<double>(hot.total.samples) / static_cast<double>(samples),
+                          run.codes[hot.spot.function]});
   }
   return candidates;
 }
@@ -56,7 +57,7 @@ struct PlacedRun {
 void add_function(const PlacedRun& placed, const HotSpot& hot, PairedFunction& paired) {
   const Function& function = placed.run.functions[hot.spot.function];
   (placed.is_base ? paired.in_base : paired.in_next) = PairedFunction::Sighting{
-      function.name, function.line, placed.run.code_hashes[hot.spot.function]};
+      function.name, function.line, placed.run.codes[hot.spot.function].hash};
   const double cost = placed.value(hot.cost);
   placed.add_mean(paired.cost, cost);
   placed.add_mean(paired.self, placed.value(hot.self));

@@ -16,9 +16,12 @@ using ByName = std::map<std::tuple<CodeKind, std::string_view, std::string_view>
 
 // A minifier deals its names out anew at each change, so they all count as one.
 constexpr std::string_view kMinified;
+// So does a linker with the indices of a stripped module.
+constexpr std::string_view kIndexed = "\t";
 
 std::string_view lasting_name(const Function& function) {
   constexpr u32 kFurthestInSource = 80;
+  if (function.index) return kIndexed;
   return function.name.size() <= 2 && function.column > kFurthestInSource
              ? kMinified
              : std::string_view(function.name);
@@ -37,6 +40,13 @@ Shifts shifts_in(const ByName& file) {
     shifts[line] = i64{sides.second.front()->function.line} - line;
   }
   return shifts;
+}
+
+Pairs pair_by_kind(std::string_view name, const Namesakes& before, const Namesakes& now,
+                   const Shifts& shifts) {
+  if (name == kIndexed) return pair_indexed(before, now);
+  if (name == kMinified && now.front()->function.column != 0) return pair_minified(before, now);
+  return pair_namesakes(before, now, shifts);
 }
 
 // A function's file may be known in one run only: from a dump's lines, or not from a map.
@@ -118,9 +128,7 @@ std::vector<u32> Pairing::add_run(std::span<const Candidate> run) {
     for (const auto& [name, sides] : file) {
       const auto& [before, now] = sides;
       if (before.empty() || now.empty()) continue;
-      const bool is_minified = get<1>(name) == kMinified && now.front()->function.column != 0;
-      for (const auto& [a, b] :
-           is_minified ? pair_minified(before, now) : pair_namesakes(before, now, shifts))
+      for (const auto& [a, b] : pair_by_kind(get<1>(name), before, now, shifts))
         numbers[b - run.data()] = a - known_.data();
     }
   };

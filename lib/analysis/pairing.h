@@ -8,10 +8,17 @@
 
 namespace jitinject::analysis {
 
+// A function's machine code. What is not known is 0.
+struct KnownCode {
+  u32 hash = 0;  // of any of its compilations that has one
+  u32 size = 0;  // only of a WebAssembly guest, whose code is the same in each run
+};
+
 // A function of one run, which may be the same as one of another.
 struct Candidate {
   Function function;
   double share = 0;  // of its run
+  KnownCode code;
 };
 
 class Pairing {

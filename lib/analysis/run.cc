@@ -9,9 +9,15 @@ Run Run::of(std::string name, const profile::Profile& profile) {
   Top top = count_spots(profile, false);
   Run run{std::move(name),   profile.measure, profile.filters,
           profile.functions, profile.cpu,     profile.exit_status};
-  run.code_hashes = ById<profile::FunctionId, u32>(profile.functions.size());
-  for (const profile::Code& code : profile.codes)
-    run.code_hashes[code.function] = std::max(run.code_hashes[code.function], code.code_hash);
+  run.codes = ById<profile::FunctionId, KnownCode>(profile.functions.size());
+  for (const profile::Code& code : profile.codes) {
+    KnownCode& known = run.codes[code.function];
+    known.hash = std::max(known.hash, code.code_hash);
+    const bool is_steady =
+        code.is_compiled_once() ||
+        (profile.functions[code.function].index && profile.tiers[code.tier].rank == Tier::kHighest);
+    if (is_steady) known.size = code.size;
+  }
   run.calls = calls_in(profile);
   for (const profile::Thread& thread : top.threads)
     run.threads.push_back({thread.name, thread.is_idle});

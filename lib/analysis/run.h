@@ -3,6 +3,7 @@
 
 #include "analysis/calls.h"
 #include "analysis/hot_spots.h"
+#include "analysis/pairing.h"
 
 namespace jitinject::analysis {
 
@@ -19,7 +20,7 @@ struct Run {
   ById<profile::FunctionId, Function> functions;
   std::string cpu;
   u8 exit_status = 0;
-  ById<profile::FunctionId, u32> code_hashes;  // of any of its compilations that has one
+  ById<profile::FunctionId, KnownCode> codes;
   std::vector<Call> calls;
   std::vector<Thread> threads;  // the busiest first; without waits, one stands for all
   std::vector<HotSpot> spots;   // for each thread and function

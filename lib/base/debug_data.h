@@ -1,6 +1,7 @@
 // Debug data in the form in which the folders that read it and write it pass it on.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Declaration {
   u32 line = 0;
   u32 column = 0;
   bool is_third_party = false;  // A source map says so.
+  std::string linkage_name;     // mangled, if the language has such names
 };
 
 // A place in a program's source. What is not known is empty or 0.
@@ -58,10 +60,17 @@ struct InlinedCall {
 
 // For each address of one JIT function, a chain of function, file, line and column.
 struct DebugInfo {
+  std::string_view symbol;                   // empty unless a better one is known than the dump has
   std::string_view name;                     // in the source; empty if only the symbol is known
   const Declaration* declaration = nullptr;  // null if the symbol says all that is known
   std::vector<InlinedCall> calls;            // numbered from 1
   std::vector<SourceLine> rows;              // by rising offset; from 0 on, with a declaration
+
+  // Null for code before the first row.
+  const SourceLine* row_at(u64 offset) const {
+    const auto later = std::ranges::upper_bound(rows, offset, {}, &SourceLine::offset);
+    return later == rows.begin() ? nullptr : &later[-1];
+  }
 };
 
 }  // namespace jitinject

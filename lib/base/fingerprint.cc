@@ -6,8 +6,8 @@
 
 namespace jitinject {
 
-Fingerprint Fingerprint::of(Words words) {
-  const XXH128_hash_t hash = XXH3_128bits(words.data(), words.size_bytes());
+Fingerprint Fingerprint::of_bytes(Bytes bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
 }
 

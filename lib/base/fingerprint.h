@@ -10,7 +10,8 @@ struct Fingerprint {
   u64 low = 0;
   u64 high = 0;
 
-  static Fingerprint of(Words words);
+  static Fingerprint of_bytes(Bytes bytes);
+  static Fingerprint of(Words words) { return of_bytes(array_bytes(words)); }
   auto operator<=>(const Fingerprint&) const = default;
 };
 

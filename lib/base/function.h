@@ -1,6 +1,7 @@
 // The one record of a function, which lib/runtimes fills in and lib/profile keeps.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/interner.h"
@@ -48,6 +49,7 @@ struct Function {
   Role role = Role::kUnknown;
   bool has_name = true;         // Otherwise it stands for all unnamed code of a file.
   bool is_third_party = false;  // A source map says so, which makes it a library's.
+  std::optional<u32> index;     // in its WebAssembly module, if its name says no more than that
 
   bool is_of_program() const { return role <= Role::kInterpreter; }
 

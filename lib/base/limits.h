@@ -26,6 +26,14 @@ constexpr u64 kSpoolSize = 1024 * kGiB;
 constexpr u64 kSourceSize = 512 * kMiB;
 constexpr u64 kSourceMapDepth = 8;
 
+// Of one .wasm file: its modules and components, and the functions in them all.
+constexpr u64 kWasmModules = 10'000;
+constexpr u64 kWasmFunctions = 4'000'000;
+// Of a search for WebAssembly files: the entries of one folder, with those of the folders in it.
+constexpr u64 kSearchedEntries = 10'000;
+// Of the copies that `record` makes of wasmtime's code, together.
+constexpr u64 kCopiedCodeSize = 2 * kGiB;
+
 // Of a pprof export that is read: its plain size, a stack's frames, and those inlined in one.
 constexpr u64 kExportSize = 1 * kGiB;
 constexpr u64 kExportedFrames = 65'536;

@@ -18,6 +18,11 @@ std::string shell_word(std::string_view text);
 // The pieces between any of the separators, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+// `part` is a view into `text`, and `other` takes its place.
+inline std::string with_part(std::string_view text, std::string_view part, std::string_view other) {
+  return std::string(text).replace(part.begin() - text.begin(), part.size(), other);
+}
+
 std::string lower_case(std::string_view text);
 std::string to_hex(Bytes bytes);
 

@@ -85,6 +85,7 @@ void set_jit_places(NamedSite& named, const Site& site, const dso::DsoSymbols::S
   if (is_new)
     facts->second = {as_in_dump(names.first_file_of(symbol)), hash_of_code(names.code_of(symbol))};
   std::tie(named.first_file, named.code_hash) = facts->second;
+  named.size = symbol.size;
   dwarf::Places places = names.places_at(site.instruction());
   named.is_as_compiled = !places.chain.empty() && !places.has_declarations;
   set_places(named, std::move(places));
@@ -138,16 +139,17 @@ void Namer::name_jit_sites(Words ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
       const model::Function function = reader->read(site.within);
-      name = texts.emplace_back(function.name);
+      session_->debug_info().read(site.within, function, *reader, info);
+      name = texts.emplace_back(info.symbol.empty() ? function.name : info.symbol);
       code_hash = hash_of_code(function.code);
       if (name.empty()) name = kNoSymbolName;
       runtime = writer_of(name, session_->functions().process_of(site.within));
-      session_->debug_info().read(site.within, function, *reader, info);
       first_file = info.rows.empty() ? "" : kept(info.rows.front().file);
     }
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     named.first_file = first_file;
     named.code_hash = code_hash;
+    named.size = session_->functions().extent_of(site.within).size();
     named.places = debuginfo::chain_at(info, site.instruction());
     for (SourcePosition& place : named.places) place.file = kept(place.file);
     set_name(named, name, module->path, site.offset);

@@ -30,7 +30,8 @@ struct NamedSite {
   const runtimes::Runtime* runtime = nullptr;  // that wrote a JIT function's symbol
   const char* damage = nullptr;                // what is wrong with its debug data
   u64 start = 0;                               // of a native function, in its file
-  u32 code_hash = 0;                           // of a JIT function
+  u32 code_hash = 0;                           // of a JIT function, as is the size
+  u32 size = 0;
   bool is_stub = false;
   bool has_build_id = false;    // in the recording
   bool is_as_compiled = false;  // It is in an image from before inlined frames and source maps.

@@ -80,7 +80,7 @@ class LocationMaker {
         codes_.add({address, size, module, site.start, site.is_stub, first_file, site.runtime});
     if (draft_.codes.size() < codes_.size()) {
       draft_.codes.append({printable(symbol), module, site.kind, site.has_name(), site.is_stub,
-                           first_file, site.start, site.runtime, site.code_hash});
+                           first_file, site.start, site.runtime, site.code_hash, site.size});
       if (site.places.back().declaration)
         draft_.codes[id].declared = function_of(site.places.back());
     }

@@ -63,9 +63,12 @@ void load_each(std::span<const Inputs> runs, const Options& options, Passes& pas
       continue;
     }
     profile::Profile profile = load(runs[run], options, passes);
+    // One that is known only by its symbols will be known so in the export too.
+    const bool is_recognised = std::ranges::any_of(profile.owners, &profile::Owner::runtime);
     for (const profile::Code& code : profile.codes) {
-      if (code.kind == CodeKind::kJit && code.has_name && !std::ranges::count(seen, code.runtime))
-        seen.push_back(code.runtime);
+      const runtimes::Runtime* runtime = is_recognised ? code.runtime : nullptr;
+      if (code.kind == CodeKind::kJit && code.has_name && !std::ranges::count(seen, runtime))
+        seen.push_back(runtime);
     }
     // The runtime that is said to run the threads comes first.
     for (const profile::Owner& owner : profile.owners) {

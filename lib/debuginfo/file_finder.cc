@@ -36,10 +36,8 @@ void add_if_new(const fs::path& path, std::vector<fs::path>& found) {
 }
 
 fs::path folder_of_deno() {
-  if (const char* folder = std::getenv("DENO_DIR")) return folder;
-  if (const char* cache = std::getenv("XDG_CACHE_HOME")) return fs::path(cache) / "deno";
-  const char* home = std::getenv("HOME");
-  return fs::path(home ? home : "/") / ".cache/deno";
+  const char* folder = std::getenv("DENO_DIR");
+  return folder ? folder : io::cache_home() / "deno";
 }
 
 // PowerShell's redirections write UTF-16.

@@ -21,8 +21,10 @@ struct Provider::Found {
   std::map<u64, V8Code> v8_code;  // by the first id of its dump
 };
 
-Provider::Provider(const jit::FunctionStore& functions, FileFinder finder)
-    : functions_(functions), found_(std::make_unique<Found>(std::move(finder))) {}
+Provider::Provider(const jit::FunctionStore& functions, FileFinder finder, guests::Places places)
+    : functions_(functions),
+      found_(std::make_unique<Found>(std::move(finder))),
+      guests_(functions, std::move(places)) {}
 
 Provider::~Provider() = default;
 
@@ -32,7 +34,7 @@ std::vector<MapProblem> Provider::problems() const { return found_->scripts.file
 
 void Provider::read(model::FunctionId id, const model::Function& function,
                     model::FunctionReader& reader, DebugInfo& info) const {
-  info.name = {};
+  info.symbol = info.name = {};
   info.declaration = nullptr;
   info.calls.clear();
   info.rows.clear();
@@ -41,6 +43,7 @@ void Provider::read(model::FunctionId id, const model::Function& function,
     found_->v8_code_of(functions_, id).describe(*symbol, info);
   } else {
     for (SourceLine& row : info.rows) row.column = 0;  // Only V8's discriminator is a column.
+    guests_.describe(id, function.name, reader, info);
   }
   // Of rows at one address, the last is the one that covers any code.
   const auto without_code =
@@ -49,10 +52,10 @@ void Provider::read(model::FunctionId id, const model::Function& function,
 }
 
 std::vector<SourcePosition> chain_at(const DebugInfo& info, u64 offset) {
-  const auto later = std::ranges::upper_bound(info.rows, offset, {}, &SourceLine::offset);
-  if (later == info.rows.begin()) return {};
-  std::vector<SourcePosition> chain{{{}, later[-1].file, later[-1].line}};
-  for (u32 number = later[-1].call; number != 0;) {
+  const SourceLine* row = info.row_at(offset);
+  if (!row) return {};
+  std::vector<SourcePosition> chain{{{}, row->file, row->line}};
+  for (u32 number = row->call; number != 0;) {
     const InlinedCall& call = info.calls[number - 1];
     chain.back().function = call.function->name;
     chain.back().declaration = call.function;

@@ -13,11 +13,6 @@
 namespace jitinject::dso {
 namespace {
 
-// Variables' locations, types, macros and indexes say nothing of lines or calls.
-constexpr auto kLineSections = std::to_array<std::string_view>(
-    {".debug_abbrev", ".debug_addr", ".debug_info", ".debug_line", ".debug_line_str",
-     ".debug_ranges", ".debug_rnglists", ".debug_str", ".debug_str_offsets", ".gnu_debugaltlink"});
-
 // libdw takes it for debug information, in which it finds nothing.
 std::optional<elf::Reader> make_empty_debug_file(Target target) {
   const std::array sections{
@@ -38,7 +33,9 @@ const elf::Reader& file_with_lines(Dso& file) {
 }  // namespace
 
 DsoLines::DsoLines(Dso& file)
-    : owner_(file_with_lines(file)), sections_(owner_, kLineSections), damage_(sections_.damage()) {
+    : owner_(file_with_lines(file)),
+      sections_(owner_, dwarf::kLineSections),
+      damage_(sections_.damage()) {
   if (sections_.bytes_of(".debug_info").empty()) return;
   const u64 first_code = owner_.first_code_address();
   dwarf::move_discarded_sequences(sections_.bytes_of(".debug_line"), first_code);
@@ -59,7 +56,7 @@ void DsoLines::set_dwz_file(Dwarf* dwarf, Dso& file) {
   if (id_size <= 0) return;
   const Bytes build_id(static_cast<const u8*>(id), id_size);
   if (const elf::Reader* elf = file.dwz_file(owner_, {path, {build_id.begin(), build_id.end()}})) {
-    dwz_ = dwarf::open_debug_sections(dwz_sections_.emplace(*elf, kLineSections).handle());
+    dwz_ = dwarf::open_debug_sections(dwz_sections_.emplace(*elf, dwarf::kLineSections).handle());
     if (dwz_sections_->damage()) damage_ = "its dwz file is damaged";
   }
   if (!dwz_) {

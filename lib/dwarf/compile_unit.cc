@@ -73,20 +73,17 @@ void CompileUnit::begin(std::string_view name) {
   append_range({});
 }
 
-void CompileUnit::append_declaration(const Declaration& declaration) {
-  append_uleb(info_, lines_.file_number(declaration.file));
-  append_uleb(info_, declaration.line);
-  append_uleb(info_, declaration.column);
-  info_.push_back(declaration.is_third_party);
-}
-
 // Without a linkage name, binutils would give an inlined function the name of the symbol.
 void CompileUnit::add_abstract_function(const Declaration& declaration) {
   if (!abstract_entries_.try_emplace(&declaration, info_.size()).second) return;
   info_.push_back(abbreviation_of(Entry::kAbstract, false));
   append_c_string(info_, declaration.name);
-  append_c_string(info_, declaration.name);
-  append_declaration(declaration);
+  append_c_string(info_,
+                  declaration.linkage_name.empty() ? declaration.name : declaration.linkage_name);
+  append_uleb(info_, lines_.file_number(declaration.file));
+  append_uleb(info_, declaration.line);
+  append_uleb(info_, declaration.column);
+  info_.push_back(declaration.is_third_party);
   info_.push_back(DW_INL_inlined);
 }
 
@@ -112,15 +109,16 @@ void CompileUnit::add_function(std::string_view symbol, Range code, const DebugI
   code_.include(code);
   lines_.add_sequence(code, info.rows);
   for (const InlinedCall& call : info.calls) add_abstract_function(*call.function);
+  if (info.declaration) add_abstract_function(*info.declaration);
 
   const bool has_calls = std::ranges::any_of(info.rows, &SourceLine::call);
   Entry entry = info.name.empty() ? Entry::kFunction : Entry::kNamedFunction;
   if (info.declaration) entry = Entry::kDeclaredFunction;
   info_.push_back(abbreviation_of(entry, has_calls));
-  if (entry != Entry::kFunction) append_c_string(info_, info.name);
+  if (entry == Entry::kNamedFunction) append_c_string(info_, info.name);
+  if (info.declaration) append<u32>(info_, abstract_entries_.at(info.declaration));
   append_c_string(info_, symbol);
   append_range(code);
-  if (info.declaration) append_declaration(*info.declaration);
   if (has_calls) add_inlined_calls(code, info);
 }
 
@@ -155,6 +153,7 @@ void CompileUnit::Sections::link(u32 line_offset, u32 info_offset) {
 Buffer CompileUnit::abbreviations() {
   const Buffer name{DW_AT_name, DW_FORM_string};
   const Buffer linkage_name{DW_AT_linkage_name, DW_FORM_string};
+  const Buffer origin{DW_AT_abstract_origin, DW_FORM_ref4};
   const Buffer external{DW_AT_external, DW_FORM_flag_present};
   const Buffer range{DW_AT_low_pc, DW_FORM_addr, DW_AT_high_pc, DW_FORM_data4};
   const Buffer declaration{DW_AT_decl_file,   DW_FORM_udata, DW_AT_decl_line,  DW_FORM_udata,
@@ -175,12 +174,11 @@ Buffer CompileUnit::abbreviations() {
          {{DW_AT_stmt_list, DW_FORM_sec_offset, DW_AT_producer, DW_FORM_string}, name, range});
   define(Entry::kFunction, DW_TAG_subprogram, {external, name, range});
   define(Entry::kNamedFunction, DW_TAG_subprogram, {external, name, linkage_name, range});
-  define(Entry::kDeclaredFunction, DW_TAG_subprogram,
-         {external, name, linkage_name, range, declaration});
+  // binutils takes the last name that it meets, so the origin comes before the symbol.
+  define(Entry::kDeclaredFunction, DW_TAG_subprogram, {external, origin, linkage_name, range});
   define(Entry::kAbstract, DW_TAG_subprogram,
          {name, linkage_name, declaration, {DW_AT_inline, DW_FORM_data1}});
-  define(Entry::kInlined, DW_TAG_inlined_subroutine,
-         {{DW_AT_abstract_origin, DW_FORM_ref4}, range, call});
+  define(Entry::kInlined, DW_TAG_inlined_subroutine, {origin, range, call});
   out.push_back(0);
   return out;
 }

@@ -34,7 +34,6 @@ class CompileUnit {
  private:
   void begin(std::string_view name);
   void append_range(Range code);
-  void append_declaration(const Declaration& declaration);
   void add_abstract_function(const Declaration& declaration);
   void add_inlined_calls(Range code, const DebugInfo& info);
 

@@ -39,7 +39,7 @@ bool inflate(u32 compression, Bytes packed, MutableBytes into) {
 
 struct DebugSections::Packed {
   std::string_view name;
-  MutableBytes bytes;  // without the header of the compression
+  Bytes bytes;  // without the header of the compression
   u32 compression = kNotCompressed;
   u64 size = 0;  // once inflated
 };
@@ -54,8 +54,19 @@ DebugSections::DebugSections(const Reader& file, std::span<const std::string_vie
   if (damage_ || std::ranges::any_of(sections, &Packed::compression)) {
     inflate_into_copy(file.target(), sections);
   } else {
-    for (const Packed& section : sections) bytes_[section.name] = section.bytes;
+    for (const Packed& section : sections)
+      bytes_[section.name] = file.stored_section(section.name).value_or(StoredSection()).bytes;
   }
+}
+
+DebugSections::DebugSections(Target target, const std::map<std::string_view, Bytes>& sections,
+                             std::span<const std::string_view> names) {
+  std::vector<Packed> wanted;
+  for (const std::string_view name : names) {
+    if (const auto found = sections.find(name); found != sections.end())
+      wanted.push_back({name, found->second, kNotCompressed, found->second.size()});
+  }
+  inflate_into_copy(target, wanted);
 }
 
 std::optional<DebugSections::Packed> DebugSections::find(const Reader& file,

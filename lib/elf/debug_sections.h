@@ -17,6 +17,9 @@ class DebugSections {
  public:
   // A name such as .debug_line also stands for GNU's older .zdebug_line.
   DebugSections(const Reader& file, std::span<const std::string_view> names);
+  // For those of `sections` that have one of the names, and are from a file that is not ELF.
+  DebugSections(Target target, const std::map<std::string_view, Bytes>& sections,
+                std::span<const std::string_view> names);
 
   // The file itself, or if any of the sections is compressed, one in memory that has only these.
   Elf* handle() const { return copy_ ? copy_->handle() : original_; }
@@ -31,7 +34,7 @@ class DebugSections {
   std::optional<Packed> find(const Reader& file, std::string_view name);
   void inflate_into_copy(Target target, std::span<const Packed> sections);
 
-  Elf* original_;
+  Elf* original_ = nullptr;
   BigArray<u8> memory_;
   std::optional<Reader> copy_;
   std::map<std::string_view, MutableBytes> bytes_;

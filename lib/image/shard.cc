@@ -49,7 +49,9 @@ void Shard::gather(const debuginfo::Provider& source, dwarf::EhFrameReader& fram
     const AddressRow& row = rows[i];
     if (i + kReadAhead < rows.size()) reader->prefetch(functions[i + kReadAhead]);
     const model::Function function = reader->read(functions[i]);
-    const std::string_view name = function.name.empty() ? kNoSymbolName : function.name;
+    source.read(functions[i], function, *reader, info);
+    std::string_view name = info.symbol.empty() ? function.name : info.symbol;
+    if (name.empty()) name = kNoSymbolName;
     append_c_string(names, name);
     // A load that runs past the top of the address space is shorter than its code.
     code.add(row.image_address,
@@ -59,7 +61,6 @@ void Shard::gather(const debuginfo::Provider& source, dwarf::EhFrameReader& fram
     const Range original = Range::sized(function.original_address, row.size);
     for (const dwarf::Fde& fde : frame_reader.read(function.eh_frame, original))
       frames.add(fde, row.image_address);
-    source.read(functions[i], function, *reader, info);
     if (!info.rows.empty())
       unit.add_function(name, Range::sized(row.image_address, row.size), info);
   }

@@ -23,7 +23,7 @@ using jit::SourceKind;
 class Collection {
  public:
   Collection(const session::Options& options, Passes& passes)
-      : options_(options), passes_(passes) {}
+      : options_(options), passes_(passes), wasm_places_{options.wasm, options.trust} {}
 
   void add(std::span<const std::string> paths) {
     std::vector<std::string> recordings;  // Some may be pieces of one.
@@ -68,13 +68,16 @@ class Collection {
     }
     if (placement.images().size() > 1)
       throw Error(file.name(), "the inputs are for different machines; make an image for each");
-    const debuginfo::Provider debug_info(functions_,
-                                         {options_.source_files, folders_, options_.trust});
+    const debuginfo::Provider debug_info(
+        functions_, {options_.source_files, folders_, options_.trust}, wasm_places_);
     const u64 functions =
         image::write_image(file, placement, placement.images().front(), marks, debug_info, 0)
             .functions;
     for (const debuginfo::MapProblem& problem : debug_info.problems()) {
       if (problem.is_serious()) warnings_.push_back(problem.message());
+    }
+    for (const guests::Problem& problem : debug_info.guests().problems()) {
+      if (problem.is_serious) warnings_.push_back(problem.message());
     }
     functions_.require_unchanged();
     return {functions, warnings_};
@@ -82,7 +85,10 @@ class Collection {
 
  private:
   void add_recording(const recording::Recording& recording) {
-    const jit::Code code(recording, options_.sources, options_.trust, {}, functions_, passes_);
+    const jit::Code code(recording, options_.sources,
+                         dso::search_paths_for(recording, options_.dsos, options_.trust), {},
+                         functions_, passes_);
+    wasm_places_ = std::move(wasm_places_).with(code);
     std::ranges::copy(code.folders(), std::back_inserter(folders_));
     for (const model::CodeSet& set : code.index().sets()) {
       BigArray<model::Span> spans(set.index.spans().size());
@@ -102,6 +108,7 @@ class Collection {
     passes_.begin("parse");
     file->parse();
     folders_.push_back(io::folder_of(file->path()));
+    wasm_places_.options.folders.push_back(folders_.back());
     note_damage(*file);
     const jitdump::Dump* dump = file->dump();
     if (!dump && file->function_count() == 0) {
@@ -133,6 +140,7 @@ class Collection {
 
   const session::Options& options_;
   Passes& passes_;
+  guests::Places wasm_places_;
   jit::FunctionStore functions_;
   std::deque<model::CodeSet> sets_;
   std::vector<std::filesystem::path> folders_;  // of the inputs

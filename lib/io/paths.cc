@@ -62,6 +62,12 @@ fs::path temporary_folder() {
   return variable && *variable ? variable : "/tmp";
 }
 
+std::filesystem::path cache_home() {
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache) return cache;
+  const char* home = std::getenv("HOME");
+  return std::filesystem::path(home ? home : "/") / ".cache";
+}
+
 bool is_program(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;

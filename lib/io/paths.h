@@ -22,6 +22,8 @@ void make_folders(const std::filesystem::path& folder);
 std::filesystem::path make_unique_folder(const std::filesystem::path& in, std::string_view prefix);
 // $TMPDIR, or else /tmp.
 std::filesystem::path temporary_folder();
+// $XDG_CACHE_HOME, or else ~/.cache.
+std::filesystem::path cache_home();
 
 bool is_program(const std::string& path);
 // All of this name, in the order of $PATH.

@@ -7,6 +7,8 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "io/contents.h"
+#include "io/decompressor.h"
 
 namespace jitinject::io {
 namespace {
@@ -23,19 +25,10 @@ bool is_known_owner(uid_t owner, const Trust& trust) {
   return owner == 0 || owner == geteuid() || owner == trust.recording_owner;
 }
 
-}  // namespace
-
-std::optional<File> open_untrusted(const std::filesystem::path& path, const Trust& trust) {
+// One step at a time from an open folder, so that no link can be swapped in behind a check.
+File open_in_steps(const std::filesystem::path& path, const Trust& trust) {
   const std::string name = path.string();
-  // Most probes find nothing, and this settles those in one call.
   struct stat status{};
-  if (stat(name.c_str(), &status) == 0) {
-    note_input(status, name);  // even if it is refused below: the user may still want it
-  } else if (means_absent(errno)) {
-    return std::nullopt;
-  }
-
-  // One step at a time from an open folder, so that no link can be swapped in behind a check.
   const int start = open(path.is_absolute() ? "/" : ".", O_PATH | O_CLOEXEC);
   if (start < 0) throw Error::from_errno(name, "open");
   File at(start, name);
@@ -67,6 +60,31 @@ std::optional<File> open_untrusted(const std::filesystem::path& path, const Trus
   }
   require_regular(at.status(), name);
   return at;
+}
+
+}  // namespace
+
+std::optional<File> open_untrusted(const std::filesystem::path& path, const Trust& trust) {
+  // Most probes find nothing, and this settles those in one call.
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0) {
+    note_input(status, path.string());  // even if it is refused below: the user may still want it
+  } else if (means_absent(errno)) {
+    return std::nullopt;
+  }
+  return open_in_steps(path, trust);
+}
+
+Buffer peek_untrusted(const std::filesystem::path& path, const Trust& trust) {
+  constexpr u64 kEnoughToTell = 64;
+  try {
+    const File file = open_in_steps(path, trust);
+    // Files of /proc claim to be empty, and some lose what is read from them.
+    const Buffer start = file.read_up_to(0, std::min(file.size(), kEnoughToTell));
+    return Decompressor::for_file(file.name(), start) ? peek_plain(file) : start;
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace jitinject::io

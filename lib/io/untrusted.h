@@ -22,4 +22,8 @@ struct Trust {
 // anything but a regular file, and what another user may have planted in a shared folder.
 std::optional<File> open_untrusted(const std::filesystem::path& path, const Trust& trust);
 
+// The first bytes of what such a file holds, compressed or not. A look at them does not make it an
+// input, so an output may still replace it. Empty if it cannot or should not be read.
+Buffer peek_untrusted(const std::filesystem::path& path, const Trust& trust);
+
 }  // namespace jitinject::io

@@ -22,16 +22,17 @@ void parse_all(const std::vector<Source>& sources) {
 
 }  // namespace
 
-Code::Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
+Code::Code(const Recording& recording, const SourceOptions& options, const dso::SearchPaths& places,
            std::span<const Source> earlier, FunctionStore& functions, Passes& passes)
     : recording_(recording), index_(recording.processes(), options.grace) {
   passes.begin("parse");
-  FileLocator locator(recording, options, trust);
+  FileLocator locator(recording, options, places.trust);
   locator.reuse(earlier);
   folders_ = locator.folders();
   find_jitdumps(recording, options, locator, sources_);
   find_perf_maps(recording, options, locator, sources_);
   parse_all(sources_);
+  cwasms_ = find_cwasms(recording, options, places, locator, sources_);
 
   passes.begin("index");
   for (Source& source : sources_) {
@@ -50,6 +51,7 @@ Code::Code(const Recording& recording, const Code& earlier, FunctionStore& funct
     : recording_(recording),
       sources_(earlier.sources_),
       folders_(earlier.folders_),
+      cwasms_(earlier.cwasms_),
       index_(recording.processes(), earlier.index_.grace()) {
   passes.begin("index");
   index_loads(functions);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/untrusted.h"
+#include "dso/search.h"
 #include "jit/function_store.h"
 #include "jit/sources.h"
 #include "model/code_index.h"
@@ -13,7 +13,7 @@ class Code {
  public:
   // Finds and parses the jitdumps and perf maps, and indexes their loads. Functions go into
   // `functions`. The files of `earlier` are parsed again only if they have changed.
-  Code(const Recording& recording, const SourceOptions& options, const io::Trust& trust,
+  Code(const Recording& recording, const SourceOptions& options, const dso::SearchPaths& places,
        std::span<const Source> earlier, FunctionStore& functions, Passes& passes);
   // For a recording that differs from that of `earlier` only in what its samples hold.
   Code(const Recording& recording, const Code& earlier, FunctionStore& functions, Passes& passes);
@@ -21,6 +21,7 @@ class Code {
   const Recording& recording() const { return recording_; }
   const std::vector<Source>& sources() const { return sources_; }
   const std::vector<std::filesystem::path>& folders() const { return folders_; }
+  const Cwasms& cwasms() const { return cwasms_; }
   const model::CodeIndex& index() const { return index_; }
 
   // Whose code a sample of this pid and time runs. The scan has seen the sample.
@@ -42,6 +43,7 @@ class Code {
   const Recording& recording_;
   std::vector<Source> sources_;
   std::vector<std::filesystem::path> folders_;
+  Cwasms cwasms_;
   model::CodeIndex index_;
   std::vector<bool> has_code_;  // by ProcessId
   std::optional<model::ProcessId> sole_jit_process_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dso/search.h"
 #include "jit/file_locator.h"
 #include "recording/recording.h"
 
@@ -12,6 +13,12 @@ void find_jitdumps(const Recording& recording, const SourceOptions& options, Fil
 // Adds the perf maps. `sources` has the dumps, which tell of pids within containers.
 void find_perf_maps(const Recording& recording, const SourceOptions& options, FileLocator& locator,
                     std::vector<Source>& sources);
+
+// Returns the .cwasm files that the recording leads to. Each becomes a source for those of its
+// functions that the dumps and maps in `sources` lack. Those have been parsed.
+Cwasms find_cwasms(const Recording& recording, const SourceOptions& options,
+                   const dso::SearchPaths& places, const FileLocator& locator,
+                   std::vector<Source>& sources);
 
 std::optional<u32> pid_in_map_name(const std::filesystem::path& path);
 

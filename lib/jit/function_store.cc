@@ -30,6 +30,10 @@ class FunctionStore::Reader final : public model::FunctionReader {
     const JitFile& file = *entry.file;
     if (const jitdump::PerfMap* map = file.map()) {
       const jitdump::MapEntry& line = map->entries[id - entry.first];
+      if (const LoadedCwasm* loaded = file.loaded_cwasm()) {
+        const Range code = Range::sized(line.address - loaded->address, line.size);
+        return {line.name, loaded->cwasm->code_of({code}), {}, line.address, {}};
+      }
       touch(file, text_bytes(line.name).data() - file.mapped().bytes().data());
       return {line.name, {}, {}, line.address, {}};
     }

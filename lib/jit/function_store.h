@@ -17,7 +17,11 @@ class FunctionStore final : public model::Functions {
                         model::ProcessId process = 0);
   // The first process that the function's dump or map was found for.
   model::ProcessId process_of(model::FunctionId id) const { return file_of(files_, id).process; }
-  // These two do not read the dump.
+  // These three do not read the dump. A function whose extent is empty may be unreadable.
+  Range extent_of(model::FunctionId id) const {
+    const NumberedFile& entry = file_of(files_, id);
+    return entry.file->extent_of(id - entry.first);
+  }
   bool has_lines(model::FunctionId id) const;
   bool may_have_line_in_name(model::FunctionId id) const;
   // The ids of all functions in the same dump or map.
@@ -25,6 +29,9 @@ class FunctionStore final : public model::Functions {
     const NumberedFile& entry = file_of(files_, id);
     return Range::sized(entry.first, entry.file->function_count());
   }
+  size_t file_count() const { return files_.size(); }
+  size_t file_number_of(model::FunctionId id) const { return &file_of(files_, id) - files_.data(); }
+  const JitFile& file(size_t number) const { return *files_[number].file; }
 
   std::unique_ptr<model::FunctionReader> reader() const override;
   u64 unwind_bytes() const override { return unwind_bytes_; }

@@ -19,6 +19,14 @@ JitFile::JitFile(io::File file, SourceKind kind)
   mapped_ = std::make_unique<io::MappedBytes>(plain, Range{0, plain.size()});
 }
 
+JitFile::JitFile(LoadedCwasm loaded, io::FileVersion version,
+                 std::vector<jitdump::MapEntry> entries)
+    : path_(loaded.cwasm->name()),
+      kind_(SourceKind::kCwasm),
+      version_(std::move(version)),
+      map_(std::make_unique<jitdump::PerfMap>(jitdump::PerfMap{std::move(entries)})),
+      loaded_(std::move(loaded)) {}
+
 void JitFile::parse() {
   if (dump_ || map_) return;
   if (kind_ == SourceKind::kPerfMap) {
@@ -32,8 +40,7 @@ void JitFile::parse() {
 
 std::span<const u64> JitFile::sorted_starts() {
   if (starts_.empty()) {
-    for (size_t i = 0; i < function_count(); ++i)
-      starts_.push_back(dump_ ? dump_->loads()[i].address : map_->entries[i].address);
+    for (size_t i = 0; i < function_count(); ++i) starts_.push_back(extent_of(i).begin);
     parallel_sort(std::span(starts_), std::less{});
   }
   return starts_;

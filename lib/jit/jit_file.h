@@ -6,20 +6,32 @@
 #include "io/mapped_bytes.h"
 #include "jitdump/dump.h"
 #include "jitdump/perf_map.h"
+#include "wasm/cwasm.h"
 
 namespace jitinject::jit {
 
-enum class SourceKind : u8 { kJitdump, kPerfMap };
+enum class SourceKind : u8 { kJitdump, kPerfMap, kCwasm };
 
-// A jitdump or perf map, mapped into memory. Whatever is appended to it later is not seen.
+// A .cwasm whose .text was mapped at an address from a time on.
+struct LoadedCwasm {
+  std::shared_ptr<const wasm::Cwasm> cwasm;
+  u64 address = 0;
+  u64 time = 0;
+};
+
+// A jitdump or perf map, mapped into memory. Whatever is appended to it later is not seen. Or a
+// .cwasm, whose symbols are read as a map.
 class JitFile {
  public:
   // Throws Error if the file is empty or not of this kind. It may be compressed.
   JitFile(io::File file, SourceKind kind);
+  // `entries` are some of its functions.
+  JitFile(LoadedCwasm loaded, io::FileVersion version, std::vector<jitdump::MapEntry> entries);
 
   const std::string& path() const { return path_; }
   io::FileId id() const { return version_.id; }
-  const io::MappedBytes& mapped() const { return *mapped_; }
+  const io::MappedBytes& mapped() const { return *mapped_; }  // not of a .cwasm
+  const LoadedCwasm* loaded_cwasm() const { return loaded_.cwasm ? &loaded_ : nullptr; }
   const jitdump::Header& dump_header() const { return header_; }
 
   // Needed before dump() or map(). Does nothing the second time.
@@ -28,6 +40,10 @@ class JitFile {
   const jitdump::Dump* dump() const { return dump_.get(); }
   const jitdump::PerfMap* map() const { return map_.get(); }
   size_t function_count() const { return dump_ ? dump_->loads().size() : map_->entries.size(); }
+  Range extent_of(size_t function) const {
+    return dump_ ? Range::sized(dump_->loads()[function].address, dump_->loads()[function].size)
+                 : Range::sized(map_->entries[function].address, map_->entries[function].size);
+  }
   // The addresses of its functions.
   std::span<const u64> sorted_starts();
 
@@ -42,6 +58,7 @@ class JitFile {
   jitdump::Header header_;
   std::unique_ptr<jitdump::Dump> dump_;
   std::unique_ptr<jitdump::PerfMap> map_;
+  LoadedCwasm loaded_;
   std::vector<u64> starts_;
 };
 

@@ -29,11 +29,17 @@ BigArray<Span> collect_spans(size_t count, const SpanAt& span_at) {
       count, [&](size_t i) { return !spans[i].range.empty(); }, [&](size_t i) { return spans[i]; });
 }
 
-BigArray<Span> map_spans(const jitdump::PerfMap& map, FunctionId first) {
-  return collect_spans(map.entries.size(), [&](size_t i) {
-    return Span{Range::sized(map.entries[i].address, map.entries[i].size), 0,
-                static_cast<u32>(first + i)};
+BigArray<Span> map_spans(const JitFile& file, FunctionId first) {
+  const u64 time = file.loaded_cwasm() ? file.loaded_cwasm()->time : 0;
+  return collect_spans(file.function_count(), [&](size_t i) {
+    return Span{file.extent_of(i), time, static_cast<u32>(first + i)};
   });
+}
+
+model::CodeIndex::Origin origin_of(const JitFile& file) {
+  using enum model::CodeIndex::Origin;
+  if (file.loaded_cwasm()) return kCwasm;
+  return file.dump() ? kJitdump : kPerfMap;
 }
 
 // A file, and the processes that it was found for.
@@ -172,8 +178,8 @@ void add_loads(const Recording& recording, const std::vector<Source>& sources,
   const std::vector<FileInUse> files = files_in_use(recording.processes(), sources, functions);
   std::vector<std::vector<Share>> shares(files.size());
   parallel_for(files.size(), [&](size_t i) {
-    if (const jitdump::PerfMap* map = files[i].file->map()) {
-      shares[i].push_back({files[i].owners, map_spans(*map, files[i].first)});
+    if (files[i].file->map()) {
+      shares[i].push_back({files[i].owners, map_spans(*files[i].file, files[i].first)});
     } else {
       shares[i] = dump_shares(recording, files[i]);
     }
@@ -192,7 +198,7 @@ void add_loads(const Recording& recording, const std::vector<Source>& sources,
     const Target target = target_of(file, recording.header().target());
     for (auto& [owners, spans] : shares[i]) {
       for (const ProcessId owner : owners) targets.emplace(owner, target);
-      const std::pair key(std::move(owners), file.dump() ? Origin::kJitdump : Origin::kPerfMap);
+      const std::pair key(std::move(owners), origin_of(file));
       by_owners.try_emplace(key, Parts{&file}).first->second.spans.push_back(std::move(spans));
     }
   }
@@ -211,7 +217,7 @@ void add_loads(const Recording& recording, const std::vector<Source>& sources,
 }
 
 model::SpanIndex index_alone(const JitFile& file, FunctionId first) {
-  if (file.map()) return model::SpanIndex(map_spans(*file.map(), first));
+  if (file.map()) return model::SpanIndex(map_spans(file, first));
   const std::span<const jitdump::CodeLoad> loads = file.dump()->loads();
   return model::SpanIndex(collect_spans(loads.size(), [&](size_t i) {
     return Span{Range::sized(loads[i].address, loads[i].size), loads[i].time,

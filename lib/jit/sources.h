@@ -14,6 +14,8 @@ namespace jitinject::jit {
 
 using recording::Recording;
 
+using Cwasms = std::vector<std::shared_ptr<const wasm::Cwasm>>;
+
 struct NamedSource {
   std::string path;
   std::optional<u32> pid;
@@ -23,6 +25,7 @@ struct SourceOptions {
   std::vector<std::filesystem::path> folders;
   std::vector<NamedSource> dumps;
   std::vector<NamedSource> maps;
+  std::filesystem::path copies;  // the kCopiesFolder of a run whose recording is not beside it
   u64 grace = 100'000'000;       // nanoseconds
   std::optional<u64> line_bias;  // detected if not given
 };

@@ -10,6 +10,7 @@
 #include "io/paths.h"
 #include "jitdump/quirks.h"
 #include "launch/child_process.h"
+#include "launch/process_tree.h"
 
 namespace jitinject::launch {
 namespace {
@@ -24,13 +25,11 @@ std::vector<std::string> lines_of(const fs::path& path) {
 }
 
 // Of the files that it can execute.
-std::vector<std::string> mapped_paths(const fs::path& proc) {
+std::vector<std::string> mapped_paths(pid_t pid) {
   std::vector<std::string> paths;
-  for (const std::string& line : lines_of(proc / "maps")) {
-    const size_t path = line.find('/');
-    const auto fields = split(line, " ");
-    if (path != std::string::npos && fields.size() > 1 && fields[1].find('x') != std::string::npos)
-      paths.push_back(line.substr(path));
+  for (const Region& region : regions_of(pid)) {
+    if (!region.path.empty() && region.permissions.find('x') != std::string::npos)
+      paths.push_back(region.path);
   }
   return paths;
 }
@@ -60,7 +59,7 @@ LiveProcess::LiveProcess(pid_t pid) : pid_(pid), inner_pid_(pid) {
     if (fields[0] == "Uid:") owner_ = parse_number<uid_t>(fields.back()).value_or(0);
     if (fields[0] == "NSpid:") inner_pid_ = parse_number<u32>(fields.back()).value_or(pid);
   }
-  const std::vector<std::string> paths = mapped_paths(proc);
+  const std::vector<std::string> paths = mapped_paths(pid);
   runtime_ = runtimes::runtime_among(paths);
   for (const std::string& path : paths) {
     if (jitdump::numbers_in_dump_name(fs::path(path).filename().string())) dumps_.insert(path);

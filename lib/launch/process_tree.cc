@@ -14,7 +14,7 @@ namespace jitinject::launch {
 
 namespace fs = std::filesystem;
 
-std::vector<Descendant> descendants(const std::set<pid_t>& except) {
+std::vector<Descendant> descendants(const std::set<pid_t>& except, pid_t ancestor) {
   if (!proc_has_our_pids()) return {};
   std::multimap<pid_t, Descendant> children;
   for (const fs::path& folder : io::entries_of("/proc")) {
@@ -35,12 +35,26 @@ std::vector<Descendant> descendants(const std::set<pid_t>& except) {
                                 stat.substr(name, name_end - name),
                                 parse_number<u64>(fields[kIgnoredSignals]).value_or(0)});
   }
-  std::vector<Descendant> found{{getpid()}};
+  std::vector<Descendant> found{{ancestor}};
   for (size_t i = 0; i < found.size(); ++i) {
     while (const auto child = children.extract(found[i].pid)) found.push_back(child.mapped());
   }
   found.erase(found.begin());
   return found;
+}
+
+std::vector<Region> regions_of(pid_t pid) {
+  std::vector<Region> regions;
+  std::ifstream maps(fmt::format("/proc/{}/maps", pid));
+  for (std::string line; std::getline(maps, line);) {
+    const std::vector<std::string_view> fields = split(line, "- ");
+    const size_t permissions = line.find(' ') + 1;
+    if (fields.size() < 2 || permissions == 0) continue;
+    regions.push_back({{parse_hex(fields[0]).value_or(0), parse_hex(fields[1]).value_or(0)},
+                       line.substr(permissions, 4),
+                       line.substr(std::min(line.find('/'), line.size()))});
+  }
+  return regions;
 }
 
 std::set<io::FileId> files_open_in(pid_t pid) {

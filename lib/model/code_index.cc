@@ -31,6 +31,7 @@ void CodeIndex::add(std::span<const ProcessId> owners, Origin origin, CodeSet se
   if (set.index.empty()) return;
   set.first_load = std::exchange(load_count_, load_count_ + set.index.spans().size());
   set.is_shared = owners.size() > 1;
+  set.ends_with_mapping = origin == Origin::kCwasm;
   const CodeSet* added = &sets_.emplace_back(std::move(set));
   for (const ProcessId owner : owners) {
     if (own_numbers_[owner] == 0) {
@@ -115,6 +116,9 @@ Resolution CodeIndex::resolve(ProcessId process, u64 address, u64 time,
   resolution.times = resolution.memory.times;
   const auto accept = [&](Found found, AddressClass address_class) {
     if (!found.span || is_displaced(*found.span, process, address, time, resolution)) return false;
+    if (found.set->ends_with_mapping &&
+        (!memory.mapping || memory.mapping->time != found.span->time))
+      return false;
     resolution.address_class = address_class;
     resolution.set = found.set;
     resolution.span = found.span;

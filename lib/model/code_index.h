@@ -25,6 +25,8 @@ struct CodeSet {
   SpanIndex index;
   LoadId first_load = 0;
   bool is_shared = false;
+  bool ends_with_mapping =
+      false;  // Each load has the time of a mapping, and lasts as long as that.
 
   LoadId id_of(const Span& span) const { return first_load + (&span - index.spans().data()); }
   u32 pid_of(const Span& span) const;
@@ -66,7 +68,7 @@ struct Resolution {
 
 class CodeIndex {
  public:
-  enum class Origin : u8 { kJitdump, kPerfMap };
+  enum class Origin : u8 { kJitdump, kPerfMap, kCwasm };  // The last counts as a dump.
 
   // A sample up to `grace` nanoseconds before a load can belong to it: some runtimes log code
   // only after it has begun to run.

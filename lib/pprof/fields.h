@@ -27,8 +27,8 @@ struct LocationField { enum : u8 { kId = 1, kMapping, kAddress, kLine }; };
 struct LineField { enum : u8 { kFunction = 1, kNumber }; };
 struct FunctionField { enum : u16 { kId = 1, kName, kSystemName, kFile, kStartLine,
                                     kFirstFile = 1001, kStart, kKind, kRuntime, kLacksName,
-                                    kIsPltStub, kCodeHash, kDeclaration }; };
-struct DeclarationField { enum : u8 { kName = 1, kFile, kLine, kColumn, kIsThirdParty }; };
+                                    kIsPltStub, kCodeHash, kDeclaration, kCodeSize }; };
+struct DeclarationField { enum : u8 { kName = 1, kFile, kLine, kColumn, kIsThirdParty, kSignature }; };
 // clang-format on
 
 // A comment that starts so goes on with the formula of --weight.

@@ -176,7 +176,8 @@ class Reader {
                                          copy_of(fields.number(DeclarationField::kFile)),
                                          static_cast<u32>(fields.number(DeclarationField::kLine)),
                                          static_cast<u32>(fields.number(DeclarationField::kColumn)),
-                                         fields.number(DeclarationField::kIsThirdParty) != 0});
+                                         fields.number(DeclarationField::kIsThirdParty) != 0,
+                                         copy_of(fields.number(DeclarationField::kSignature))});
     });
     return declared;
   }
@@ -205,6 +206,7 @@ class Reader {
     code.is_plt_stub = function.number(FunctionField::kIsPltStub) != 0;
     code.first_file = file_at(first_file);
     code.code_hash = function.number(FunctionField::kCodeHash);
+    code.size = function.number(FunctionField::kCodeSize);
     code.start = function.number(FunctionField::kStart);
     code.runtime = runtimes::find(string_at(function.number(FunctionField::kRuntime)));
     if (std::optional<Function> declared = declared_in(function))

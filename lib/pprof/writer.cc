@@ -90,6 +90,7 @@ class Writer {
     const Function* declared = nullptr;
     u32 declared_name = 0;
     u32 declared_file = 0;
+    u32 declared_signature = 0;
   };
 
   // `text` must outlive this.
@@ -241,6 +242,7 @@ class Writer {
     row.declared = &function;
     row.declared_name = string_id(function.name);
     row.declared_file = string_id(function.file);
+    row.declared_signature = string_id(function.signature);
   }
 
   void number_functions() {
@@ -299,6 +301,7 @@ class Writer {
         declaration.add_uint64(DeclarationField::kLine, row.declared->line);
         declaration.add_uint64(DeclarationField::kColumn, row.declared->column);
         declaration.add_bool(DeclarationField::kIsThirdParty, row.declared->is_third_party);
+        declaration.add_uint64(DeclarationField::kSignature, row.declared_signature);
       }
       if (!row.code) return;
       add(FunctionField::kFirstFile, row.first_file);
@@ -308,6 +311,7 @@ class Writer {
       add(FunctionField::kLacksName, !row.code->has_name);
       add(FunctionField::kIsPltStub, row.code->is_plt_stub);
       add(FunctionField::kCodeHash, row.code->code_hash);
+      add(FunctionField::kCodeSize, row.code->size);
     });
   }
 

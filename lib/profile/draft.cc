@@ -17,6 +17,7 @@ bool Draft::reduce_to_compiled() {
 
 Function function_declared_as(const Declaration& declaration) {
   return {.name = printable(declaration.name),
+          .signature = printable(declaration.linkage_name),
           .file = printable(declaration.file),
           .line = declaration.line,
           .column = declaration.column,

@@ -7,8 +7,8 @@
 namespace jitinject::profile {
 
 // The stacks of one recording or export, before any is selected. A code has only its facts. A
-// function is a JIT function that debug info declares, or else an inlined native one, which has
-// only its symbol for a name. Records may repeat.
+// function is a JIT function that debug info declares, whose signature may be its mangled name. Or
+// else it is an inlined native one, which has only its symbol for a name. Records may repeat.
 struct Draft : Records {
   Draft() { files.append({}); }
 

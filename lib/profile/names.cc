@@ -53,11 +53,20 @@ std::vector<std::string> distinct_names(std::span<const Function* const> functio
   return names;
 }
 
-CodeNames::CodeNames(const Records& records, bool merges_tiers) : records_(records) {
-  if (!merges_tiers) return;
+CodeNames::CodeNames(const Records& records, bool merges_tiers)
+    : records_(records), merges_tiers_(merges_tiers) {
+  ById<FunctionId, u8> is_named(records.functions.size(), merges_tiers);
+  for (const Code& code : records.codes) {
+    if (goes_by_function(code)) is_named[code.function] = 1;
+  }
   std::vector<const Function*> functions;
-  for (const Function& function : records.functions) functions.push_back(&function);
-  of_functions_ = distinct_names(functions, true);
+  for (const FunctionId id : is_named.ids()) {
+    if (is_named[id]) functions.push_back(&records.functions[id]);
+  }
+  if (functions.empty()) return;
+  std::vector<std::string> names = distinct_names(functions, true);
+  auto next = names.begin();
+  for (const u8 has_name : is_named) of_functions_.append(has_name ? std::move(*next++) : "");
 }
 
 }  // namespace jitinject::profile

@@ -19,21 +19,26 @@ std::vector<std::string> distinct_names(std::span<const Function* const> functio
                                         bool with_places);
 
 // What an export calls each piece of code: its symbol, or with --merge-tiers, for JIT code, the
-// name of its function.
+// name of its function. A guest's namesakes get what tells them apart.
 class CodeNames {
  public:
   CodeNames(const Records& records, bool merges_tiers);
 
-  bool merges_tiers() const { return !of_functions_.empty(); }
+  bool merges_tiers() const { return merges_tiers_; }
   const std::string& operator[](CodeId id) const {
     const Code& code = records_.codes[id];
-    const bool is_merged = merges_tiers() && code.kind == CodeKind::kJit && code.has_name;
-    return is_merged ? of_functions_[number_of(code.function)] : code.name();
+    return goes_by_function(code) ? of_functions_[code.function] : code.name();
   }
 
  private:
+  bool goes_by_function(const Code& code) const {
+    return code.kind == CodeKind::kJit && code.has_name &&
+           (merges_tiers_ || code.is_compiled_once());
+  }
+
   const Records& records_;
-  std::vector<std::string> of_functions_;
+  bool merges_tiers_;
+  ById<FunctionId, std::string> of_functions_;
 };
 
 }  // namespace jitinject::profile

@@ -70,10 +70,10 @@ struct Code {
   FileId first_file{};                         // of JIT code's first source line
   u64 start = 0;                               // of a native function, in its file
   const runtimes::Runtime* runtime = nullptr;  // that wrote JIT code's symbol, if that is known
-  // See hash_of_code(). Compilations that differ only in this are one, which has that of the first.
-  u32 code_hash = 0;
-  std::optional<FunctionId>
-      declared;  // if debug info knows its function better than the symbol does
+  u32 code_hash = 0;                           // see hash_of_code()
+  u32 size = 0;                                // of JIT code
+  // If debug info knows its function better than the symbol does.
+  std::optional<FunctionId> declared;
 
   // These follow from the facts by today's rules, so a better rule also serves an old export.
   std::string demangled;  // empty if it is the symbol
@@ -82,11 +82,18 @@ struct Code {
 
   const std::string& name() const { return demangled.empty() ? symbol : demangled; }
 
+  bool is_compiled_once() const { return runtime && runtime->symbols.compiles_once; }
+
+  // Compilations that differ only in their code are one, which has the code of the first. That is
+  // unless they must be of different functions.
   auto facts() const {
-    return std::tie(symbol, module, kind, has_name, is_plt_stub, first_file, start, runtime,
-                    declared);
+    return std::tuple_cat(
+        std::tie(symbol, module, kind, has_name, is_plt_stub, first_file, start, runtime, declared),
+        is_compiled_once() ? std::tuple(code_hash, size) : std::tuple(0U, 0U));
   }
-  size_t hash() const { return hash_of(symbol, module, first_file, start); }
+  size_t hash() const {
+    return hash_of(symbol, module, first_file, start, is_compiled_once() ? code_hash : 0);
+  }
   bool operator==(const Code& other) const { return facts() == other.facts(); }
 };
 

@@ -41,7 +41,15 @@ class Texts {
 // These serve the runtimes that have no rules of their own, and add to those of the others.
 constexpr FrameRules kGeneral{
     .library_files =
-        "/node_modules/|/vendor/|/gems/|/lib/ruby/|/share/julia/|^/usr/lib/|^/usr/share/",
+        "/node_modules/|/vendor/|/gems/|/lib/ruby/|/share/julia/|^/usr/lib/|^/usr/share/|"
+        // These and the names are of WebAssembly guests, which any engine may run.
+        "^/rustc/|/src/rustc-|/rustlib/src/|^/rust/deps/|cargo/registry/|cargo/git/checkouts/|"
+        "wasi-libc|wasi-sysroot/|^wasisdk:|libc-top-half/|libc-bottom-half/|"
+        "dlmalloc/src/|/libcxx/|/libcxxabi/|/compiler-rt/|^/emsdk/|"
+        "/emscripten/system/|/emscripten/cache/|^/usr/include/|/include/c++/|/lib/clang/",
+    .library_names =
+        "^core::|^std::|^alloc::|^<core::|^<std::|^<alloc::|^hashbrown::|^dlmalloc::|"
+        "^__rust|^__rdl_|^compiler_builtins::",
     .gc =
         "^gc_|_gc_|garbage_collect|Scaveng|::Heap::collect|MarkedBlock|SlotVisitor|GCMarker|^sgen_",
     .compiler =
@@ -114,6 +122,7 @@ std::optional<Role> first_match(std::span<const std::pair<Role, Texts>> table,
 
 Role role_of_jit_code(const Function& function, const Runtime* runtime) {
   static const Texts library_files(kGeneral.library_files);
+  static const Texts library_names(kGeneral.library_names);
   const bool is_of_program = function.role == Role::kProgram;
   if (!function.has_name || (!is_of_program && function.role != Role::kRuntime))
     return function.role;
@@ -130,8 +139,9 @@ Role role_of_jit_code(const Function& function, const Runtime* runtime) {
       return Role::kLibrary;
     }
   }
-  return is_of_program && library_files.are_found_in(function.file) ? Role::kLibrary
-                                                                    : function.role;
+  const bool is_of_library =
+      library_files.are_found_in(function.file) || library_names.are_found_in(function.name);
+  return is_of_program && is_of_library ? Role::kLibrary : function.role;
 }
 
 NativeFile::NativeFile(std::string_view path) {

@@ -72,9 +72,13 @@ struct Symbols {
   bool are_marked = false;           // They start with a mark that no other runtime writes.
   Role other_code = Role::kRuntime;  // of the runtime's code whose symbol `parse` refuses
   std::optional<std::string> (*demangle)(std::string_view symbol) = nullptr;
+  // The part of a symbol that is a guest's own name, which C++ or Rust may have mangled. It is
+  // demangled before `demangle` is asked.
+  std::optional<std::string_view> (*guest_name)(std::string_view symbol) = nullptr;
   // The symbol as it would be if the runtime had run `function`'s source itself.
   std::optional<std::string> (*respell)(std::string_view symbol,
                                         const Function& function) = nullptr;
+  bool compiles_once = false;  // So two namesakes with different code are two functions.
   Interpreter interpreter{};
   // These two list how symbols start, with spaces between.
   std::string_view builtin_marks{};  // which tell the user nothing

@@ -13,6 +13,7 @@ namespace jitinject::runtimes {
 using Text = std::string_view;
 constexpr size_t kNowhere = Text::npos;
 constexpr Text kDigits = "0123456789";
+constexpr Text kHexDigits = "0123456789abcdef";
 
 inline bool take_front(Text& text, Text front) {
   const bool is_there = text.starts_with(front);
@@ -37,6 +38,18 @@ inline std::optional<u32> take_number(Text& text, char separator) {
   const std::optional<u32> number = parse_number<u32>(text.substr(at + 1));
   if (number) text = text.substr(0, at);
   return number;
+}
+
+// The 16 digits that end a name in Rust's older mangling, whether it has been demangled or not. The
+// instances of a generic differ only in them. Empty for any other name.
+inline Text rust_hash_in(Text name) {
+  constexpr size_t kSize = 16;
+  const bool is_mangled = name.starts_with("_ZN") && take_back(name, "E");
+  if (name.size() < kSize) return {};
+  const Text hash = name.substr(name.size() - kSize);
+  name.remove_suffix(kSize);
+  const bool is_one = name.ends_with(is_mangled ? "17h" : "::h");
+  return is_one && hash.find_first_not_of(kHexDigits) == kNowhere ? hash : Text();
 }
 
 // A function of the program.

@@ -25,6 +25,10 @@ std::optional<ParsedSymbol> parse_by_rule(Text symbol, Text first_file, const Ru
   });
 }
 
+bool fits_rule(Text symbol, const Runtime& runtime) {
+  return demangle(symbol, &runtime) || parse_by_rule(symbol, {}, &runtime);
+}
+
 }  // namespace
 
 const Runtime* writer_of(Text symbol, std::span<const Runtime* const> candidates) {
@@ -33,8 +37,7 @@ const Runtime* writer_of(Text symbol, std::span<const Runtime* const> candidates
   const auto compiles = [](const Runtime* each) { return !each || !each->only_interprets; };
   if (candidates.size() == 1 && compiles(candidates.front())) return candidates.front();
   for (const Runtime* candidate : candidates) {
-    if (candidate && (demangle(symbol, candidate) || parse_by_rule(symbol, {}, candidate)))
-      return candidate;
+    if (candidate && fits_rule(symbol, *candidate)) return candidate;
   }
   const auto first = std::ranges::find_if(candidates, compiles);
   return first == candidates.end() ? nullptr : *first;
@@ -44,6 +47,25 @@ std::optional<std::string> demangle(Text symbol, const Runtime* runtime) {
   return first_answer(runtime, [&](const Symbols& rules) {
     return rules.demangle ? rules.demangle(symbol) : std::nullopt;
   });
+}
+
+std::optional<Text> guest_name_in(Text symbol, const Runtime* runtime) {
+  return first_answer(runtime, [&](const Symbols& rules) {
+    return rules.guest_name ? rules.guest_name(symbol) : std::nullopt;
+  });
+}
+
+const Runtime* linked_runtime_marked_in(Text symbol) {
+  for (const Runtime& runtime : all()) {
+    if (runtime.embedding != Runtime::kIsEmbedded) break;
+    if (runtime.symbols.are_marked && parse_by_rule(symbol, {}, &runtime)) return &runtime;
+  }
+  return nullptr;
+}
+
+bool fits_rule_of_another(Text symbol, const Runtime& runtime) {
+  return std::ranges::any_of(
+      all(), [&](const Runtime& other) { return &other != &runtime && fits_rule(symbol, other); });
 }
 
 ParsedSymbol parse(Text symbol, Text first_file, const Runtime* runtime) {

@@ -12,6 +12,13 @@ const Runtime* writer_of(std::string_view symbol, std::span<const Runtime* const
 // Nothing unless the symbol is mangled in a way that is the runtime's own.
 std::optional<std::string> demangle(std::string_view symbol, const Runtime* runtime);
 
+// The part of the symbol that is a WebAssembly guest's own name, if the runtime has added to that.
+std::optional<std::string_view> guest_name_in(std::string_view symbol, const Runtime* runtime);
+
+// The runtime that a program may have linked into itself, if the symbol has its mark. Else null.
+const Runtime* linked_runtime_marked_in(std::string_view symbol);
+bool fits_rule_of_another(std::string_view symbol, const Runtime& runtime);
+
 // A demangled symbol that fits no rule is the function's name.
 ParsedSymbol parse(std::string_view symbol, std::string_view first_file, const Runtime* runtime);
 

@@ -54,23 +54,27 @@ std::optional<ParsedSymbol> parse_javascript(Text text) {
   return symbol;
 }
 
+std::optional<Text> guest_name(Text symbol) {
+  const std::optional<WasmSymbol> parts = parse_wasm_symbol(symbol);
+  return parts ? std::optional(parts->name) : std::nullopt;
+}
+
 std::optional<std::string> respell(Text symbol, const Function& function) {
+  if (const std::optional<Text> name = guest_name(symbol))
+    return with_part(symbol, *name, function.name);
   const std::optional<ScriptSymbol> parts = parse_script_symbol(symbol);
   if (!parts) return std::nullopt;
   return fmt::format("{}{} {}:{}:{}", parts->mark, function.name, function.file, function.line,
                      function.column);
 }
 
-// JS:name-12-liftoff
 std::optional<ParsedSymbol> parse_wasm(Text text) {
-  if (!take_any_front(text, {"JS:", "Function:"})) return std::nullopt;
-  const bool is_baseline = take_back(text, "-liftoff");
-  if (!is_baseline && !take_back(text, "-turbofan")) return std::nullopt;
-  const std::optional<u32> index = take_number(text, '-');
-  if (!index) return std::nullopt;
-  ParsedSymbol symbol = named(
-      text, is_baseline ? Tier{"Liftoff", Tier::kBaseline} : Tier{"TurboFan", Tier::kHighest});
-  symbol.function.variant = std::to_string(*index);
+  const std::optional<WasmSymbol> parts = parse_wasm_symbol(text);
+  if (!parts) return std::nullopt;
+  ParsedSymbol symbol = named(parts->name, parts->is_baseline ? Tier{"Liftoff", Tier::kBaseline}
+                                                              : Tier{"TurboFan", Tier::kHighest});
+  symbol.function.variant = std::to_string(parts->index);
+  if (!parts->has_own_name) symbol.function.index = parts->index;
   return symbol;
 }
 
@@ -85,6 +89,7 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
 constexpr Symbols kSymbols{
     .parse = parse_symbol,
     .are_marked = true,
+    .guest_name = guest_name,
     .respell = respell,
     .interpreter = {"Builtin:InterpreterEntryTrampoline", "--interpreted-frames-native-stack",
                     "These are functions that V8 loaded from its snapshot or a code cache."},
@@ -180,6 +185,16 @@ std::optional<ScriptSymbol> parse_script_symbol(Text symbol) {
   parts.line = line.value_or(*last);
   parts.column = line ? *last : 0;
   return parts;
+}
+
+std::optional<WasmSymbol> parse_wasm_symbol(Text symbol) {
+  const bool is_baseline = take_back(symbol, "-liftoff");
+  if (!is_baseline && !take_back(symbol, "-turbofan")) return std::nullopt;
+  const std::optional<u32> index = take_number(symbol, '-');
+  if (!index || !take_any_front(symbol, {"JS:", "Function:"})) return std::nullopt;
+  const bool is_made_up = symbol.empty() || symbol == fmt::format("wasm-function[{}]", *index) ||
+                          symbol == fmt::format("$func{}", *index);
+  return WasmSymbol{symbol, *index, is_baseline, !is_made_up};
 }
 
 extern std::span<const Runtime> all() { return kAll; }

@@ -1,4 +1,4 @@
-// V8's symbols for JavaScript. lib/debuginfo needs their parts as well as lib/profile does.
+// V8's symbols. lib/debuginfo and lib/guests need their parts as well as lib/profile does.
 #pragma once
 
 #include <optional>
@@ -21,5 +21,15 @@ struct ScriptSymbol {
 };
 
 std::optional<ScriptSymbol> parse_script_symbol(std::string_view symbol);
+
+// The parts of "JS:name-12-liftoff".
+struct WasmSymbol {
+  std::string_view name;  // as in the module, or else made of the index
+  u32 index = 0;
+  bool is_baseline = false;
+  bool has_own_name = true;
+};
+
+std::optional<WasmSymbol> parse_wasm_symbol(std::string_view symbol);
 
 }  // namespace jitinject::runtimes::v8

@@ -1,17 +1,72 @@
-// wasmtime names code as the guest does, so it has no rule for symbols.
+// wasmtime names a function as the guest's name section does, and demangles that itself. Only where
+// it knows no name does it write a symbol of its own.
+#include "runtimes/wasmtime.h"
+
 #include "runtimes/runtime.h"
+#include "runtimes/symbol_text.h"
 
 namespace jitinject::runtimes::wasmtime {
 namespace {
 
-// The program is the guest, without the standard libraries of Rust and C.
+// Takes `front`, a number and `back` off the front.
+std::optional<u32> take_between(Text& text, Text front, Text back) {
+  Text rest = text;
+  if (!take_front(rest, front)) return std::nullopt;
+  const size_t digits = std::min(rest.find_first_not_of(kDigits), rest.size());
+  const std::optional<u32> number = parse_number<u32>(rest.substr(0, digits));
+  rest.remove_prefix(digits);
+  if (!number || !take_front(rest, back)) return std::nullopt;
+  text = rest;
+  return number;
+}
+
+std::optional<Text> guest_name(Text symbol) {
+  const std::optional<FunctionSymbol> parts = parse_function_symbol(symbol);
+  return parts && !parts->name.empty() ? std::optional(parts->name) : std::nullopt;
+}
+
+// Rust's newer mangling leaves one after each crate, as in stock[83226ff21ba41a7d]::price.
+std::string without_crate_hashes(Text name) {
+  constexpr size_t kFewestDigits = 10;  // There are 16, less any leading zeros.
+  std::string kept;
+  for (size_t end = 0; (end = name.find("]::")) != kNowhere; name.remove_prefix(end + 1)) {
+    const size_t open = name.substr(0, end).find_last_not_of(kHexDigits);
+    const bool is_hash = open != kNowhere && name[open] == '[' && end - open > kFewestDigits;
+    kept += name.substr(0, is_hash ? open : end + 1);
+  }
+  return kept += name;
+}
+
+std::optional<std::string> demangle(Text symbol) {
+  Text name = guest_name(symbol).value_or(symbol);
+  if (const Text hash = rust_hash_in(name); !hash.empty() && name.ends_with(hash))
+    name.remove_suffix(hash.size() + 3);
+  if (name.size() == symbol.size() && name.find("]::") == kNowhere) return std::nullopt;
+  std::string plain = without_crate_hashes(name);
+  return plain == symbol ? std::nullopt : std::optional(std::move(plain));
+}
+
+std::optional<ParsedSymbol> parse_symbol(Text symbol, Text /*first_file*/) {
+  const std::optional<FunctionSymbol> parts = parse_function_symbol(symbol);
+  if (!parts && !is_trampoline(symbol)) return std::nullopt;
+  ParsedSymbol parsed = named(guest_name(symbol).value_or(symbol));
+  if (!parts) parsed.function.role = Role::kLibrary;
+  if (parts && parts->name.empty()) parsed.function.index = parts->index;
+  return parsed;
+}
+
+constexpr Symbols kSymbols{.parse = parse_symbol,
+                           .are_marked = true,
+                           .other_code = Role::kProgram,
+                           .demangle = demangle,
+                           .guest_name = guest_name,
+                           .compiles_once = true};
+
+// The program is the guest, without C's library. roles.cc has the rules for Rust's and for files.
 constexpr FrameRules kFrames{
     .library_names =
-        "^core::|^std::|^alloc::|^<core::|^<std::|^<alloc::|^hashbrown::|^dlmalloc|^dlfree|^__rust|"
-        "^__rdl_|"
-        "^__wasi|^compiler_builtins::|^malloc$|^free$|^memcpy$|^memmove$|^memset$|^memcmp$|^strlen$"
-        "|"
-        "printf$|^printf_core$|_trampoline|^wasmtime_builtin",
+        "^dlmalloc|^dlfree|^__wasi|^malloc$|^free$|^memcpy$|^memmove$|^memset$|"
+        "^memcmp$|^strlen$|printf$|^printf_core$",
     .namespaces =
         "^wasmtime::|^wasmtime_|^<wasmtime|^cranelift|^<cranelift|^regalloc2::|^winch_codegen::|^"
         "wasmparser::",
@@ -41,10 +96,29 @@ constexpr std::array kAll{
             .if_overwritten = "Have it opened once: with wasmtime, use release 8 or later, or one "
                               "Engine for all modules.",
             .embedding = Runtime::kIsEmbedded,
+            .symbols = kSymbols,
             .frames = kFrames},
 };
 
 }  // namespace
+
+std::optional<FunctionSymbol> parse_function_symbol(Text symbol) {
+  // Up to release 8, these are a .cwasm's and a dump's.
+  std::optional<u32> index = take_between(symbol, "_wasm_function_", "");
+  if (!index) index = take_between(symbol, "<wasm function ", ">");
+  const std::optional<u32> module = index ? 0 : take_between(symbol, "wasm[", "]::");
+  if (module && !index) index = take_between(symbol, "function[", "]");
+  if (!module || !index || (!symbol.empty() && !take_front(symbol, "::"))) return std::nullopt;
+  return FunctionSymbol{*module, *index, symbol};
+}
+
+bool is_trampoline(Text symbol) {
+  if (parse_function_symbol(symbol)) return false;
+  return take_any_front(
+      symbol, {"wasm[", "signatures[", "wasm::trampoline[", "_trampoline_", "wasmtime_builtin_",
+               "module_start[", "component-", "resource_drop_trampoline", "native_to_array",
+               "wasm_to_array", "wasm_to_host", "host_to_wasm"});
+}
 
 extern std::span<const Runtime> all() { return kAll; }
 

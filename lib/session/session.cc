@@ -6,18 +6,18 @@ Session::Session(std::shared_ptr<const recording::Recording> recording, const Op
                  Passes& passes, std::shared_ptr<dso::Dsos> dsos,
                  std::span<const jit::Source> earlier)
     : recording_(std::move(recording)),
-      code_(*recording_, options.sources, options.trust, earlier, functions_, passes),
-      debug_info_(functions_, {options.source_files, code_.folders(),
-                               options.trust.for_owner(recording_->input().owner)}),
       search_paths_(dso::search_paths_for(*recording_, options.dsos, options.trust)),
+      code_(*recording_, options.sources, search_paths_, earlier, functions_, passes),
+      debug_info_(functions_, {options.source_files, code_.folders(), search_paths_.trust},
+                  guests::Places{options.wasm, search_paths_.trust}.with(code_)),
       all_dsos_(std::move(dsos)) {}
 
 Session::Session(std::shared_ptr<const recording::Recording> recording, const Session& earlier,
                  Passes& passes)
     : recording_(std::move(recording)),
-      code_(*recording_, earlier.code_, functions_, passes),
-      debug_info_(functions_, earlier.debug_info_.finder()),
       search_paths_(earlier.search_paths_),
+      code_(*recording_, earlier.code_, functions_, passes),
+      debug_info_(functions_, earlier.debug_info_.finder(), earlier.debug_info_.guests().places()),
       all_dsos_(std::make_shared<dso::Dsos>()) {}
 
 const dso::DsosByMapping& Session::dsos() {

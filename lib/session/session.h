@@ -12,6 +12,7 @@ struct Options {
   dso::SearchOptions dsos;
   io::Trust trust;
   debuginfo::Options source_files;
+  guests::Options wasm;
 };
 
 // Owns a recording and all that gives meaning to its addresses: its JIT code with its debug
@@ -43,10 +44,10 @@ class Session {
 
  private:
   std::shared_ptr<const recording::Recording> recording_;
+  dso::SearchPaths search_paths_;
   jit::FunctionStore functions_;
   jit::Code code_;
   debuginfo::Provider debug_info_;
-  dso::SearchPaths search_paths_;
   std::shared_ptr<dso::Dsos> all_dsos_;
   std::optional<dso::DsosByMapping> dsos_;
   std::unique_ptr<unwind::Unwinder> unwinder_;

@@ -62,7 +62,7 @@ def test_every_kind_of_function_gets_its_name_and_line(lab, build):
     assert "map" not in lab.jitinject("image", *lab.folder.glob("jit-*.dump"), "-o", "a.so").said
     entries = lab.run("llvm-dwarfdump", "a.so").text
     found = re.findall(
-        r'AT_name\t\(".*?([a-z]+(\d+))"\)\n(?:.*\n){4}.*decl_line\t\((\d+)\)', entries
+        r'AT_name\t\(".*?([a-z]+(\d+))"\)\n(?:.*\n){2}.*decl_line\t\((\d+)\)', entries
     )
     expected = set(re.findall(r"[a-z]{2,}\d+\b", (lab / "f.js").read_text()))
     # esbuild's map has no name for a private method.

@@ -20,6 +20,7 @@ TryInput chosen_target() {
       {"small_texts", try_small_texts},
       {"source_map", try_source_map},
       {"unwind_data", try_unwind_data},
+      {"wasm", try_wasm},
   };
   const char* name = std::getenv("FUZZ_TARGET");
   return targets.at(name ? name : "");

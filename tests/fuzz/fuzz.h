@@ -24,6 +24,7 @@ void try_pprof(Bytes input);
 void try_small_texts(Bytes input);
 void try_source_map(Bytes input);
 void try_unwind_data(Bytes input);
+void try_wasm(Bytes input);
 
 inline void require(bool condition) {
   if (!condition) std::abort();

@@ -8,7 +8,8 @@ void jitinject::fuzz::try_jitdump(Bytes input) {
   file->parse();
   jit::FunctionStore store;
   store.add(file, file->dump()->detected_line_bias());
-  const debuginfo::Provider provider(store, {{}, {}, {.use_recorded_paths = false}});
+  const io::Trust trust{.use_recorded_paths = false};
+  const debuginfo::Provider provider(store, {{}, {}, trust}, {{}, trust});
   const std::unique_ptr<model::FunctionReader> reader = store.reader();
   DebugInfo info;
   for (model::FunctionId id = 0; id < file->function_count(); ++id) {

@@ -3,14 +3,16 @@
 import base64
 import gzip
 import json
+import struct
 import subprocess
 import sys
 from pathlib import Path
 
 from . import recordings as r
+from . import wasm
 from .binaries import PROGRAMS
 from .dumps import Dump, eh_frame, eh_frame_at
-from .lab import JITINJECT
+from .lab import JITINJECT, ROOT
 from .recordings import CHILD, CODE, MS
 from .scripts import SCRIPT, SMALL_MAP
 from .symbols import SYMBOLS
@@ -47,6 +49,25 @@ def scripts_with_maps():
     url = base64.b64encode(json.dumps(SMALL_MAP).encode()).decode()
     texts = [f"{script}\0{json.dumps(each)}" for each in (SMALL_MAP, index)]
     return [text.encode() for text in [*texts, f"{script}//# sourceMappingURL=data:;base64,{url}"]]
+
+
+def compiled_guests():
+    """Real ones with each format of the address map and with DWARF of their own, and small parts."""
+
+    def member(name):
+        archive = ["tar", "-I", "zstd", "-xOf", ROOT / "testdata/wasm.tar.zst", "--wildcards"]
+        return subprocess.check_output([*archive, f"wasm/{name}"])
+
+    module = member("cwasm-a/shop.wasm")
+    component = wasm.COMPONENT_HEADER + wasm.section(1, module)
+    return [
+        member("cwasm-a/shop.cwasm") + module,
+        member("old-map-a/images/*") + component,
+        member("own-dwarf-a/images/*"),
+        module,
+        struct.pack("<5I", 2, 0, 150, 0xFFFFFFFF, 70),
+        struct.pack("<4I", 3, 1, 0, 0) + b"\1\x20\x46\x08\x7f",
+    ]
 
 
 def perf_map():
@@ -156,6 +177,7 @@ def write_all(folder):
         "perf_map": [perf_map()],
         "source_map": scripts_with_maps(),
         "unwind_data": [FRAME],
+        "wasm": compiled_guests(),
     }
     for kind, inputs_by_target in (("seed", seeds), ("finding", past_findings())):
         for target, inputs in inputs_by_target.items():
