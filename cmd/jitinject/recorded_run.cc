@@ -24,6 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using launch::Leftover;
+using launch::on_perfs_clock;
 using Ending = launch::Supervisor::Ending;
 
 void pass_on(std::string perf_said) {
@@ -47,11 +48,6 @@ bool can_be_piped(const RunPlan& plan, const jit::SourceOptions& sources) {
          plan.options.copies_user_stacks() && plan.keep_raw.empty() && sources.dumps.empty() &&
          sources.maps.empty() && sources.folders.empty() &&
          std::ranges::none_of(plan.attached, &launch::LiveProcess::writes_map_on_request);
-}
-
-// We record with -k mono, which is this clock.
-u64 on_perfs_clock(std::chrono::steady_clock::time_point time) {
-  return std::chrono::nanoseconds(time.time_since_epoch()).count();
 }
 
 class RecordedRun {

@@ -12,8 +12,8 @@ CompiledCode::CompiledCode(const wasm::Cwasm& cwasm, WasmFiles& files)
     if (const auto parts = parse_function_symbol(symbol))
       modules_[parts->module].functions.push_back({code, parts->index, parts->name});
   }
-  for (wasm::OwnDwarf& own : wasm::find_own_dwarf(cwasm.dwarf(), cwasm.info()))
-    own_dwarf_.try_emplace(own.code_start, std::move(own.sections));
+  for (const wasm::OwnDwarf& own : wasm::find_own_dwarf(cwasm.dwarf(), cwasm.info()))
+    own_dwarf_.try_emplace(own.code_start, own.sections);
 }
 
 // A module that has none must not get that of the module before it, whose addresses end earlier.

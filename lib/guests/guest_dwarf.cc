@@ -5,12 +5,10 @@
 
 namespace jitinject::guests {
 
-bool GuestDwarf::has_lines_of(const GuestDwarf& other) const {
-  const auto lines_in = [](const GuestDwarf& dwarf) {
-    const auto found = dwarf.stored_.find(".debug_line");
-    return found == dwarf.stored_.end() ? "" : as_text(found->second);
-  };
-  return lines_in(*this) == lines_in(other);
+Fingerprint GuestDwarf::fingerprint() {
+  const std::scoped_lock lock(mutex_);
+  return fingerprint_ ? *fingerprint_
+                      : fingerprint_.emplace(Fingerprint::of_bytes(stored_[".debug_line"]));
 }
 
 dwarf::LineReader* GuestDwarf::reader() {

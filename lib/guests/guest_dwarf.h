@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/fingerprint.h"
 #include "dwarf/line_reader.h"
 #include "elf/debug_sections.h"
 
@@ -16,7 +17,8 @@ class GuestDwarf {
     stored_.erase(".gnu_debugaltlink");  // libdw would open its path unchecked.
   }
 
-  bool has_lines_of(const GuestDwarf& other) const;
+  // Of its line table.
+  Fingerprint fingerprint();
   // As LineReader has them. The views last as long as this does.
   std::optional<dwarf::FunctionLines> function_at(u64 address);
   std::optional<dwarf::FunctionLines> lines_in(Range code);
@@ -27,6 +29,7 @@ class GuestDwarf {
 
   std::map<std::string_view, Bytes> stored_;
   std::mutex mutex_;
+  std::optional<Fingerprint> fingerprint_;
   std::optional<elf::DebugSections> sections_;
   std::optional<dwarf::LineReader> reader_;
 };

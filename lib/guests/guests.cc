@@ -12,20 +12,6 @@ using model::FunctionId;
 using runtimes::wasmtime::is_trampoline;
 using runtimes::wasmtime::parse_function_symbol;
 
-// A value that the first thread to need it makes.
-template <class T>
-class Lazy {
- public:
-  T& get(const auto& make) {
-    std::call_once(is_made_, [&] { value_ = make(); });
-    return value_;
-  }
-
- private:
-  std::once_flag is_made_;
-  T value_{};
-};
-
 // A guest's functions can have any names, but each module ends with wasmtime's trampolines.
 bool has_wasmtimes_symbols(const jit::FunctionStore& store, Range ids) {
   constexpr u64 kAtEachEnd = 16;
@@ -39,6 +25,22 @@ bool has_wasmtimes_symbols(const jit::FunctionStore& store, Range ids) {
   }
   return false;
 }
+
+}  // namespace
+
+// A value that the first thread to need it makes.
+template <class T>
+class Lazy {
+ public:
+  T& get(const auto& make) {
+    std::call_once(is_made_, [&] { value_ = make(); });
+    return value_;
+  }
+
+ private:
+  std::once_flag is_made_;
+  T value_{};
+};
 
 // Compiled code, and the address that its .text had.
 struct Placed {
@@ -55,8 +57,6 @@ struct WasmtimeLog {
   bool is_certain;  // Otherwise it is only tried, because the user has named files.
   std::once_flag has_noted_lack;
 };
-
-}  // namespace
 
 // What is known of each dump, perf map and .cwasm that is a source.
 class Guests::Logs {

@@ -1,6 +1,7 @@
 #include "guests/logged_modules.h"
 
 #include <map>
+#include <ranges>
 
 #include "runtimes/wasmtime.h"
 
@@ -14,11 +15,12 @@ LoggedModules::LoggedModules(const jit::FunctionStore& store, Range ids)
   for (model::FunctionId id = ids.begin; id < ids.end; ++id) {
     const Range extent = store.extent_of(id);
     if (extent.empty()) continue;
-    const auto recent = std::span(modules_).last(std::min(kMostAtOnce, modules_.size()));
-    const auto found = std::find_if(recent.rbegin(), recent.rend(), [&](const Module& module) {
+    const auto recent =
+        std::span(modules_).last(std::min(kMostAtOnce, modules_.size())) | std::views::reverse;
+    const auto found = std::ranges::find_if(recent, [&](const Module& module) {
       return extent.begin - module.addresses.end <= kWidestGap;
     });
-    Module& module = found == recent.rend() ? modules_.emplace_back(Module{{}, extent}) : *found;
+    Module& module = found == recent.end() ? modules_.emplace_back(Module{{}, extent}) : *found;
     module.functions.push_back(id);
     module.addresses.end = extent.end;
     module_of_[id - ids.begin] = &module - modules_.data();

@@ -102,7 +102,8 @@ WasmFiles::Found WasmFiles::find_guest(const std::function<bool(const Guest&)>& 
   Found found;
   for (const Place place : kPlacesOfModules) {
     for (const Guest* guest : fitting_guests(place, fits)) {
-      if (found.dwarf && guest->dwarf() && !guest->dwarf()->has_lines_of(*found.dwarf))
+      if (found.dwarf && guest->dwarf() &&
+          guest->dwarf()->fingerprint() != found.dwarf->fingerprint())
         return {
             found.guest, nullptr, {Problem::kSeveralModules, found.guest->file(), guest->file()}};
       if (!found.guest || (!has_names(*found.guest) && has_names(*guest))) found.guest = guest;

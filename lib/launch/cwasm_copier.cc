@@ -11,6 +11,7 @@
 #include "base/append.h"
 #include "base/limits.h"
 #include "io/pending_file.h"
+#include "launch/perf_command.h"
 #include "launch/process_tree.h"
 
 namespace jitinject::launch {
@@ -18,10 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// We record with -k mono, which is this clock.
-u64 nanoseconds_now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+u64 nanoseconds_now() { return on_perfs_clock(std::chrono::steady_clock::now()); }
 
 // Fewer bytes than asked for where nothing is mapped.
 Buffer read_memory(const io::File& memory, Range addresses) {
@@ -150,7 +148,7 @@ fs::path CwasmCopier::copy(const io::File& memory, u64 start) {
   bytes_copied_ = total;
   mkdir(plan_.folder.c_str(), 0700);
   try {
-    const fs::path path = plan_.folder / std::to_string(files_.size());
+    fs::path path = plan_.folder / std::to_string(files_.size());
     const io::PendingFile file(plan_.folder, path, io::kPrivateMode);
     for (const Range part : parts) {
       for (u64 offset = part.begin; offset < part.end; offset += kMiB) {

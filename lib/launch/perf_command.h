@@ -1,6 +1,8 @@
 // What to tell `perf record`, and what its refusals mean.
 #pragma once
 
+#include <chrono>
+
 #include "launch/child_process.h"
 
 namespace jitinject::launch {
@@ -37,5 +39,10 @@ std::optional<std::string> explain_refusal(std::string_view said, const PerfOpti
 // Gives up something that perf can do without, if that may be what it refused. False if there is
 // none.
 bool ask_for_less(std::string_view said, PerfOptions& options);
+
+// We record with -k mono, which is this clock.
+inline u64 on_perfs_clock(std::chrono::steady_clock::time_point time) {
+  return std::chrono::nanoseconds(time.time_since_epoch()).count();
+}
 
 }  // namespace jitinject::launch

@@ -51,7 +51,7 @@ Cwasm::Cwasm(elf::Reader elf, std::string name)
   const auto start_of = [](const Function& function) { return function.code.begin; };
   std::ranges::stable_sort(functions_, {}, start_of);
   const auto overlap = [](const Function& a, const Function& b) { return a.code.overlaps(b.code); };
-  functions_.erase(std::unique(functions_.begin(), functions_.end(), overlap), functions_.end());
+  functions_.erase(std::ranges::unique(functions_, overlap).begin(), functions_.end());
 }
 
 const Cwasm::Function* Cwasm::function_at(u64 offset) const {
