@@ -36,7 +36,8 @@ class EntryMap {
 
   void add(Dwarf_Die entry) {
     const bool is_whole = for_each_range(entry, [&](Range range) {
-      if (range.begin >= first_code_) entries_.try_emplace(range.begin, Found{range, entry});
+      if (range.begin >= first_code_)
+        entries_.try_emplace(entries_.end(), range.begin, Found{range, entry});
     });
     if (!is_whole || dwarf_tag(&entry) == DW_TAG_invalid) note_damage();
   }

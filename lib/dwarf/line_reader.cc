@@ -149,6 +149,9 @@ struct LineReader::Index {
   // With only line tables, a compiler declares no file. `likely_file` then stands in.
   Declaration& declaration_of(Dwarf_Die& function, std::string_view likely_file = {}) {
     Dwarf_Die origin = origin_of(function);
+    if (const auto known = declarations.find({dwarf_dieoffset(&origin), ""});
+        known != declarations.end())
+      return known->second;
     const bool has_file = dwarf_hasattr_integrate(&origin, DW_AT_decl_file) != 0;
     const auto [entry, is_new] =
         declarations.try_emplace({dwarf_dieoffset(&origin), has_file ? "" : likely_file});

@@ -23,6 +23,8 @@ class DebugSections {
 
   // The file itself, or if any of the sections is compressed, one in memory that has only these.
   Elf* handle() const { return copy_ ? copy_->handle() : original_; }
+  // Of the one in memory. libelf lets only one thread at a time use a handle.
+  std::optional<Reader> open_again() { return Reader::in_memory(memory_); }
   // Empty if it is absent. The bytes are private, and may be changed before the handle is used.
   MutableBytes bytes_of(std::string_view name) const;
   // Why a section that the file has is absent here. Null if none is.

@@ -10,6 +10,7 @@ class CompiledCode {
  public:
   CompiledCode(const wasm::Cwasm& cwasm, WasmFiles& files);
 
+  const wasm::Cwasm& cwasm() const { return cwasm_; }
   // For the function at this offset of .text. It gives the module's name for it as the symbol.
   void describe(u64 offset, DebugInfo& info);
 

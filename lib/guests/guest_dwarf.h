@@ -24,14 +24,23 @@ class GuestDwarf {
   std::optional<dwarf::FunctionLines> lines_in(Range code);
 
  private:
-  // Null if libdw refuses the sections. The mutex is held.
-  dwarf::LineReader* reader();
+  // libdw serves one thread at a time. Each reader keeps the units that it has read, so many
+  // workers share a few. A worker always gets the same, and so one Declaration for one function.
+  struct Reader {
+    std::mutex mutex;
+    std::optional<elf::Reader> elf;
+    std::optional<dwarf::LineReader> lines;  // nothing if libdw refuses the sections
+  };
+
+  template <class Read>
+  std::optional<dwarf::FunctionLines> with_reader(const Read& read);
+  std::optional<elf::Reader> open_elf();
 
   std::map<std::string_view, Bytes> stored_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // for the next two
   std::optional<Fingerprint> fingerprint_;
   std::optional<elf::DebugSections> sections_;
-  std::optional<dwarf::LineReader> reader_;
+  std::array<Reader, 4> readers_;
 };
 
 }  // namespace jitinject::guests

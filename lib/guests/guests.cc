@@ -89,7 +89,7 @@ class Guests::Logs {
     const jit::JitFile& file = store_.file(store_.file_number_of(id));
     const u32 module = log.modules.module_of(id);
     const Placed& placed = log.placed[module].get([&] { return place(file, log, module, reader); });
-    if (placed.code) {
+    if (placed.code && log.modules.has_code(id, placed.code->cwasm(), placed.address, reader)) {
       placed.code->describe(store_.extent_of(id).begin - placed.address, info);
     } else if (log.is_certain && info.rows.empty()) {
       std::call_once(log.has_noted_lack, [&] { files.note({Problem::kNoCwasm, file.path()}); });

@@ -12,10 +12,11 @@ namespace {
 std::optional<u32> take_between(Text& text, Text front, Text back) {
   Text rest = text;
   if (!take_front(rest, front)) return std::nullopt;
-  const size_t digits = std::min(rest.find_first_not_of(kDigits), rest.size());
-  const std::optional<u32> number = parse_number<u32>(rest.substr(0, digits));
-  rest.remove_prefix(digits);
-  if (!number || !take_front(rest, back)) return std::nullopt;
+  u32 number = 0;
+  const char* start = std::to_address(rest.begin());
+  const auto [stop, error] = std::from_chars(start, std::to_address(rest.end()), number);
+  rest.remove_prefix(stop - start);
+  if (error != std::errc() || !take_front(rest, back)) return std::nullopt;
   text = rest;
   return number;
 }
@@ -103,13 +104,13 @@ constexpr std::array kAll{
 }  // namespace
 
 std::optional<FunctionSymbol> parse_function_symbol(Text symbol) {
-  // Up to release 8, these are a .cwasm's and a dump's.
-  std::optional<u32> index = take_between(symbol, "_wasm_function_", "");
-  if (!index) index = take_between(symbol, "<wasm function ", ">");
-  const std::optional<u32> module = index ? 0 : take_between(symbol, "wasm[", "]::");
-  if (module && !index) index = take_between(symbol, "function[", "]");
-  if (!module || !index || (!symbol.empty() && !take_front(symbol, "::"))) return std::nullopt;
-  return FunctionSymbol{*module, *index, symbol};
+  const std::optional<u32> module = take_between(symbol, "wasm[", "]::");
+  std::optional<u32> index = module ? take_between(symbol, "function[", "]") : std::nullopt;
+  // In the earliest releases, these are a .cwasm's and a dump's.
+  if (!module) index = take_between(symbol, "_wasm_function_", "");
+  if (!module && !index) index = take_between(symbol, "<wasm function ", ">");
+  if (!index || (!symbol.empty() && !take_front(symbol, "::"))) return std::nullopt;
+  return FunctionSymbol{module.value_or(0), *index, symbol};
 }
 
 bool is_trampoline(Text symbol) {

@@ -44,12 +44,14 @@ Cwasm::Cwasm(elf::Reader elf, std::string name)
       dwarf_(section_of(elf_, kDwarf)),
       info_(section_of(elf_, kInfo)),
       has_relocations_(elf_.stored_section(".rela.text").has_value()) {
+  functions_.reserve(section_of(elf_, ".symtab").size() / sizeof(Elf64_Sym));
   elf_.for_each_code_symbol(SHT_SYMTAB, [&](const elf::Symbol& symbol, const char* text) {
     const Range code = Range::sized(symbol.address, symbol.size);
     if (!code.empty() && code.end <= text_.size()) functions_.push_back({code, text});
   });
   const auto start_of = [](const Function& function) { return function.code.begin; };
-  std::ranges::stable_sort(functions_, {}, start_of);
+  if (!std::ranges::is_sorted(functions_, {}, start_of))
+    std::ranges::stable_sort(functions_, {}, start_of);
   const auto overlap = [](const Function& a, const Function& b) { return a.code.overlaps(b.code); };
   functions_.erase(std::ranges::unique(functions_, overlap).begin(), functions_.end());
 }

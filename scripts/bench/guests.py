@@ -55,7 +55,7 @@ def build(folder: Path, count: int) -> None:
 
 def write_offsets(folder: Path) -> int:
     """For each distinct address that was sampled, its offset in the module. Returns how many."""
-    shell("perf script -G -F ip,dso --show-mmap-events >script", folder)
+    shell("perf script -i perf.data -G -F ip,dso --show-mmap-events >script", folder)
     script = (folder / "script").read_text()
     text = int(re.findall(r"\[(0x\w+)\(.*guest\.cwasm", script)[0], 16)
     sampled = {int(ip, 16) - text for ip in re.findall(r"(\w+) \(.*guest\.cwasm\)", script)}
@@ -79,7 +79,8 @@ def main() -> None:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             shell(
-                f"perf record -N -k mono -g -F 9999 python-with-wasmtime ../host.py {hot}", folder
+                f"perf record -o perf.data -N -k mono -g -F 9999 python-with-wasmtime ../host.py {hot}",
+                folder,
             )
             offsets = write_offsets(folder)
             inject = f"{{time}} {JITINJECT} -o out --no-recorded-paths"

@@ -218,6 +218,16 @@ def test_two_builds_with_the_same_code_and_other_lines_are_ambiguous(case):
     assert HOT in lines(lab, "--wasm=a.wasm")
 
 
+def test_a_cwasm_with_other_code_of_the_same_size_gives_it_no_lines(case):
+    lab = case("wasm/rust-legacy-diff-a/base")
+    (path,) = lab.folder.glob("images/*")
+    compiled, hottest = bytearray(path.read_bytes()), wasm.expected_rows(lab.folder)[1]
+    compiled[4096 + int(hottest["address"], 16) - int(path.stem, 16)] ^= 1
+    path.write_bytes(compiled)
+    assert {line for name, _, line in lines(lab) if name == "stock::price"} == {0}
+    assert "what wasmtime compiled was not found" in wasm_findings(lab)[0][2]
+
+
 def test_an_unknown_map_costs_only_the_lines(case):
     lab = case("wasm/cwasm-a")
     compiled = bytearray((lab / "shop.cwasm").read_bytes())
