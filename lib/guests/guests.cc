@@ -28,39 +28,39 @@ bool has_wasmtimes_symbols(const jit::FunctionStore& store, Range ids) {
 
 }  // namespace
 
-// A value that the first thread to need it makes.
-template <class T>
-class Lazy {
- public:
-  T& get(const auto& make) {
-    std::call_once(is_made_, [&] { value_ = make(); });
-    return value_;
-  }
-
- private:
-  std::once_flag is_made_;
-  T value_{};
-};
-
-// Compiled code, and the address that its .text had.
-struct Placed {
-  CompiledCode* code = nullptr;
-  u64 address = 0;
-};
-
-struct WasmtimeLog {
-  WasmtimeLog(const jit::FunctionStore& store, Range ids, bool is_surely_one)
-      : modules(store, ids), placed(modules.count()), is_certain(is_surely_one) {}
-
-  LoggedModules modules;
-  std::vector<Lazy<Placed>> placed;
-  bool is_certain;  // Otherwise it is only tried, because the user has named files.
-  std::once_flag has_noted_lack;
-};
-
 // What is known of each dump, perf map and .cwasm that is a source.
 class Guests::Logs {
  public:
+  // A value that the first thread to need it makes.
+  template <class T>
+  class Lazy {
+   public:
+    T& get(const auto& make) {
+      std::call_once(is_made_, [&] { value_ = make(); });
+      return value_;
+    }
+
+   private:
+    std::once_flag is_made_;
+    T value_{};
+  };
+
+  // Compiled code, and the address that its .text had.
+  struct Placed {
+    CompiledCode* code = nullptr;
+    u64 address = 0;
+  };
+
+  struct WasmtimeLog {
+    WasmtimeLog(const jit::FunctionStore& store, Range ids, bool is_surely_one)
+        : modules(store, ids), placed(modules.count()), is_certain(is_surely_one) {}
+
+    LoggedModules modules;
+    std::vector<Lazy<Placed>> placed;
+    bool is_certain;  // Otherwise it is only tried, because the user has named files.
+    std::once_flag has_noted_lack;
+  };
+
   Logs(const jit::FunctionStore& store, Places places)
       : files(std::move(places)),
         store_(store),
@@ -152,7 +152,7 @@ void Guests::describe(FunctionId id, std::string_view symbol, model::FunctionRea
     } else {
       logs_->files.note({Problem::kNoNames});
     }
-  } else if (WasmtimeLog* log = logs_->wasmtime_log_of(id); log && !is_trampoline(symbol)) {
+  } else if (Logs::WasmtimeLog* log = logs_->wasmtime_log_of(id); log && !is_trampoline(symbol)) {
     logs_->describe(*log, id, symbol, reader, info);
   }
 }
