@@ -52,8 +52,7 @@ void explain_guests_without_lines(const profile::Profile& profile) {
   if (!is_explained)
     warn(
         "some WebAssembly functions have no lines. They need DWARF, and an injected recording or "
-        "an "
-        "export has only what was found when it was made: give --wasm to the command that makes "
+        "an export has only what was found when it was made: give --wasm to the command that makes "
         "it");
 }
 

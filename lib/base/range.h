@@ -43,4 +43,15 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+// The first number for which the test fails, or the end. std::partition_point would need an array,
+// and would be undefined for a file that lies about its order.
+template <class Test>
+u64 partition_point(Range numbers, const Test& test) {
+  while (!numbers.empty()) {
+    const u64 middle = numbers.begin + (numbers.size() / 2);
+    numbers = test(middle) ? Range{middle + 1, numbers.end} : Range{numbers.begin, middle};
+  }
+  return numbers.begin;
+}
+
 }  // namespace jitinject

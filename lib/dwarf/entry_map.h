@@ -2,8 +2,9 @@
 
 #include <elfutils/libdw.h>
 
-#include <map>
+#include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "base/range.h"
 
@@ -36,10 +37,17 @@ class EntryMap {
 
   void add(Dwarf_Die entry) {
     const bool is_whole = for_each_range(entry, [&](Range range) {
-      if (range.begin >= first_code_)
-        entries_.try_emplace(entries_.end(), range.begin, Found{range, entry});
+      if (range.begin >= first_code_) parts_.push_back({range, entries_.size()});
     });
+    if (!parts_.empty() && parts_.back().entry == entries_.size()) entries_.push_back(entry);
     if (!is_whole || dwarf_tag(&entry) == DW_TAG_invalid) note_damage();
+  }
+
+  // It comes after the last add(). Of ranges that start together, the first that was added stays.
+  void sort() {
+    if (!std::ranges::is_sorted(parts_, {}, &Part::start))
+      std::ranges::stable_sort(parts_, {}, &Part::start);
+    parts_.erase(std::ranges::unique(parts_, {}, &Part::start).begin(), parts_.end());
   }
 
   void note_damage() { damage_ = kDamagedEntries; }
@@ -47,16 +55,23 @@ class EntryMap {
   const char* damage() const { return damage_; }
 
   std::optional<Found> find(u64 address) const {
-    const auto later = entries_.upper_bound(address);
-    if (later == entries_.begin()) return std::nullopt;
-    const Found& found = std::prev(later)->second;
-    return found.range.contains(address) ? std::optional(found) : std::nullopt;
+    const auto later = std::ranges::upper_bound(parts_, address, {}, &Part::start);
+    if (later == parts_.begin() || !std::prev(later)->range.contains(address)) return std::nullopt;
+    return Found{std::prev(later)->range, entries_[std::prev(later)->entry]};
   }
 
  private:
+  struct Part {
+    Range range;
+    size_t entry;
+
+    u64 start() const { return range.begin; }
+  };
+
   u64 first_code_;
   const char* damage_ = nullptr;
-  std::map<u64, Found> entries_;
+  std::vector<Dwarf_Die> entries_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace jitinject::dwarf

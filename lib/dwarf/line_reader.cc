@@ -4,7 +4,6 @@
 #include <elfutils/libdw.h>
 
 #include <algorithm>
-#include <bit>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -99,10 +98,7 @@ void for_each_row(Dwarf_Die& unit, Range code, const Visit& visit) {
     dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
     return address;
   };
-  size_t index = 0;
-  for (size_t step = std::bit_floor(count); step > 0; step /= 2) {
-    if (index + step <= count && address_of(index + step - 1) < code.begin) index += step;
-  }
+  size_t index = partition_point({0, count}, [&](u64 i) { return address_of(i) < code.begin; });
   for (; index < count && code.contains(address_of(index)); ++index) {
     Dwarf_Line* row = dwarf_onesrcline(rows, index);
     // The sequence of the code before may end where this starts.
@@ -231,6 +227,7 @@ struct LineReader::Index {
       return DWARF_CB_OK;
     };
     if (dwarf_getfuncs(&unit, add, &entry->second, 0) < 0) entry->second.note_damage();
+    entry->second.sort();
     return entry->second;
   }
 };
@@ -250,6 +247,7 @@ LineReader::LineReader(std::shared_ptr<Dwarf> dwarf, u64 first_code)
     }
   }
   if (status < 0) index_->units.note_damage();
+  index_->units.sort();
 }
 
 LineReader::~LineReader() = default;

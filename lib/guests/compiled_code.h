@@ -11,26 +11,28 @@ class CompiledCode {
   CompiledCode(const wasm::Cwasm& cwasm, WasmFiles& files);
 
   const wasm::Cwasm& cwasm() const { return cwasm_; }
-  // For the function at this offset of .text. It gives the module's name for it as the symbol.
-  void describe(u64 offset, DebugInfo& info);
+  // For the function that has this part of .text. It gives the module's name for it as the symbol.
+  void describe(Range code, DebugInfo& info);
 
  private:
   struct Module {
-    std::vector<CompiledFunction> functions;
     std::once_flag has_source;
     Source source;
   };
 
-  Source find_source(std::span<const CompiledFunction> functions, const wasm::AddressMap& map);
-  Source find_own_dwarf(std::span<const CompiledFunction> functions, const wasm::AddressMap& map);
-  void describe_from(const Source& source, u32 index, Positions positions, u64 offset,
-                     DebugInfo& info);
+  // These take the .cwasm's numbers of functions.
+  std::optional<u32> module_of(size_t number) const;
+  CompiledFunction read_function(size_t number) const;
+  const Source& source_of(size_t number, u32 module);
+  Source find_source(Range numbers);
+  Source find_own_dwarf(Range numbers);
 
   const wasm::Cwasm& cwasm_;
   WasmFiles& files_;
   std::optional<wasm::AddressMap> map_;
-  std::map<u32, Module> modules_;        // by their numbers within a component
   std::map<u64, GuestDwarf> own_dwarf_;  // by the positions of their code sections
+  std::mutex mutex_;
+  std::map<u32, Module> modules_;  // by their numbers within a component
 };
 
 }  // namespace jitinject::guests

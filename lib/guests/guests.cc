@@ -90,7 +90,8 @@ class Guests::Logs {
     const u32 module = log.modules.module_of(id);
     const Placed& placed = log.placed[module].get([&] { return place(file, log, module, reader); });
     if (placed.code && log.modules.has_code(id, placed.code->cwasm(), placed.address, reader)) {
-      placed.code->describe(store_.extent_of(id).begin - placed.address, info);
+      const Range extent = store_.extent_of(id);
+      placed.code->describe(Range::sized(extent.begin - placed.address, extent.size()), info);
     } else if (log.is_certain && info.rows.empty()) {
       std::call_once(log.has_noted_lack, [&] { files.note({Problem::kNoCwasm, file.path()}); });
     }

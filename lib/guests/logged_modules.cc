@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "guests/fit.h"
 #include "runtimes/wasmtime.h"
 
 namespace jitinject::guests {
@@ -68,32 +69,22 @@ bool LoggedModules::may_start_with(u32 module, Bytes page, model::FunctionReader
 
 bool LoggedModules::has_code(model::FunctionId id, const wasm::Cwasm& cwasm, u64 address,
                              model::FunctionReader& reader) const {
+  const Range place =
+      Range::sized(store_.extent_of(id).begin - address, store_.extent_of(id).size());
+  if (!cwasm.find(place)) return false;
   const Bytes code = reader.read(id).code;
-  const Range place = Range::sized(store_.extent_of(id).begin - address, code.size());
   return cwasm.has_relocations() || code.empty() ||
          as_text(code) == as_text(cwasm.code_of({place}));
 }
 
 std::optional<u64> LoggedModules::address_of(u32 module, const wasm::Cwasm& cwasm,
                                              model::FunctionReader& reader) const {
-  constexpr size_t kMostCompared = 32;
   const std::vector<model::FunctionId>& ids = modules_[module].functions;
   // Releases 10 to 14 do not log the first function.
-  const auto all = cwasm.functions();
-  for (const wasm::Cwasm::Function& first : all.first(std::min<size_t>(2, all.size()))) {
-    const u64 address = modules_[module].addresses.begin - first.code.begin;
-    const auto has_size = [&](model::FunctionId id) {
-      const Range extent = store_.extent_of(id);
-      const wasm::Cwasm::Function* function = cwasm.function_at(extent.begin - address);
-      return function && function->code.size() == extent.size();
-    };
-    // Comparing all code would read all of both files.
-    const size_t count = std::min(kMostCompared, ids.size());
-    const auto compared_fits = [&](size_t i) {
-      return has_code(ids[i * ids.size() / count], cwasm, address, reader);
-    };
-    if (address % kPageSize == 0 && std::ranges::all_of(ids, has_size) &&
-        std::ranges::all_of(std::views::iota(size_t{0}, count), compared_fits))
+  for (size_t first = 0; first < std::min<size_t>(2, cwasm.function_count()); ++first) {
+    const u64 address = modules_[module].addresses.begin - cwasm.function(first).code.begin;
+    const auto fits = [&](u64 place) { return has_code(ids[place], cwasm, address, reader); };
+    if (address % kPageSize == 0 && std::ranges::all_of(choose_to_try({0, ids.size()}), fits))
       return address;
   }
   return std::nullopt;

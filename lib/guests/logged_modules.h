@@ -21,8 +21,7 @@ class LoggedModules {
 
   // Whether the module's first functions agree with this as the first page of their .text.
   bool may_start_with(u32 module, Bytes page, model::FunctionReader& reader) const;
-  // Where the .text was, if all the module's functions are in it with their sizes, and some that
-  // are tried with their code.
+  // Where the .text was, if it has the code of those of the module's functions that are tried.
   std::optional<u64> address_of(u32 module, const wasm::Cwasm& cwasm,
                                 model::FunctionReader& reader) const;
   // `address` is what address_of() gave for the function's module.

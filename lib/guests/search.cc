@@ -70,9 +70,8 @@ Paths mentioned_paths(const Places& places) {
   Paths folders = places.options.folders;
   folders.emplace_back();
   for (const fs::path& word : places.options.mentioned) {
-    // As in --preload name=lib.wasm.
-    for (const fs::path& path :
-         {word, fs::path(word.native().substr(word.native().find('=') + 1))}) {
+    const std::string value = word.native().substr(word.native().find('=') + 1);
+    for (const fs::path& path : std::set<fs::path>{word, value}) {  // as in --preload a=lib.wasm
       for (const fs::path& folder : folders) {
         if (std::error_code ignored; fs::is_regular_file(folder / path, ignored))
           paths.push_back(folder / path);

@@ -149,9 +149,10 @@ class CwasmFinder {
         was_injected(processes_, processes_[process].pid) || !described_.insert(&mapping).second)
       return;
     std::vector<jitdump::MapEntry> entries;
-    for (const auto& [code, symbol] : opened.cwasm->functions()) {
+    for (size_t number = 0; number < opened.cwasm->function_count(); ++number) {
+      const auto [code, symbol] = opened.cwasm->function(number);
       const u64 address = mapping.range.begin + code.begin;
-      if (code.size() <= limits::kFunctionSize && !is_logged(process, address))
+      if (!code.empty() && code.size() <= limits::kFunctionSize && !is_logged(process, address))
         entries.push_back({address, static_cast<u32>(code.size()), symbol});
     }
     if (entries.empty()) return;

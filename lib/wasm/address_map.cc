@@ -1,7 +1,5 @@
 #include "wasm/address_map.h"
 
-#include <bit>
-
 #include "base/cursor.h"
 
 namespace jitinject::wasm {
@@ -57,11 +55,8 @@ std::optional<AddressMap> AddressMap::read(Bytes section) {
 u32 AddressMap::last_row_before(u64 offset) const {
   const u64 row_size = has_blocks_ ? kBlockRowSize : sizeof(u32);
   const u64 rows = index_.size() / row_size;
-  u64 row = 0;
-  for (u64 step = std::bit_floor(rows); step > 0; step /= 2) {
-    if (row + step < rows && load<u32>(&index_[(row + step) * row_size]) < offset) row += step;
-  }
-  return row;
+  const auto is_before = [&](u64 row) { return load<u32>(&index_[row * row_size]) < offset; };
+  return std::max<u64>(partition_point({0, rows}, is_before), 1) - 1;
 }
 
 bool AddressMap::read_block(u32 block, Collector& collector) const {

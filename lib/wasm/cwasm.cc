@@ -20,6 +20,20 @@ Bytes section_of(const elf::Reader& elf, std::string_view name) {
   return elf.stored_section(name).value_or(elf::StoredSection()).bytes;
 }
 
+Elf64_Sym symbol_in(Bytes table, size_t number) {
+  return load<Elf64_Sym>(&table[number * sizeof(Elf64_Sym)]);
+}
+
+// They follow the null symbol.
+Bytes function_symbols_in(Bytes table) {
+  table = table.subspan(std::min(table.size(), sizeof(Elf64_Sym)));
+  const u64 count = partition_point({0, table.size() / sizeof(Elf64_Sym)}, [&](u64 i) {
+    const Elf64_Sym symbol = symbol_in(table, i);
+    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+  });
+  return table.first(count * sizeof(Elf64_Sym));
+}
+
 }  // namespace
 
 bool Cwasm::may_start_with(Bytes start) {
@@ -43,23 +57,22 @@ Cwasm::Cwasm(elf::Reader elf, std::string name)
       address_map_(section_of(elf_, kAddressMap)),
       dwarf_(section_of(elf_, kDwarf)),
       info_(section_of(elf_, kInfo)),
-      has_relocations_(elf_.stored_section(".rela.text").has_value()) {
-  functions_.reserve(section_of(elf_, ".symtab").size() / sizeof(Elf64_Sym));
-  elf_.for_each_code_symbol(SHT_SYMTAB, [&](const elf::Symbol& symbol, const char* text) {
-    const Range code = Range::sized(symbol.address, symbol.size);
-    if (!code.empty() && code.end <= text_.size()) functions_.push_back({code, text});
-  });
-  const auto start_of = [](const Function& function) { return function.code.begin; };
-  if (!std::ranges::is_sorted(functions_, {}, start_of))
-    std::ranges::stable_sort(functions_, {}, start_of);
-  const auto overlap = [](const Function& a, const Function& b) { return a.code.overlaps(b.code); };
-  functions_.erase(std::ranges::unique(functions_, overlap).begin(), functions_.end());
+      symbols_(function_symbols_in(section_of(elf_, ".symtab"))),
+      strings_(section_of(elf_, ".strtab")),
+      has_relocations_(elf_.stored_section(".rela.text").has_value()) {}
+
+Cwasm::Function Cwasm::function(size_t number) const {
+  const Elf64_Sym symbol = symbol_in(symbols_, number);
+  const Range code = Range::sized(symbol.st_value, symbol.st_size);
+  if (code.empty() || code.end > text_.size() || symbol.st_name >= strings_.size()) return {};
+  return {code, text_to_nul(strings_.subspan(symbol.st_name))};
 }
 
-const Cwasm::Function* Cwasm::function_at(u64 offset) const {
-  const auto found = std::ranges::lower_bound(
-      functions_, offset, {}, [](const Function& function) { return function.code.begin; });
-  return found != functions_.end() && found->code.begin == offset ? &*found : nullptr;
+std::optional<size_t> Cwasm::find(Range code) const {
+  const size_t number = partition_point(
+      {0, function_count()}, [&](u64 i) { return symbol_in(symbols_, i).st_value < code.begin; });
+  const bool is_there = !code.empty() && number < function_count() && function(number).code == code;
+  return is_there ? std::optional(number) : std::nullopt;
 }
 
 std::vector<Range> parts_in_use(const std::function<Buffer(Range)>& read) {

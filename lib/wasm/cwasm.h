@@ -28,10 +28,12 @@ class Cwasm {
   static std::shared_ptr<const Cwasm> read(elf::Reader elf, std::string name);
 
   const std::string& name() const { return name_; }
-  // In the order of their code, which is never empty.
-  std::span<const Function> functions() const { return functions_; }
-  // Null unless one starts there.
-  const Function* function_at(u64 offset) const;
+  // wasmtime writes their symbols first, in the order of their code, so none is read before it is
+  // asked for. One whose symbol is damaged has no code.
+  size_t function_count() const { return symbols_.size() / sizeof(Elf64_Sym); }
+  Function function(size_t number) const;
+  // The number of the function that has just this code.
+  std::optional<size_t> find(Range code) const;
 
   Bytes code_of(const Function& function) const {
     return text_.subspan(function.code.begin, function.code.size());
@@ -56,8 +58,9 @@ class Cwasm {
   Bytes address_map_;
   Bytes dwarf_;
   Bytes info_;
+  Bytes symbols_;  // of the functions
+  Bytes strings_;
   bool has_relocations_;
-  std::vector<Function> functions_;
 };
 
 // For one that is read from afar: the parts of it that a Cwasm uses, by rising offset. They leave

@@ -11,7 +11,7 @@ from support import wasm
 
 IN_UNIT = 100
 # The functions of a guest, and how many of them run.
-SIZES = {10_000: (100, 1000, 10_000), 40_000: (100,)}
+SIZES = {10_000: (100, 1000, 10_000), 40_000: (100, 1000, 10_000)}
 HELPERS = """typedef unsigned long long u64;
 static inline u64 scramble(u64 x) { return (x ^ x >> 31) * 0x9e3779b97f4a7c15ull; }
 static inline u64 bucket(u64 x, u64 n) { return scramble(x) % n; }
@@ -40,9 +40,13 @@ def build(folder: Path, count: int) -> None:
         functions = "".join(map(FUNCTION.format, range(first, first + IN_UNIT)))
         (folder / f"unit{first}.c").write_text(HELPERS + functions)
     names = [f"f{number}" for number in range(count)]
-    (folder / "main.c").write_text(
+    # Its unit declares every function, and has no code to be sampled.
+    (folder / "table.c").write_text(
         f"{HELPERS}u64 {', '.join(name + '(u64)' for name in names)};\n"
         f"u64 (*const table[])(u64) = {{{', '.join(names)}}};\n"
+    )
+    (folder / "main.c").write_text(
+        f"{HELPERS}extern u64 (*const table[])(u64);\n"
         '__attribute__((export_name("run"))) u64 run(unsigned hot) {\n  u64 sum = 1;\n'
         f"  for (unsigned i = 0; i < 10000; i++) sum = table[i % hot * ({count} / hot)](sum);\n"
         "  return sum;\n}\n"

@@ -27,9 +27,10 @@ void try_compiled_code(Bytes compiled, Bytes module) {
   if (!cwasm) return;
   guests::WasmFiles files({{{path_to(module)}}, {.use_recorded_paths = false}});
   guests::CompiledCode code(*cwasm, files);
-  for (const wasm::Cwasm::Function& function : cwasm->functions()) {
+  for (size_t number = 0; number < cwasm->function_count(); ++number) {
+    const wasm::Cwasm::Function function = cwasm->function(number);
     DebugInfo info;
-    code.describe(function.code.begin, info);
+    code.describe(function.code, info);
     require(std::ranges::is_sorted(info.rows, {}, &SourceLine::offset));
     for (const SourceLine& row : info.rows)
       require(row.offset < function.code.size() && row.call <= info.calls.size());
