@@ -1,6 +1,10 @@
 include(GNUInstallDirs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 install(TARGETS jitinject)
+if(TARGET jitinject_agent)
+  # Users type its path, so that is the same on all machines.
+  install(TARGETS jitinject_agent LIBRARY DESTINATION lib/jitinject)
+endif()
 install(FILES ${generated}/jitinject.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${generated}/jitinject.bash RENAME jitinject
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -13,14 +13,13 @@ function(jitinject_library name)
 endfunction()
 
 include(page/embed.cmake)
+include(preload/loaded_library.cmake)
 include(runtimes/list.cmake)
 
 add_subdirectory(preload)
-add_custom_command(
-  OUTPUT preload_library.cc
-  COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:jitinject_preload> -DSOURCE=preload_library.cc
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/preload/embed.cmake
-  DEPENDS jitinject_preload preload/embed.cmake)
+add_subdirectory(agent)
+jitinject_embed(preload kPreloadLibrary)
+jitinject_embed(agent kAgentLibrary)
 
 if(JITINJECT_SANITIZE MATCHES "thread")
   jitinject_library(base PRIVATE dependency::xxhash Threads::Threads
@@ -46,12 +45,13 @@ jitinject_library(jit       USES dso jitdump wasm runtimes)
 jitinject_library(guests    USES jit PRIVATE dependency::libdw)
 jitinject_library(debuginfo USES guests PRIVATE dependency::simdjson)
 jitinject_library(image     USES debuginfo PRIVATE dependency::xxhash)
-jitinject_library(unwind    USES dso runtimes)
+jitinject_library(unwind    USES dso jitdump runtimes)
 jitinject_library(session   USES debuginfo unwind)
 jitinject_library(streaming USES session)
 jitinject_library(inject    USES streaming image)
 jitinject_library(launch    USES session PRIVATE Threads::Threads
-                            GENERATED ${CMAKE_CURRENT_BINARY_DIR}/preload_library.cc)
+                            GENERATED ${CMAKE_CURRENT_BINARY_DIR}/preload_library.cc
+                                      ${CMAKE_CURRENT_BINARY_DIR}/agent_library.cc)
 jitinject_library(advice    USES session PRIVATE dependency::json)
 jitinject_library(profile   USES advice)
 jitinject_library(pprof     USES profile PRIVATE dependency::protozero dependency::json)

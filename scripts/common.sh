@@ -66,6 +66,8 @@ need_libraries() {
   need g++ cmake ninja-build 'pkgconf|pkg-config' libelf-dev libdw-dev libtbb-dev libcli11-dev \
     libzstd-dev zlib1g-dev libfmt-dev libxxhash-dev nlohmann-json3-dev libiberty-dev libprotozero-dev \
     liblzma-dev libdeflate-dev libsimdjson-dev esbuild
+  [[ -e ${JAVA_HOME:-}/include/jvmti.h ]] || need default-jdk-headless ||
+    echo "Without a JDK's headers, the JVM's agent will be left out." >&2
 }
 
 need_perf() {
@@ -171,6 +173,19 @@ private_apt() {
     -oDir::Cache::archives="$folder/debs" -oDebug::NoLocking=1 -oAPT::Sandbox::User="$(id -un)"
     -oAPT::Architecture="$4" -oAPT::Architectures::="$4" -oAcquire::Languages=none)
   "${apt[@]}" update >&2
+}
+
+# unpack_program FOLDER PACKAGE PROGRAM WRAPPER unpacks a package of the last private_apt, with all
+# that it needs, and writes a script that runs one of its programs with those libraries.
+unpack_program() {
+  local deb libs loader
+  "${apt[@]}" install -y --download-only --no-install-recommends "$2" >&2
+  for deb in "$1.apt"/debs/*.deb; do dpkg -x "$deb" "$1"; done
+  rm -rf "$1.apt"
+  libs=$1/usr/lib/$(uname -m)-linux-gnu
+  loader=$(find "$libs" -maxdepth 1 -name 'ld-linux*' | head -n 1)
+  printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$loader" "$libs" "$1$3" >"$4"
+  chmod +x "$4"
 }
 
 # build FOLDER TARGET [CMAKE_OPTION...]

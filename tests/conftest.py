@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+from support.java import agent, classes, java  # noqa: F401  They are fixtures.
 from support.lab import PERF, ROOT, Lab
 
 # In CI, a test that is skipped for any other reason fails.

@@ -128,9 +128,6 @@ class RecordCommand final : public Command {
         throw Error(output, "--keep-raw puts the raw recording there, so it cannot be an output");
     }
     if (!keep_raw_.empty()) io::make_folders(keep_raw_);  // An output may go there too.
-    for (const launch::LiveProcess& process : plan.attached) {
-      if (const std::optional<std::string> warning = process.lack_of_support()) warn(*warning);
-    }
     RecordedOutputs outputs(output_, flags_, command_);
     return record_run(std::move(plan), outputs, flags_, passes);
   }
@@ -151,7 +148,7 @@ class RecordCommand final : public Command {
               [this](Text event) { perf_.events.push_back(event); });
     add_value("--call-graph", "MODE",
               "As for perf: fp, dwarf[,SIZE] or lbr. The default is dwarf, or fp with -a and for a "
-              "runtime that keeps frame pointers, such as the JVM.",
+              "runtime that needs no more, such as .NET.",
               call_graph_);
     add_flag("-g,--call-graphs")->group("");  // a habit from perf; they are always recorded
     add_value("--perf-arg", "WORD", "Pass one more word to perf record. Repeatable.",

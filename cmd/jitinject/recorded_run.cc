@@ -57,7 +57,6 @@ class RecordedRun {
         outputs_(outputs),
         flags_(flags),
         passes_(passes),
-        is_piped_(can_be_piped(plan_, flags.options.session.sources)),
         raw_(plan_.keep_raw) {
     if (plan_.place) folder_.emplace(*plan_.place, plan_.workload);
     // The program may remove $TMPDIR before we have begun to unwind.
@@ -67,6 +66,10 @@ class RecordedRun {
 
   ExitCode run() {
     passes_.begin("record");
+    for (launch::LiveProcess& process : plan_.attached) {
+      if (const std::optional<std::string> warning = process.turn_on_support()) warn(*warning);
+    }
+    is_piped_ = can_be_piped(plan_, flags_.options.session.sources);
     start_program();
     launch::Perf perf = start_perf();
     raw_.hold();
@@ -167,7 +170,7 @@ class RecordedRun {
       add_to_command_line(*blocked_, header);
     };
     session::Options& options = flags_.options.session;
-    for (const launch::LiveProcess& process : plan_.attached) {
+    for (launch::LiveProcess& process : plan_.attached) {
       if (const std::optional<std::string> warning = process.request_map()) warn(*warning);
       process.add_files_to(options);
     }
@@ -274,6 +277,7 @@ class RecordedRun {
     } catch (const std::runtime_error& error) {
       warn(fmt::format("{} stays where it is: {}", path.string(), error.what()));
       if (folder_) folder_->keep();
+      std::ranges::for_each(plan_.attached, &launch::LiveProcess::keep_files);
     }
   }
 
@@ -319,7 +323,7 @@ class RecordedRun {
   ProfileFlags& flags_;
   Passes& passes_;
   std::optional<recording::BlockedThreads> blocked_;
-  bool is_piped_;
+  bool is_piped_ = false;
   std::set<pid_t> bystanders_ = present_descendants();
   launch::Signals signals_;  // before the folders, so that no signal leaves one behind
   launch::RawFiles raw_;

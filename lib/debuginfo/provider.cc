@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "debuginfo/jvm_methods.h"
 #include "debuginfo/v8_code.h"
 
 namespace jitinject::debuginfo {
@@ -17,6 +18,7 @@ struct Provider::Found {
   }
 
   Scripts scripts;
+  JvmMethods jvm_methods;
   std::mutex mutex;
   std::map<u64, V8Code> v8_code;  // by the first id of its dump
 };
@@ -41,6 +43,8 @@ void Provider::read(model::FunctionId id, const model::Function& function,
   if (!function.encoded_lines.empty()) reader.read_lines(id, info.rows);
   if (const auto symbol = runtimes::v8::parse_script_symbol(function.name)) {
     found_->v8_code_of(functions_, id).describe(*symbol, info);
+  } else if (const auto inlining = functions_.inlining_of(id); !inlining.methods.empty()) {
+    found_->jvm_methods.describe(inlining, info);
   } else {
     for (SourceLine& row : info.rows) row.column = 0;  // Only V8's discriminator is a column.
     guests_.describe(id, function.name, reader, info);

@@ -103,6 +103,12 @@ bool FunctionStore::has_lines(model::FunctionId id) const {
   return dump && dump->loads()[id - entry.first].lines != 0;
 }
 
+jitdump::Inlining FunctionStore::inlining_of(model::FunctionId id) const {
+  const NumberedFile& entry = file_of(files_, id);
+  const jitdump::Dump* dump = entry.file->dump();
+  return dump ? dump->inlining(dump->loads()[id - entry.first]) : jitdump::Inlining();
+}
+
 bool FunctionStore::may_have_line_in_name(model::FunctionId id) const {
   const NumberedFile& entry = file_of(files_, id);
   const jitdump::Dump* dump = entry.file->dump();

@@ -24,6 +24,8 @@ class FunctionStore final : public model::Functions {
   }
   bool has_lines(model::FunctionId id) const;
   bool may_have_line_in_name(model::FunctionId id) const;
+  // Empty unless our JVM agent wrote the function.
+  jitdump::Inlining inlining_of(model::FunctionId id) const;
   // The ids of all functions in the same dump or map.
   Range siblings_of(model::FunctionId id) const {
     const NumberedFile& entry = file_of(files_, id);

@@ -16,6 +16,7 @@ namespace jitinject::jitdump {
 namespace {
 
 constexpr u64 kZoneSize = 2 * kMiB;
+constexpr u32 kMostLineRecords = (1 << 30) - 1;
 
 }  // namespace
 
@@ -38,12 +39,18 @@ struct Dump::Part {
   Health health;
   Range times;
 
-  void add(const Record& record) {
+  void add(const Record& record, const Header& header) {
     if (record.id == kLoad || record.id == kMove) {
-      add_load(record);
+      add_load(record, header);
     } else if (record.id == kDebugInfo && record.line_count() > 0) {
       lines.push_back(
           {record.offset, record.described_address(), record.fields.u64_at(kDebugInfoSize)});
+    } else if (record.id == kDebugInfo && header.has_known_additions()) {
+      lines.push_back({record.offset, 0, 0});
+      times.include(Range::sized(record.time(), 1));
+      for_each_method(record, [&](u64 offset, u64 address) {
+        loads.push_back({address, record.time(), offset, kInterpretedSize, header.pid, 0, true});
+      });
     } else if (record.id == kUnwindingInfo) {
       // V8 writes one for every function, nearly all without frames.
       unwind_is_pending = record.eh_frame_size() > 0;
@@ -54,7 +61,7 @@ struct Dump::Part {
     }
   }
 
-  void add_load(const Record& record) {
+  void add_load(const Record& record, const Header& header) {
     const bool is_move = record.id == kMove;
     const u32 unwind = !is_move && std::exchange(unwind_is_pending, false) ? unwinds.size() : 0;
     const std::string_view name = is_move ? "" : record.name();
@@ -64,8 +71,10 @@ struct Dump::Part {
     }
     has_moves |= is_move;
     times.include(Range::sized(record.time(), 1));
-    loads.push_back({record.code_address(), record.time(), record.offset,
-                     static_cast<u32>(record.code_size()), record.pid(), 0,
+    // By this time, our agent means that no other code has had the address since the JVM began.
+    const bool is_first_there = header.has_known_additions() && record.time() == header.time;
+    loads.push_back({record.code_address(), is_first_there ? 0 : record.time(), record.offset,
+                     static_cast<u32>(record.code_size()), record.pid(), 0, false,
                      !name.empty() && name.back() >= '0' && name.back() <= '9', unwind});
   }
 };
@@ -134,7 +143,7 @@ Dump::Part Dump::parse_zone(u64 start, u64 zone_end) const {
         // What looks like padding may be the end of a name, lost to the damage that follows.
         const bool is_doubtful =
             !is_followed && record->id == kLoad && !record->is_certain && record->end() % 8 != 0;
-        if (!is_doubtful) part.add(*record);
+        if (!is_doubtful) part.add(*record, header_);
         offset = record->end();
         record = next;
         continue;
@@ -197,9 +206,10 @@ void Dump::attach_lines(const std::vector<Part>& parts) {
       line_records_.push_back(records[next].offset);
       waiting[records[next].address] = line_records_.size();
     }
-    if (waiting.empty()) continue;
+    if (load.is_interpreted) load.lines = line_records_.size() & kMostLineRecords;  // its table
+    if (waiting.empty() || load.is_interpreted) continue;
     if (const auto found = waiting.find(load.address); found != waiting.end()) {
-      load.lines = found->second & INT32_MAX;
+      load.lines = found->second & kMostLineRecords;
       detector.add_table(
           static_cast<i64>(records[load.lines - 1].first_line_address - load.address));
       waiting.erase(found);
@@ -235,7 +245,8 @@ void Dump::follow_moves() {
   for (u32 number = 0; number < loads_.size(); ++number) {
     CodeLoad& load = loads_[number];
     origins_[number] = number;
-    const std::optional<Record> record = record_at(fields_, load.record);
+    const std::optional<Record> record =
+        load.is_interpreted ? std::nullopt : record_at(fields_, load.record);
     if (!record || (record->id != kLoad && record->id != kMove)) continue;
     const u64 index = record->code_index();
     if (record->id == kLoad) {
@@ -252,13 +263,8 @@ void Dump::follow_moves() {
     by_address[load.address] = origin;
     origins_[number] = origin->load;
     const CodeLoad& loaded = loads_[origin->load];
-    load = {load.address,
-            load.time,
-            loaded.record,
-            loaded.size,
-            load.pid,
-            loaded.lines,
-            loaded.name_ends_in_digit,
+    load = {load.address, load.time,    loaded.record, loaded.size,
+            load.pid,     loaded.lines, false,         loaded.name_ends_in_digit,
             loaded.unwind};
     if (const std::optional<Record> unwind = annex(unwind_records_, load.unwind, kUnwindingInfo))
       unwind_bytes_ += std::min(unwind->eh_frame_size(), limits::kCopiesOfMovedFunction);
@@ -271,7 +277,27 @@ std::optional<Record> Dump::annex(const std::vector<u64>& offsets, u32 number, u
   return record && record->id == id ? record : std::nullopt;
 }
 
+std::optional<Inlining::Method> Dump::interpreted_method(const CodeLoad& load) const {
+  const std::optional<Record> table = annex(line_records_, load.lines, kDebugInfo);
+  return table ? method_at(*table, load.record) : std::nullopt;
+}
+
+Inlining Dump::inlining(const CodeLoad& load) const {
+  if (!header_.has_known_additions()) return {};
+  if (load.is_interpreted) {
+    const std::optional<Inlining::Method> method = interpreted_method(load);
+    return method ? Inlining{{*method}} : Inlining();
+  }
+  std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo);
+  return lines ? read_inlining(take_additions(*lines)) : Inlining();
+}
+
 std::optional<Contents> Dump::contents(const CodeLoad& load) const {
+  if (load.is_interpreted) {
+    const std::optional<Inlining::Method> method = interpreted_method(load);
+    if (!method) return std::nullopt;
+    return Contents{method->symbol, {}, load.address, {}, text_bytes(method->file)};
+  }
   const std::optional<Record> record = record_at(fields_, load.record);
   if (!record || record->id != kLoad || record->code_size() != load.size) return std::nullopt;
   Contents contents{record->name(), record->code(), record->code_address(), {}, {}};
@@ -286,11 +312,12 @@ std::optional<Contents> Dump::contents(const CodeLoad& load) const {
 
 void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& rows) const {
   rows.clear();
-  const std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo);
+  std::optional<Record> lines = annex(line_records_, load.lines, kDebugInfo);
   const std::optional<Contents> code = lines ? contents(load) : std::nullopt;
-  if (!lines || !code) return;
+  if (!lines || !code || load.is_interpreted) return;
+  if (header_.is_from_our_agent()) take_additions(*lines);
   read_line_table(*lines, code->name, Range::sized(code->original_address + bias, load.size), rows);
-  mend_lines(code->name, rows);
+  if (!header_.is_from_our_agent()) mend_lines(code->name, rows);
   if (!rows.empty() && rows.back().offset >= load.size)
     std::erase_if(rows, [&](const SourceLine& row) { return row.offset >= load.size; });
 

@@ -9,7 +9,7 @@
 #include "base/debug_data.h"
 #include "base/range.h"
 #include "base/string_pool.h"
-#include "jitdump/records.h"
+#include "jitdump/agent_records.h"
 
 namespace jitinject::jitdump {
 
@@ -21,20 +21,28 @@ struct Header {
   u64 time = 0;
   bool claims_cycles = false;
   bool swapped = false;
+
+  bool is_from_our_agent() const { return pad >> 16 == kAgentMark && !swapped; }
+  // A later version's lines can still be read.
+  bool has_known_additions() const {
+    return is_from_our_agent() && (pad & 0xffff) == kAgentVersion;
+  }
 };
 
 bool has_magic(Bytes start);
 // Throws Error, blaming `name`, if these are not the first bytes of a dump.
 Header read_header(Bytes dump, const std::string& name);
 
-// Code at an address from a time on: a LOAD, or a MOVE, which shares its LOAD's records.
+// Code at an address from a time on: a LOAD, or a MOVE, which shares its LOAD's records. Or a
+// method in a table of our agent's, whose code is the interpreter's.
 struct CodeLoad {
   u64 address;
   u64 time;
-  u64 record;  // the offset of the LOAD
+  u64 record;  // the offset of the LOAD, or of the table's entry
   u32 size;
   u32 pid;
-  u32 lines : 31;  // index of its DEBUG_INFO plus 1, or 0
+  u32 lines : 30;  // index of its DEBUG_INFO plus 1, or 0
+  u32 is_interpreted : 1;
   // Only then can its name have a line number. It spares a look at each name of a large dump.
   u32 name_ends_in_digit : 1;
   u32 unwind;  // as `lines`, for its UNWINDING_INFO
@@ -84,6 +92,8 @@ class Dump {
   // Replaces `rows` with the load's lines, in address order and within its code. Several may have
   // one address. Their column is the entry's discriminator, which only some runtimes use for that.
   void read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& rows) const;
+  // Empty unless the dump is our agent's. A row's column is then the number of its call.
+  Inlining inlining(const CodeLoad& load) const;
 
  private:
   struct Part;
@@ -93,6 +103,7 @@ class Dump {
   void share_unwind_records();
   void follow_moves();
   std::optional<Record> annex(const std::vector<u64>& offsets, u32 number, u32 id) const;
+  std::optional<Inlining::Method> interpreted_method(const CodeLoad& load) const;
 
   Header header_;
   Fields fields_;

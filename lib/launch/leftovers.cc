@@ -74,6 +74,8 @@ class Needs {
   explicit Needs(const session::Session& session) : processes_(session.recording().processes()) {
     for (const jit::Source& source : session.code().sources()) {
       if (source.file) read_.insert(source.file->id());
+      if (source.file && source.file->dump_header().is_from_our_agent())
+        ending_with_us_.insert(source.file->id());
       // Such a map was read, and describes nothing that ran.
       if (const auto id = source.is_set_aside && source.problem ? io::id_at(source.problem->file())
                                                                 : std::nullopt)
@@ -85,6 +87,9 @@ class Needs {
         mapped_by_sampled_.insert(processes_.mappings()[mapping].path);
     }
   }
+
+  // Our agent stops writing when we end, whether or not its JVM does.
+  bool ends_with_us(io::FileId id) const { return ending_with_us_.contains(id); }
 
   bool lack(const fs::path& path, const struct stat& status) const {
     const std::optional<u32> pid = jit::pid_in_map_name(path);
@@ -100,6 +105,7 @@ class Needs {
  private:
   const model::Processes& processes_;
   std::set<io::FileId> read_;
+  std::set<io::FileId> ending_with_us_;
   std::set<std::string_view> mapped_by_sampled_;
 };
 
@@ -118,6 +124,7 @@ std::vector<Leftover> find_leftovers(const fs::path& run_folder, const Workload&
     if (!status) continue;
     Leftover& leftover = leftovers.emplace_back(Leftover{path});
     if (!needs || needs->lack(path, *status)) leftover.state = Leftover::kUnread;
+    if (needs && needs->ends_with_us(io::FileId::of(*status))) continue;
     // Some runtimes open their map anew for each line.
     const auto pid = static_cast<pid_t>(jit::pid_in_map_name(path).value_or(0));
     if (in_use.contains(io::FileId::of(*status)) ||

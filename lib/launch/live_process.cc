@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <csignal>
 #include <fstream>
 #include <utility>
 
 #include "base/text.h"
 #include "io/paths.h"
 #include "jitdump/quirks.h"
-#include "launch/child_process.h"
 #include "launch/process_tree.h"
 
 namespace jitinject::launch {
@@ -34,6 +34,24 @@ std::vector<std::string> mapped_paths(pid_t pid) {
   return paths;
 }
 
+// OpenJ9 has a libjvm.so too, but answers SIGQUIT with a core file.
+bool is_hotspot(const std::vector<std::string>& paths) {
+  const auto maps = [&](std::string_view part) {
+    return std::ranges::any_of(
+        paths, [&](const std::string& path) { return path.find(part) != std::string::npos; });
+  };
+  return maps("/libjvm.so") && !maps("/libj9vm");
+}
+
+bool was_started_with(const fs::path& proc, std::string_view option) {
+  for (const char* file : {"cmdline", "environ"}) {
+    for (const std::string& line : lines_of(proc / file)) {
+      if (line.find(option) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 LiveProcess::LiveProcess(pid_t pid) : pid_(pid), inner_pid_(pid) {
@@ -52,11 +70,15 @@ LiveProcess::LiveProcess(pid_t pid) : pid_(pid), inner_pid_(pid) {
                        who);  // keeps its mounts
   }
 
+  gid_t group = 0;
+  u64 caught_signals = 0;
   for (const std::string& line : lines_of(proc / "status")) {
     const auto fields = split(line, "\t");
     if (fields.size() < 2) continue;
     if (fields[0] == "Name:") name_ = fields[1];
     if (fields[0] == "Uid:") owner_ = parse_number<uid_t>(fields.back()).value_or(0);
+    if (fields[0] == "Gid:") group = parse_number<gid_t>(fields.back()).value_or(0);
+    if (fields[0] == "SigCgt:") caught_signals = parse_number<u64>(fields[1], 16).value_or(0);
     if (fields[0] == "NSpid:") inner_pid_ = parse_number<u32>(fields.back()).value_or(pid);
   }
   const std::vector<std::string> paths = mapped_paths(pid);
@@ -64,6 +86,13 @@ LiveProcess::LiveProcess(pid_t pid) : pid_(pid), inner_pid_(pid) {
   for (const std::string& path : paths) {
     if (jitdump::numbers_in_dump_name(fs::path(path).filename().string())) dumps_.insert(path);
   }
+  if (!is_hotspot(paths)) return;
+  // With that option, it would answer SIGQUIT by printing its threads.
+  const bool can_be_woken = ((caught_signals >> (SIGQUIT - 1)) & 1) &&
+                            !was_started_with(proc, "-XX:+DisableAttachMechanism");
+  jvm_ =
+      std::make_unique<AttachedJvm>(Jvm{pid, inner_pid_, owner_, group, root_ / "tmp", can_be_woken,
+                                        was_started_with(proc, "-XX:+DebugNonSafepoints")});
 }
 
 // Whoever owns the process could have put a link or a device there.
@@ -78,11 +107,18 @@ std::optional<fs::path> LiveProcess::reach(const fs::path& its_path) const {
 }
 
 std::optional<fs::path> LiveProcess::map() const {
+  if (jvm_ && !jvm_->map().empty()) return reach(jvm_->map());
   return reach(fmt::format("/tmp/perf-{}.map", inner_pid_));
 }
 
-std::optional<std::string> LiveProcess::lack_of_support() const {
-  if (!runtime_ || writes_map_on_request() || !dumps_.empty() || map()) return std::nullopt;
+std::optional<std::string> LiveProcess::turn_on_support() {
+  if (jvm_) {
+    std::optional<std::string> warning = jvm_->begin();
+    if (jvm_->dump().empty()) return dumps_.empty() ? warning : std::nullopt;
+    dumps_ = {jvm_->dump()};
+    return warning;
+  }
+  if (!runtime_ || !dumps_.empty() || map()) return std::nullopt;
   return fmt::format(
       "JIT support is off in {} (pid {}), so its functions will have no names. For {}, {}.", name_,
       pid_, runtime_->name, runtime_->remedy);
@@ -106,22 +142,13 @@ std::vector<recording::BlockedThread> LiveProcess::blocked_threads() const {
   return threads;
 }
 
-std::optional<std::string> LiveProcess::request_map() const {
-  if (!writes_map_on_request() || !io::id_at(fmt::format("/proc/{}", pid_))) return std::nullopt;
-  const std::string command = fmt::format(fmt::runtime(runtime_->write_now), pid_);
-  const std::vector<std::string_view> words = split(command, " ");
-  const std::optional<fs::path> program = find_program(std::string(words.front()));
-  if (program && succeeds(*program, {words.begin() + 1, words.end()})) return std::nullopt;
-  return fmt::format("`{}` {}, so {} has written no map of its present code", command,
-                     program ? "failed" : "is not installed", runtime_->name);
-}
-
 void LiveProcess::add_files_to(session::Options& options) const {
   for (const std::string& dump : dumps_) {
     if (const std::optional<fs::path> path = reach(dump))
       options.sources.dumps.push_back({*path, pid_});
   }
-  if (root_ == "/" && std::cmp_equal(inner_pid_, pid_) && owner_ == 0) return;
+  const bool has_map_of_ours = jvm_ && !jvm_->map().empty();
+  if (root_ == "/" && std::cmp_equal(inner_pid_, pid_) && owner_ == 0 && !has_map_of_ours) return;
   if (const std::optional<fs::path> path = map()) options.sources.maps.push_back({*path, pid_});
   if (root_ == "/") return;
   options.sources.folders.push_back(root_);  // for the processes that it starts

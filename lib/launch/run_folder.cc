@@ -1,6 +1,5 @@
 #include "launch/run_folder.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 
 #include "base/error.h"
 #include "io/paths.h"
+#include "launch/libraries.h"
 #include "preload/protocol.h"
 
 namespace jitinject::launch {
@@ -33,8 +33,10 @@ RunFolder::RunFolder(const fs::path& place, const Workload& workload)
     : outer_(io::make_unique_folder(place, "jitdumps-")) {
   try {
     inner_ = io::make_unique_folder(outer_, "");
-    add_file(preload::kLibraryName, kPreloadLibrary);
-    for (const std::string_view runtime : workload.runtimes) add_file(runtime, {});
+    create_readable(inner_ / preload::kLibraryName, kPreloadLibrary);
+    for (const std::string_view runtime : workload.runtimes) create_readable(inner_ / runtime, {});
+    if (workload.runtimes.contains(preload::kJvmMap.runtime) && !kAgentLibrary.empty())
+      agent_lock_ = put_agent_in(inner_);
     if (chmod(inner_.c_str(), 01733) != 0 || chmod(outer_.c_str(), 0711) != 0)
       throw Error::from_errno(outer_.string(), "open it to other users");
   } catch (const std::exception&) {
@@ -49,16 +51,6 @@ RunFolder::~RunFolder() {
   if (!is_kept_) fs::remove_all(outer_, ignored);
 }
 
-void RunFolder::add_file(std::string_view name, Bytes contents) const {
-  const fs::path path = inner_ / name;
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (descriptor < 0) throw Error::from_errno(path.string(), "create");
-  io::File file(descriptor, path);
-  file.write(contents);
-  fchmod(descriptor, 0644);  // whatever the umask
-  file.close();
-}
-
 void RunFolder::add_to(Variables& variables) const {
   // The user's libraries stay first, and their options last.
   const std::string libraries = users_value("LD_PRELOAD");
@@ -69,7 +61,7 @@ void RunFolder::add_to(Variables& variables) const {
 }
 
 void RunFolder::claim_dump_of(pid_t pid) const {
-  add_file(fmt::format("{}{}", preload::kFlagClaimPrefix, pid), {});
+  create_readable(inner_ / fmt::format("{}{}", preload::kFlagClaimPrefix, pid), {});
 }
 
 }  // namespace jitinject::launch

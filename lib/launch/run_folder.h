@@ -3,13 +3,10 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/bytes.h"
+#include "io/file.h"
 #include "launch/support.h"
 
 namespace jitinject::launch {
-
-// lib/preload, as built.
-extern const Bytes kPreloadLibrary;
 
 // The folder that has the preloaded library, and what that writes: see preload/protocol.h.
 // A child may run as another user, so anyone may write to it who knows its name, which only the
@@ -32,10 +29,9 @@ class RunFolder {
   void keep() { is_kept_ = true; }
 
  private:
-  void add_file(std::string_view name, Bytes contents) const;
-
   std::filesystem::path outer_;
   std::filesystem::path inner_;
+  std::optional<io::File> agent_lock_;
   bool is_kept_ = false;
 };
 

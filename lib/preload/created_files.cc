@@ -25,18 +25,6 @@ bool has_our_pid(Text name) {
   return any_word(name, "-.", [&](Text word) { return word == pid.text(); });
 }
 
-// Each process has one to itself, because pids repeat in time and between namespaces.
-Path own_folder() {
-  static pid_t owner = 0;
-  static uint64_t number = 0;
-  const auto path = [] { return Path(run_folder(), getpid(), ".", number, "/"); };
-  if (owner != getpid()) {
-    owner = getpid();
-    for (number = 0; mkdir(path().c_str(), 0755) != 0 && errno == EEXIST;) ++number;
-  }
-  return path();
-}
-
 // A note that lacks a part proves nothing, so a failure needs no handling.
 bool write_field(int note, Text text) {
   return write(note, text.data(), text.size()) >= 0 && write(note, "", 1) >= 0;

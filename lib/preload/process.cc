@@ -1,5 +1,8 @@
 #include "preload/process.h"
 
+#include <alloca.h>
+
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -22,6 +25,17 @@ const char* library_path() {
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it views a whole C string.
   if (!path) path = file_at(static_cast<const void*>(&path)).data();
   return path;
+}
+
+Path own_folder() {
+  static pid_t owner = 0;
+  static uint64_t number = 0;
+  const auto path = [] { return Path(run_folder(), getpid(), ".", number, "/"); };
+  if (owner != getpid()) {
+    owner = getpid();
+    for (number = 0; mkdir(path().c_str(), 0755) != 0 && errno == EEXIST;) ++number;
+  }
+  return path();
 }
 
 bool is_claimed(Text name) { return access(Path(run_folder(), name).c_str(), F_OK) == 0; }
@@ -55,6 +69,21 @@ Remainder without(Text list, const Options& options) {
     rest.back = after(rest.back, options.optional_words.size() + 1);
   if (rest.back.empty() && rest.front.ends_with(options.separator)) rest.front.remove_suffix(1);
   return rest;
+}
+
+void set_joined(Text variable, Text front, Text back) {
+  char* value = static_cast<char*>(alloca(front.size() + back.size() + 1));
+  *std::ranges::copy(back, std::ranges::copy(front, value).out).out = '\0';
+  if (*value) {
+    setenv(Path(variable).c_str(), value, 1);
+  } else {
+    unsetenv(Path(variable).c_str());
+  }
+}
+
+void withdraw(const Options& options) {
+  const auto [front, back, had_them] = without(value_in(environ, options.variable), options);
+  if (had_them) set_joined(options.variable, front, back);
 }
 
 bool hosts_v8() { return &napi_module_register != nullptr; }

@@ -40,6 +40,8 @@ Text file_at(const void* code);
 const char* library_path();
 // With a slash at its end.
 inline Text run_folder() { return folder_in(library_path()); }
+// Makes it too. Each process has one to itself, because pids repeat in time and between namespaces.
+Path own_folder();
 
 // Whether `record` has made this empty file in the run's folder.
 bool is_claimed(Text name);
@@ -69,6 +71,10 @@ struct Remainder {
   bool had_them = false;
 };
 Remainder without(Text list, const Options& options);
+
+// These two change our own environment. An empty value unsets the variable.
+void set_joined(Text variable, Text front, Text back);
+void withdraw(const Options& options);
 
 // Whether this process is node or deno, or embeds one.
 bool hosts_v8();

@@ -1,12 +1,13 @@
-// What `record` and its preloaded library agree on. docs/architecture.md describes the library.
+// What `record`, its preloaded library and the JVM's agent agree on.
 //
 // The library lies in a folder that `record` makes for the run, and that also holds:
-//   RUNTIME       an empty file, such as node, which says that its options in the environment are
-//   ours flag-PID      likewise for the flag that we added to this process's command PID.N/ the
-//   dump and map that our flags made a process write ID.note       for any other dump or map that a
-//   process created. It has the file's path, the
-//                 library or program that created it, the program, and the program's arguments,
-//                 each ended by a NUL. ID is the file's device and inode, as MAJOR-MINOR-INODE.
+// - RUNTIME: an empty file, such as node, which says that its options in the environment are ours.
+// - flag-PID: likewise for the flag that we added to this process's command.
+// - The agent, and the file on which `record` holds a lock for as long as that is to write.
+// - PID.N/: the dump and map that our flags, or the agent, made a process write.
+// - ID.note: for any other dump or map that a process created. It has the file's path, the library
+//   or program that created it, the program, and the program's arguments, each ended by a NUL. ID
+//   is the file's device and inode, as MAJOR-MINOR-INODE.
 #pragma once
 
 #include <elf.h>
@@ -22,6 +23,15 @@ namespace preload {
 constexpr std::string_view kLibraryName = "preload.so";
 constexpr std::string_view kFlagClaimPrefix = "flag-";
 constexpr std::string_view kNoteEnding = ".note";
+constexpr std::string_view kAgentName = "libjitinject-jvmti.so";
+constexpr std::string_view kAgentLockName = "recording.lock";
+// An attached agent's option is its folder. This comes first if the JVM has DebugNonSafepoints on.
+constexpr std::string_view kAllPlacesKnown = "non-safepoints,";
+
+// The agent's entry for the library. It returns false if the JVM is not up yet, and should then be
+// called again later.
+using StartAgent = bool(void* jni, const char* folder);
+constexpr const char* kStartAgentName = "jitinject_start_agent";
 
 // Options that `record` puts first in a variable, and that the library may take out again.
 struct Options {

@@ -42,6 +42,7 @@ class Path {
   }
 
   const char* c_str() const { return bytes_.data(); }
+  char* data() { return bytes_.data(); }
   Text text() const { return {bytes_.data(), size_}; }
 
  private:

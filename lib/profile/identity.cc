@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dso/demangle.h"
+#include "runtimes/jvm.h"
 #include "runtimes/symbol_text.h"
 #include "runtimes/symbols.h"
 
@@ -130,6 +131,12 @@ void apply_declaration(const Function& declared, Code& code, ParsedSymbol& parse
 Function parse_declared(Function function, const dso::Demangler& demangle_native) {
   normalise(function.file);
   const std::string mangled = function.signature;
+  // The classes that the JVM makes for lambdas only pass calls on, and are not told apart.
+  if (std::optional<Function> method = runtimes::jvm::parse_method(mangled)) {
+    function.name = std::move(method->name);
+    function.signature = std::move(method->signature);
+    return function;
+  }
   const std::string qualified = demangle_native(mangled);
   if (qualified == mangled) return function;
   const size_t arguments = std::min(function.name.find('<'), function.name.size());

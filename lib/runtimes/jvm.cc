@@ -1,4 +1,6 @@
 // HotSpot, the JVM of OpenJDK.
+#include "runtimes/jvm.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -71,15 +73,23 @@ std::optional<ParsedSymbol> parse_symbol(Text text, Text /*first_file*/) {
   for (const Text mark : {"/0x", ".0x"})
     move_to_variant(symbol.function, mark, "0123456789abcdef", 8);
   if (name.find("$$Lambda$") != kNowhere) move_to_variant(symbol.function, "$", kDigits, 1);
+  // Up to release 14, an agent has a hash in place of the address.
+  if (name.find("Lambda") != kNowhere) move_to_variant(symbol.function, ".", kDigits, 1);
   return symbol;
+}
+
+std::optional<std::string> respell(Text symbol, const Function& /*function*/) {
+  return demangle_method(symbol);
 }
 
 // javac is in com.sun, so that is not listed.
 constexpr FrameRules kFrames{
     .library_names = "^java.|^javax.|^jdk.|^sun.|^kotlin.|^scala.",
     .modules = "^jdk.internal.reflect.|^java.lang.reflect.|^java.lang.invoke.|^sun.launcher.",
-    .files = "/libjli.so|/libjava.so|/libjimage.so|/libnio.so|/libnet.so",
-    .profiling = "CodeCache::write_perf_map|^JvmtiExport::post_compiled|^JvmtiDeferredEvent",
+    .files = "/libjli.so|/libjava.so|/libjimage.so|/libnio.so|/libnet.so|/libjitinject-jvmti.so",
+    .profiling =
+        "CodeCache::write_perf_map|^JvmtiExport::post_compiled|^JvmtiDeferredEvent|^jitinject::"
+        "agent::|^jitinject_start_agent",
     .gc =
         "^VM_G1|^VM_ParallelGC|^VM_GenCollect|^VM_SerialCollect|^VM_Z|^VM_Shenandoah|^VM_GC_|^VM_"
         "CollectFor|"
@@ -100,7 +110,8 @@ constexpr FrameRules kFrames{
     .compiler_threads = "^C1 Compiler|^C2 Compiler|^JVMCI|^Sweeper thread",
     .service_threads =
         "^VM Thread|^VM Periodic|^Reference Handl|^Finalizer$|^Common-Cleaner|^Signal Dispatch|"
-        "^Service Thread|^Monitor Deflati|^Notification Th|^Attach Listener|^process reaper",
+        "^Service Thread|^Monitor Deflati|^Notification Th|^Attach Listener|^process "
+        "reaper|^jitinject agent",
     .launcher = "java"};
 
 constexpr std::array kAll{
@@ -108,7 +119,7 @@ constexpr std::array kAll{
         .name = "the JVM",
         .id = preload::kJvmMap.runtime,
         .files = {"libjvm.so", "java"},
-        .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*perf-jvmti*"},
+        .switches = {"*-XX:+DumpPerfMapAtExit*", "*-agentpath:*-jvmti.so*"},
         .remedy = "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (16 or later)",
         .program = "java",
         .settings = {setting_of(preload::kJvmMap, "-Xinternalversion"),
@@ -117,17 +128,25 @@ constexpr std::array kAll{
         .if_silent = "The JVM writes a map from release 16, and only if it exits in good order.",
         .valued_options = "-cp -classpath --class-path -p --module-path --add-modules "
                           "--add-opens --add-exports --add-reads --patch-module --source",
+        .callers = Runtime::kInterpreterFrames,
         .frame_pointer_flag = "-XX:+PreserveFramePointer",
         .write_now = "jcmd {} Compiler.perfmap",
         .symbols = {.parse = parse_symbol,
                     .demangle = demangle_method,
-                    .interpreter = {"Interpreter", "",
-                                    "No flag of the JVM names them. Record for longer, or after "
-                                    "the warm-up, when what is hot has been compiled."}},
+                    .respell = respell,
+                    .interpreter = {kInterpreter, "",
+                                    "Naming them takes our agent and stack dumps, both of which "
+                                    "`jitinject record` uses by default."}},
         .frames = kFrames},
 };
 
 }  // namespace
+
+std::optional<Function> parse_method(Text symbol) {
+  const std::optional<std::string> plain = demangle_method(symbol);
+  std::optional<ParsedSymbol> parsed = plain ? parse_symbol(*plain, "") : std::nullopt;
+  return parsed ? std::optional(std::move(parsed->function)) : std::nullopt;
+}
 
 extern std::span<const Runtime> all() { return kAll; }
 

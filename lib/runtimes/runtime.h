@@ -118,9 +118,11 @@ struct Runtime {
   // What it takes to find the callers of its code.
   enum Callers : u8 {
     kFramePointers,
-    kUserStacks,  // Much of its code, such as its interpreter, keeps no frame pointer.
-    kTopOfStack,  // Frame pointers give all but the callers of its builtins.
-    kNoMeans,     // Its code has neither frame pointers nor unwind data.
+    kUserStacks,         // Much of its code, such as its interpreter, keeps no frame pointer.
+    kTopOfStack,         // Frame pointers give all but the callers of its builtins.
+    kInterpreterFrames,  // Frame pointers give all, but only the stack says what is being
+                         // interpreted.
+    kNoMeans,            // Its code has neither frame pointers nor unwind data.
   };
 
   // A process that maps several runtimes is said to be the one that is first in this order.
@@ -154,7 +156,7 @@ struct Runtime {
   Symbols symbols{};
   FrameRules frames{};
 
-  bool needs_user_stacks() const { return callers == kUserStacks || callers == kTopOfStack; }
+  bool needs_user_stacks() const { return callers != kFramePointers && callers != kNoMeans; }
 };
 
 }  // namespace jitinject::runtimes

@@ -73,6 +73,10 @@ void append_in_form(StackForm form, Buffer& out, const perfdata::Record& record,
   if (form == StackForm::kCallChain) {
     append_bytes(out, {record.bytes.data(), sample.callchain.data()});
     append_chain_fields(out, sample, walk.frames);
+    // perf takes a sample's own function from this field, and not from the chain.
+    const u32 ip = sample.layout->ip;
+    if (ip && walk.has_replaced_leaf && !walk.frames.empty() && sample.ip_is_in_user_space(record))
+      store<u64>(&out[start + ip], load<u64>(walk.frames.data()));
   } else {
     append_bytes(out, {record.bytes.data(), user_state.data()});
     append_walk_fields(out, sample, walk,

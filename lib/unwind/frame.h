@@ -14,7 +14,9 @@ class Frame {
 
   CodeAddress address() const { return address_; }
   u64 sp() const { return sp_; }
-  std::optional<u64> fp() const { return registers_.get(machine_.fp); }
+  std::optional<u64> fp() const { return value_of(machine_.fp); }
+  // By DWARF's number.
+  std::optional<u64> value_of(unsigned number) const { return registers_.get(number); }
   const dwarf::UserStack& stack() const { return stack_; }
 
   // Quick, because it tracks only the stack pointer, the frame pointer and the return address.

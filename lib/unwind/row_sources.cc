@@ -1,7 +1,9 @@
 #include "unwind/row_sources.h"
 
+#include "runtimes/jvm.h"
 #include "runtimes/symbols.h"
 #include "unwind/frameless.h"
+#include "unwind/hotspot.h"
 #include "unwind/quick_rule.h"
 #include "unwind/trampoline.h"
 
@@ -25,7 +27,35 @@ std::optional<dwarf::Row> stub_row(const elf::Reader& binary, const Machine& mac
   return frameless_row(machine, code);
 }
 
+// None unless the image has HotSpot's interpreter.
+std::vector<elf::Symbol> read_hotspot_symbols(const elf::Reader& image) {
+  std::vector<elf::Symbol> symbols;
+  image.for_each_code_symbol(SHT_SYMTAB, [&](const elf::Symbol& symbol, const char* name) {
+    symbols.emplace_back(symbol).name = name;
+  });
+  if (!std::ranges::count(symbols, runtimes::jvm::kInterpreter, &elf::Symbol::name)) return {};
+  std::ranges::sort(symbols, {}, &elf::Symbol::address);
+  return symbols;
+}
+
 }  // namespace
+
+// In an image, each address equals its offset.
+std::optional<Rule> NativeRows::of_hotspot(CodeAddress offset) {
+  const std::scoped_lock lock(file_.mutex());
+  const elf::Reader* image = file_.binary();
+  if (!image) return std::nullopt;
+  if (!hotspot_symbols_) hotspot_symbols_ = read_hotspot_symbols(*image);
+  const auto later =
+      std::ranges::upper_bound(*hotspot_symbols_, offset.instruction(), {}, &elf::Symbol::address);
+  if (later == hotspot_symbols_->begin()) return std::nullopt;
+  const elf::Symbol& symbol = later[-1];
+  if (offset.instruction() - symbol.address >= symbol.size) return std::nullopt;
+  const Bytes rest = from_offset(image->bytes(), symbol.address);
+  return hotspot_rule(
+      {symbol.name, symbol.size, rest.first(std::min<u64>(symbol.size, rest.size()))},
+      {offset.ip - symbol.address, offset.is_return}, machine_);
+}
 
 std::optional<FoundRow> NativeRows::from_tables(u64 address, bool in_full) {
   constexpr size_t kTables = 3;
@@ -111,6 +141,11 @@ std::optional<Rule> JitRows::find_quickly(model::FunctionId id, CodeAddress offs
 
 std::optional<Rule> JitRows::guess(model::FunctionId id, u64 size, CodeAddress offset) {
   return trampoline_rule(reader_->read(id).name, size, offset, machine_);
+}
+
+std::optional<Rule> JitRows::of_hotspot(model::FunctionId id, u64 size, CodeAddress offset) {
+  const model::Function function = reader_->read(id);
+  return hotspot_rule({function.name, size, function.code}, offset, machine_);
 }
 
 std::optional<Rule> JitRows::as_builtin(model::FunctionId id, CodeAddress offset) {

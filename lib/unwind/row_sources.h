@@ -25,6 +25,8 @@ class NativeRows {
 
   // `offset.ip` is an offset into the file. Unless `in_full`, a plain rule will do for the row.
   FoundRow find(CodeAddress offset, bool in_full);
+  // For an image that an earlier injection made.
+  std::optional<Rule> of_hotspot(CodeAddress offset);
 
  private:
   std::optional<FoundRow> from_tables(u64 address, bool in_full);
@@ -33,6 +35,7 @@ class NativeRows {
   dso::Dso& file_;
   const Machine& machine_;
   std::vector<FileFdes> tables_;  // Each is opened when those before it have failed.
+  std::optional<std::vector<elf::Symbol>> hotspot_symbols_;  // by address
 };
 
 // All that one recording's rows come from. Any thread may use it.
@@ -76,6 +79,7 @@ class JitRows {
   std::optional<Rule> find_quickly(model::FunctionId id, CodeAddress offset);
   // For a builtin of V8 that has no row.
   std::optional<Rule> as_builtin(model::FunctionId id, CodeAddress offset);
+  std::optional<Rule> of_hotspot(model::FunctionId id, u64 size, CodeAddress offset);
   // For a function of a perf map, if it is one whose shape is known.
   std::optional<Rule> guess(model::FunctionId id, u64 size, CodeAddress offset);
 

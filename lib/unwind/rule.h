@@ -26,8 +26,11 @@ struct Rule {
     kNoRow,
     kNoFile,
     kNoRowAtEntryPoint,
-    kMayBeFrameless,  // See frameless.h. `cfa_offset` is the size of the frame that it may have
-                      // made.
+    // See frameless.h. `cfa_offset` is the size of the frame that it may have made.
+    kMayBeFrameless,
+    // See hotspot.h. The second is no code, but stands for a method in a frame of the first.
+    kInterpreter,
+    kInterpretedMethod,
   };
 
   Kind kind = kNoCode;
@@ -38,6 +41,7 @@ struct Rule {
   i32 cfa_offset = 0;
 
   static Rule reduce(const dwarf::Row& row, const Machine& machine);
+  bool is_of_code() const { return kind != kNoCode && kind != kInterpretedMethod; }
   bool is_plain() const { return kind == kFromSp || kind == kFromFp; }
   bool operator==(const Rule&) const = default;
 };

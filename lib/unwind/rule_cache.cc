@@ -38,6 +38,9 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
   if (resolution.address_class == model::AddressClass::kUnmapped) return {{}, {Rule::kNoCode}};
   const model::Span* load = resolution.span;
   if (load) {
+    if (const auto rule =
+            jit_rows_.of_hotspot(load->item, load->range.size(), offset_in(*load, address)))
+      return {{}, *rule};
     if (auto row = jit_rows_.find(load->item, offset_in(*load, address))) return {std::move(row)};
     if (const auto rule = jit_rows_.as_builtin(load->item, offset_in(*load, address)))
       return {{}, *rule};
@@ -48,6 +51,9 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
   NativeRows* rows = sources_.rows_of(*mapping);
   if (!rows) return {};
   const u64 offset = address.ip - mapping->range.begin + mapping->file_offset;
+  if (mapping->kind == model::Mapping::Kind::kJitImage) {
+    if (const auto rule = rows->of_hotspot({offset, address.is_return})) return {{}, *rule};
+  }
   FoundRow found = rows->find({offset, address.is_return}, in_full);
   // JIT code within a file, such as V8's builtins, is not expected to have rows there.
   if (load && !found.otherwise.is_plain()) found.otherwise = {Rule::kNoRow};

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "unwind/frameless.h"
+#include "unwind/hotspot.h"
 
 namespace jitinject::unwind {
 namespace {
@@ -57,7 +58,7 @@ bool Unwinder::Worker::has_jit_caller_on_top(const Frame& frame, const Rule& rul
   if (!word || !could_be_frameless(rule, frame.stack(), frame.sp(), frame.fp().value_or(0)))
     return false;
   const RuleCache::Entry& caller = rules.look_up(process, {*word, true}, time);
-  return caller.rule.kind != Rule::kNoCode && !caller.file;
+  return caller.rule.is_of_code() && !caller.file;
 }
 
 // Looking up a return address leaves the entry of a running one as it is.
@@ -71,9 +72,20 @@ Frame::Step Unwinder::Worker::leave_running_code(Frame& frame, const RuleCache::
   return leave(frame, entry);
 }
 
+// The frame's method takes the place of its address, if the agent's table has that method.
+Frame::Step Unwinder::Worker::leave_interpreter(Frame& frame) {
+  const std::optional<u64> method = likely_method_of(frame, machine);
+  if (method &&
+      rules.look_up(process, {*method + 1, true}, time).rule.kind == Rule::kInterpretedMethod) {
+    frames.back() = *method;
+    has_replaced_leaf |= frames.size() == 1;
+  }
+  return frame.follow_frame_pointer(false);
+}
+
 std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bool in_full) {
   frames.clear();
-  met_undescribed_code = may_lack_caller = false;
+  met_undescribed_code = may_lack_caller = has_replaced_leaf = false;
   // A missing file is the likely cause of whatever goes wrong after it.
   const model::Mapping* missing = nullptr;
   const model::Mapping* last_file = nullptr;
@@ -85,14 +97,18 @@ std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bo
     const RuleCache::Entry& entry = in_full ? rules.look_up_in_full(process, address, time)
                                             : rules.look_up(process, address, time);
     met_undescribed_code |= entry.is_undescribed;
-    if (entry.rule.kind == Rule::kNoCode && address.is_return) break;
+    if (!entry.rule.is_of_code() && address.is_return) break;
     // A handler returns to the start of its stub, which made no call.
     frames.push_back(entry.rule.is_signal_frame ? address.ip : address.instruction());
     last_file = entry.file;
     if (entry.rule.kind == Rule::kNoFile && !missing) missing = entry.file;
     lacks_row = entry.rule.kind == Rule::kNoRow && entry.file && address.is_return;
     last_sp = frame.sp();
-    step = address.is_return ? leave(frame, entry) : leave_running_code(frame, entry);
+    if (entry.rule.kind == Rule::kInterpreter) {
+      step = leave_interpreter(frame);
+    } else {
+      step = address.is_return ? leave(frame, entry) : leave_running_code(frame, entry);
+    }
   }
 
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;
@@ -123,6 +139,7 @@ StackWalk Unwinder::unwind(const perfdata::Sample& sample, model::ProcessId proc
     if (!walk.ending) walk.ending = worker.walk(leaf, most_frames, true);
     walk.met_undescribed_code = worker.met_undescribed_code;
     walk.may_lack_caller = worker.may_lack_caller;
+    walk.has_replaced_leaf = worker.has_replaced_leaf;
   } else {
     worker.frames = {*ip};
     walk.ending = Ending{Stop::kUnsupported};

@@ -31,21 +31,25 @@ class Unwinder {
 
  private:
   struct Worker {
-    explicit Worker(RowSources& sources) : processes(sources.index().processes()), rules(sources) {}
+    explicit Worker(RowSources& sources)
+        : machine(sources.machine()), processes(sources.index().processes()), rules(sources) {}
 
     // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
     std::optional<Ending> walk(Frame frame, size_t most_frames, bool in_full);
 
     Frame::Step leave_running_code(Frame& frame, const RuleCache::Entry& entry);
+    Frame::Step leave_interpreter(Frame& frame);
     bool has_jit_caller_on_top(const Frame& frame, const Rule& rule);
     bool returns_to_start_up_code(const dwarf::UserStack& stack, u64 sp);
 
+    const Machine& machine;
     const model::Processes& processes;
     RuleCache rules;
     model::ProcessId process = 0;
     u64 time = 0;
     bool met_undescribed_code = false;
     bool may_lack_caller = false;
+    bool has_replaced_leaf = false;
     std::vector<u64> frames;
   };
 

@@ -29,7 +29,8 @@ struct StackWalk {
   Bytes frames;
   std::optional<Ending> ending;  // Nothing for a sample without user registers.
   bool met_undescribed_code = false;
-  bool may_lack_caller = false;  // That is so if its undescribed leaf turns out to be a builtin.
+  bool may_lack_caller = false;    // That is so if its undescribed leaf turns out to be a builtin.
+  bool has_replaced_leaf = false;  // The first frame stands for the method that was interpreted.
 
   // Whether the frames end where the copy of the stack did.
   bool was_cut() const { return !frames.empty() && ending && ending->stop == Stop::kStackTooShort; }

@@ -15,11 +15,6 @@ SHOP = Path(__file__).resolve().parents[2] / "tests" / "programs" / "shop"
 MOST_CHOICES = 25
 MINIFY = "--bundle --minify --sourcemap --platform=node"
 UNUSED = "function unused(n: number): number { return n && unused(n - 1); } Object.assign(unused);"
-# Methods that are called this seldom would stay in the one row of the JVM's interpreter.
-COMPILE_EARLY = " ".join(
-    f"'-XX:CompileCommand=CompileThresholdScaling,{method},0.01'"
-    for method in ("Shop::waitForDatabase", "java.lang.Thread::sleep*")
-)
 # The function that each planted change slows, or the row that takes its place.
 CULPRITS = {
     "alloc": r"keep_?history|\[GC threads\]",
@@ -87,10 +82,9 @@ def build_programs(folder: Path) -> list[Program]:
     planted = list(CULPRITS)
     return [
         Program("TypeScript", "node out/main.js", planted),
-        Program("Java, no inlining", f"java -XX:-Inline {COMPILE_EARLY} -cp out Shop", planted),
+        Program("Java", "java -cp out Shop", planted),
         Program("Python", "python3.14 job.py", planted),
         Program("TypeScript, minified", "node app.min.js", ["inline"], "node next/app.min.js"),
-        Program("Java", "java -cp out Shop"),
         Program("tsc", tsc_command("")),
         Program("javac", JAVAC.format(flags="")),
     ]

@@ -50,18 +50,15 @@ def of_cpu_prof(command: str, folder: Path) -> set[str]:
     return first_of(costs)
 
 
-def of_jfr(command: str, folder: Path, left_out: tuple[str, ...] = ()) -> set[str]:
-    """Each sample counts for its innermost method outside the JDK's libraries.
-
-    `left_out` has types of frames, such as Inlined.
-    """
+def of_jfr(command: str, folder: Path) -> set[str]:
+    """Each sample counts for its innermost method outside the JDK's libraries."""
     shell(f"{command} && jfr print --json --events ExecutionSample out.jfr >jfr.json", folder)
     costs: Counter[str] = Counter()
     for event in json.loads((folder / "jfr.json").read_text())["recording"]["events"]:
         for frame in event["values"]["stackTrace"]["frames"]:
             owner = re.sub(r"(?<=\$\$Lambda).*", "", frame["method"]["type"]["name"])
             name = f"{owner.replace('/', '.')}.{frame['method']['name']}"
-            if frame["type"] not in left_out and not name.startswith(JAVA_LIBRARIES):
+            if not name.startswith(JAVA_LIBRARIES):
                 costs[name] += 1
                 break
     return first_of(costs)
@@ -103,12 +100,6 @@ def main() -> None:
         "javac, JFR",
         lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
         lambda: of_jfr(JAVAC.format(flags=jfr), folder),
-        turns,
-    )
-    compare(
-        "javac, JFR without its inlined frames",
-        lambda: of_jitinject(JAVAC.format(flags=""), folder, by_line=False),
-        lambda: of_jfr(JAVAC.format(flags=jfr), folder, left_out=("Inlined",)),
         turns,
     )
 

@@ -118,7 +118,7 @@ def test_the_jvm(lab):
     need("javac")
     lab.write("W.java", JAVA)
     lab.run("javac", "W.java")
-    lab.jitinject("record", "java", "-XX:-Inline", "W", "0")
+    lab.jitinject("record", "java", "W", "0")
     rows = rows_of(lab)
     assert cause_of(rows["W.spin"]) == "own"
     assert cause_of(rows["[compiler threads]"]) == "compiler"

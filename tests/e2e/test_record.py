@@ -154,16 +154,6 @@ def test_attaching_leaves_the_process_and_its_files(lab, start):
 
 
 @pytest.mark.unsanitized
-def test_an_attached_jvm_is_asked_for_its_map(lab, start):
-    need("jcmd")
-    lab.write("W.java", JAVA)
-    process = start("java", "W.java", "for-ever")
-    lab.jitinject("record", "-p", str(process.pid), "--duration", "300ms")
-    Path(f"/tmp/perf-{process.pid}.map").unlink()
-    assert "W.spin" in sampled(lab)
-
-
-@pytest.mark.unsanitized
 def test_waits_have_their_callers(lab):
     if lab.perf(
         "record", "-N", "-o/dev/null", "-e", "context-switches:k", "true", code=None

@@ -16,7 +16,7 @@ void jitinject::fuzz::try_jitdump(Bytes input) {
     const u32 size = file->dump()->loads()[id].size;
     if (size == 0) continue;
     const model::Function function = reader->read(id);
-    require(function.code.size() == size);
+    require(function.code.size() == (file->dump()->loads()[id].is_interpreted ? 0 : size));
     provider.read(id, function, *reader, info);
     if (info.rows.empty()) continue;
     require(std::ranges::is_sorted(info.rows, {}, &SourceLine::offset) &&

@@ -12,6 +12,7 @@ from . import recordings as r
 from . import wasm
 from .binaries import PROGRAMS
 from .dumps import Dump, eh_frame, eh_frame_at
+from .java import AgentDump
 from .lab import JITINJECT, ROOT
 from .recordings import CHILD, CODE, MS
 from .scripts import SCRIPT, SMALL_MAP
@@ -33,6 +34,13 @@ def llvm_dump():
     section = eh_frame_at(CODE + 4096, [(CODE, 64, b"\x0e\x10"), (CODE + 64, 64, b"")])
     made = Dump().unwind_as_llvm(CODE + 4096, section).lines(CODE, (0, 1, "file:///a%20b.c?x"))
     return bytes(made.load(10, CODE, "a").load(10, CODE + 64, "b"))
+
+
+def agent_dump():
+    made = AgentDump().methods(5, "A.java", {CODE + 4096: "LA;f()V", CODE + 4200: "LA;g(I)J"})
+    methods = [("LA;f()V", "A.java"), ("Lb/B$$Lambda.0x12345678;g(I)J", "")]
+    rows = [(0, 1, "A.java", 0), (8, 2, "", 1), (16, 3, "A.java", 2)]
+    return bytes(made.compiled(10, CODE, methods, [(1, 0, 7), (0, 1, 8)], rows))
 
 
 def v8_dump():
@@ -173,7 +181,7 @@ def write_all(folder):
             made.as_file() + bytes(spare) for made in [*recordings, probe] for spare in range(3)
         ],
         "small_texts": [TEXTS],
-        "jitdump": [dump(), llvm_dump(), v8_dump()],
+        "jitdump": [dump(), llvm_dump(), v8_dump(), agent_dump()],
         "perf_map": [perf_map()],
         "source_map": scripts_with_maps(),
         "unwind_data": [FRAME],
