@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support.java import agent, classes, java  # noqa: F401  They are fixtures.
-from support.lab import PERF, ROOT, Lab
+from support.lab import PERF, ROOT, Lab, need_to_record
 
 # In CI, a test that is skipped for any other reason fails.
 EXPECTED_SKIPS = (
@@ -92,8 +92,7 @@ def public(tmp_path_factory):
 @pytest.fixture
 def real_perf(lab):
     """Lets `jitinject record` find the perf that judges, in a folder to which mocks can be added."""
-    lab.record("true")
-    (lab / "perf.data").unlink()
+    need_to_record()
     (lab.home / "bin").mkdir()
     (lab.home / "bin/perf").symlink_to(PERF)
     lab.env["PATH"] = f"{lab.home}/bin:{lab.env['PATH']}"

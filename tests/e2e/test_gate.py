@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from support.gate import GATE, JOBS, regressed, runs, verdicts
-from support.lab import JITINJECT, ROOT
+from support.lab import JITINJECT, ROOT, need_to_record
 from support.recordings import feature_string
 from support.symbols import given_stacks
 
@@ -194,7 +194,7 @@ def test_markdown_fits_a_comment(lab):
 
 def test_the_manuals_job_finds_new_work(lab, corpus):
     (job,) = re.findall(r"```sh\n(set -e.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
-    lab.record("true")
+    need_to_record()
     (lab.home / "jitinject").symlink_to(JITINJECT)
     lab.env |= {"PATH": f"{lab.home}:{lab.env['PATH']}", "BASE": "HEAD", "SUMMARY": "summary.md"}
     shutil.copy(corpus / "base1/shop.js", lab / "benchmark.js")

@@ -181,14 +181,14 @@ def test_root_attaches_to_another_users_jvm_in_a_container(lab, start, classes):
 
 
 def test_without_the_agent_an_address_that_changed_hands_has_no_name(lab, start, classes):
-    options = ["-XX:-EnableDynamicAgentLoading", "-Xbatch", "-XX:TieredStopAtLevel=1"]
+    options = [
+        "-XX:-EnableDynamicAgentLoading",
+        "-XX:ReservedCodeCacheSize=3m",
+        "-Xbatch",
+        "-XX:TieredStopAtLevel=1",
+    ]
     process = start("java", *options, "-cp", classes, "Churn", classes, "9999")
     path = Path(f"/tmp/perf-{process.pid}.map")
-    script = f"cp {path} first; sleep 1"
-    said = lab.jitinject(
-        "record", "-p", str(process.pid), "--keep-raw", "raw", "sh", "-c", script
-    ).said
-    assert "does not load our agent" in said
 
     def entries(file):
         rows = [line.split(" ", 2) for line in file.read_text().splitlines()]
@@ -196,10 +196,19 @@ def test_without_the_agent_an_address_that_changed_hands_has_no_name(lab, start,
             (int(start, 16), int(start, 16) + int(size, 16), name) for start, size, name in rows
         }
 
-    both = entries(lab / "first") | entries(path)
-    path.unlink()
-    kept = {a for a in both if not any(a != b and a[0] < b[1] and b[0] < a[1] for b in both)}
-    assert entries(lab / "raw" / path.name) == kept != both
+    def has_left_some_out():
+        command = ["--keep-raw", "raw", "sh", "-c", f"cp {path} first; sleep 1"]
+        assert (
+            "does not load our agent"
+            in lab.jitinject("record", "-p", str(process.pid), *command).said
+        )
+        both = entries(lab / "first") | entries(path)
+        path.unlink()
+        kept = {a for a in both if not any(a != b and a[0] < b[1] and b[0] < a[1] for b in both)}
+        assert entries(lab / "raw" / path.name) == kept
+        return kept != both
+
+    wait_until(has_left_some_out)
     assert "Interpreter" in sampled(lab)
 
 

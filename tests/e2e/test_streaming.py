@@ -14,7 +14,7 @@ import pytest
 from support import recordings as r
 from support.binaries import BASE, Library
 from support.dumps import Dump, eh_frame
-from support.lab import JITINJECT, OUTPUT, PERF, need
+from support.lab import JITINJECT, OUTPUT, PERF, need, need_to_record
 from support.recordings import CHILD, CODE, MS, PID, words
 from test_unwind import DUMPED, SP, below_middle, chains, dump_sample, process_with, usual
 
@@ -400,7 +400,7 @@ def test_a_live_runtime_that_buffers_its_dump(lab, runtime):
     need(runtime)
     flags, source, hot = PROGRAMS[runtime]
     lab.write("program", source)
-    lab.record("true")
+    need_to_record()
     record = f"{PERF} record -q -N --no-bpf-event -k mono -F 3000 -m 2048 --call-graph dwarf,16384"
     lab.run(
         "bash",

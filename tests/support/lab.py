@@ -1,10 +1,12 @@
 """A scratch folder in which to run jitinject, and the readers that judge its output."""
 
+import functools
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ JITINJECT = Path(os.environ.get("JITINJECT", BUILD / "jitinject")).resolve()
 PERF = shutil.which(os.environ.get("PERF", "perf"))
 PERF_MAJOR = int(re.search(r"\d+", subprocess.check_output([PERF, "--version"], text=True))[0])
 OUTPUT = "perf.jit.data"
+RECORD = ("record", "-N", "--no-bpf-event", "-k", "mono", "-o", "perf.data")
 UNKNOWN = "[unknown]"
 
 
@@ -24,6 +27,17 @@ def need(program):
     """For a judge that not every system can install."""
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
+
+
+@functools.cache
+def may_record():
+    with tempfile.TemporaryDirectory() as scratch:
+        return Lab(Path(scratch)).perf(*RECORD, "true", code=None).returncode == 0
+
+
+def need_to_record():
+    if not may_record():
+        pytest.skip("recording is not permitted here")
 
 
 class Lab:
@@ -76,11 +90,8 @@ class Lab:
 
     def record(self, *arguments):
         """With `-o -`, the recording goes into the file named piped."""
-        command = ["record", "-N", "--no-bpf-event", "-k", "mono", "-o", "perf.data"]
-        if self.perf(*command, "true", code=None).returncode != 0:
-            pytest.skip("recording is not permitted here")
-        (self / "perf.data").unlink()
-        if piped := self.perf(*command, *arguments).stdout:
+        need_to_record()
+        if piped := self.perf(*RECORD, *arguments).stdout:
             self.write("piped", piped)
 
     def script(self, *arguments, data=OUTPUT):
