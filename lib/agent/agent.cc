@@ -87,7 +87,7 @@ void JNICALL on_class(jvmtiEnv* jvmti, JNIEnv* /*jni*/, jthread /*thread*/, jcla
 }
 
 void write_what_exists(jvmtiEnv* jvmti, JNIEnv* jni) {
-  const u64 time = now();
+  const u64 time = last_unload;
   jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
   catching_up = pthread_self();
   jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);

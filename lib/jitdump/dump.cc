@@ -18,6 +18,11 @@ namespace {
 constexpr u64 kZoneSize = 2 * kMiB;
 constexpr u32 kMostLineRecords = (1 << 30) - 1;
 
+// By its header's time, our agent means that nothing else has had the address since the JVM began.
+u64 time_of(const Record& record, const Header& header) {
+  return header.has_known_additions() && record.time() == header.time ? 0 : record.time();
+}
+
 }  // namespace
 
 // The records of one zone.
@@ -49,7 +54,8 @@ struct Dump::Part {
       lines.push_back({record.offset, 0, 0});
       times.include(Range::sized(record.time(), 1));
       for_each_method(record, [&](u64 offset, u64 address) {
-        loads.push_back({address, record.time(), offset, kInterpretedSize, header.pid, 0, true});
+        loads.push_back(
+            {address, time_of(record, header), offset, kInterpretedSize, header.pid, 0, true});
       });
     } else if (record.id == kUnwindingInfo) {
       // V8 writes one for every function, nearly all without frames.
@@ -71,9 +77,7 @@ struct Dump::Part {
     }
     has_moves |= is_move;
     times.include(Range::sized(record.time(), 1));
-    // By this time, our agent means that no other code has had the address since the JVM began.
-    const bool is_first_there = header.has_known_additions() && record.time() == header.time;
-    loads.push_back({record.code_address(), is_first_there ? 0 : record.time(), record.offset,
+    loads.push_back({record.code_address(), time_of(record, header), record.offset,
                      static_cast<u32>(record.code_size()), record.pid(), 0, false,
                      !name.empty() && name.back() >= '0' && name.back() <= '9', unwind});
   }

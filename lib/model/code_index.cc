@@ -98,7 +98,8 @@ bool CodeIndex::is_displaced(const Span& load, ProcessId process, u64 address, u
   const MappingCover& now = resolution.memory;
   if (!now.newest_file) return false;
   if (now.mapping->kind == Mapping::Kind::kJitImage) return true;
-  if (load.time == 0) return is_file(now.mapping) && now.ever_anonymous;
+  // The JVM's interpreted methods are loads within a file of data, its CDS archive.
+  if (load.time == 0) return is_file(now.mapping) && now.mapping->executable && now.ever_anonymous;
 
   const bool is_early = time < load.time;
   const Mapping* file = is_early ? now.mapping : now.newest_file;

@@ -1,10 +1,11 @@
 """Measures what the JVM's agent costs javac, and how much of its Java time has no method."""
 
 import json
+import os
 from pathlib import Path
 from statistics import median
 
-from measure import JITINJECT, folder_and_runs, print_heading, print_row, shell, timed
+from measure import JITINJECT, folder_and_runs, print_heading, print_row, shell
 from peers import JAVAC, unpack_java_sources
 
 AGENT = JITINJECT.with_name("libjitinject-jvmti.so")
@@ -24,14 +25,22 @@ def print_shares(folder: Path) -> None:
 
 
 def main() -> None:
-    folder, turns = folder_and_runs(__doc__, "agent", 7)
+    folder, turns = folder_and_runs(__doc__, "agent", 6)
     unpack_java_sources(folder)
     flags = {"Alone": "", "With the agent": f"-J-agentpath:{AGENT}=."}
     seconds: dict[str, list[float]] = {title: [] for title in flags}
-    for turn in range(turns):
-        shell("rm -f jit-*.dump", folder)
-        for title in sorted(flags, reverse=turn % 2 == 1):
-            seconds[title].append(timed(JAVAC.format(flags=flags[title]), folder).cpu_seconds)
+    # The two run at once, each on a core, so that a slow minute of the machine's slows both.
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    for _ in range(turns):
+        cores.reverse()
+        commands = [
+            f"/usr/bin/time -f '%U %S' -o time{core} taskset -c {core} "
+            + JAVAC.format(flags=each).replace("classes", f"classes{core}")
+            for core, each in zip(cores, flags.values(), strict=True)
+        ]
+        shell(f"{commands[0]} & {commands[1]} && wait $! && rm jit-*.dump", folder)
+        for core, title in zip(cores, flags, strict=True):
+            seconds[title].append(sum(map(float, (folder / f"time{core}").read_text().split())))
     print_heading("javac", "CPU time", "Multiple, turn by turn")
     for title, each in seconds.items():
         ratios = [a / b for a, b in zip(each, seconds["Alone"], strict=True)]

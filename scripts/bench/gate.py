@@ -45,6 +45,11 @@ class Program:
     planted: list[str] = field(default_factory=list)
     other_build: str = ""  # the command of the second copy, if it has one of its own
 
+    def culprit(self, regress: str) -> str:
+        # HotSpot forgets whose code comes just before a loop's safepoint poll, so that is the loop's.
+        is_before_poll = regress == "inline" and self.command.startswith("java")
+        return CULPRITS.get(regress, "") + "|priceOrder" * is_before_poll
+
     def clocks(self) -> list[bool]:
         return [False, True] if "wait" in self.planted else [False]
 
@@ -119,7 +124,7 @@ class Judge:
             shell(f"{command} || [ $? -ge 3 ]", self.folder)
             result = json.loads((self.folder / "diff.json").read_text())
             blamed = "\n".join(row["name"] for row in result["functions"] if row["regressed"])
-            is_right = re.search(CULPRITS.get(new.regress, ""), blamed, re.IGNORECASE) is not None
+            is_right = re.search(program.culprit(new.regress), blamed, re.IGNORECASE) is not None
             outcome = result["outcome"]
             tally += Tally(1, outcome == "regressed" and is_right, outcome == "cannot-tell")
         return tally
