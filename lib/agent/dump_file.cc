@@ -29,7 +29,7 @@ int create_in(const char* folder) {
 
 // perf accepts only this name. A file that has it already may belong to an earlier recording.
 int create_anew(const char* folder) {
-  int file = create_in(folder);
+  const int file = create_in(folder);
   if (file >= 0 || errno != EEXIST) return file;
   Path other(folder, "/jitdump-XXXXXX");
   return mkdtemp(other.data()) ? create_in(other.c_str()) : -1;

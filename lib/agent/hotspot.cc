@@ -126,7 +126,7 @@ void HotSpot::find_in_class(jclass owner, std::span<jmethodID> ids, Growing<Meth
 
 void HotSpot::find_methods(jvmtiEnv* jvmti, jclass owner, Growing<Method>& found) const {
   Answer<jmethodID> ids(jvmti);
-  if (!is_known() || jvmti->GetClassMethods(owner, &ids.count, &ids.items) != JVMTI_ERROR_NONE ||
+  if (way_ == kNone || jvmti->GetClassMethods(owner, &ids.count, &ids.items) != JVMTI_ERROR_NONE ||
       ids.all().empty())
     return;
   if (way_ == kThroughClass) {

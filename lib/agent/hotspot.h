@@ -17,7 +17,6 @@ class HotSpot {
   };
 
   void learn_layout(jvmtiEnv* jvmti);
-  bool is_known() const { return way_ != kNone; }
   void find_methods(jvmtiEnv* jvmti, jclass owner, Growing<Method>& found) const;
 
  private:

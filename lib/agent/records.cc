@@ -141,8 +141,8 @@ void put_method_table(jvmtiEnv* jvmti, const HotSpot& hotspot, jclass owner, u64
   begin_record(time, nullptr, 0, out);
   const size_t additions = out.size();
   names.put_file(out);
-  for (const auto& [id, address] : methods.items()) {
-    if (names.put_symbol(id, out)) out.put(address);
+  for (const HotSpot::Method& method : methods.items()) {
+    if (names.put_symbol(method.id, out)) out.put(method.address);
   }
   end_record(additions, out);
 }

@@ -111,7 +111,8 @@ std::optional<std::string> AttachedJvm::begin() {
 
 std::optional<std::string> AttachedJvm::finish() {
   if (!first_map_) return std::nullopt;
-  const Buffer first = *std::exchange(first_map_, std::nullopt);
+  const Buffer first = std::move(*first_map_);
+  first_map_.reset();
   try {
     const AsUserOf user(jvm_);
     if (kill(jvm_.pid, 0) == 0) request_map(jvm_);

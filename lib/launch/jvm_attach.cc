@@ -27,6 +27,7 @@ std::string name_of(const Jvm& jvm) { return fmt::format("process {}", jvm.pid);
 // Nothing unless it is the JVM itself that listens there.
 std::optional<io::File> try_to_connect(const Jvm& jvm) {
   io::File socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), name_of(jvm));
+  if (socket.descriptor() < 0) throw Error::from_errno(name_of(jvm), "make a socket for it");
   const timeval limit{kTimeToAnswer.count(), 0};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     setsockopt(socket.descriptor(), SOL_SOCKET, option, &limit, sizeof limit);

@@ -83,6 +83,11 @@ Frame::Step Unwinder::Worker::leave_interpreter(Frame& frame) {
   return frame.follow_frame_pointer(false);
 }
 
+Frame::Step Unwinder::Worker::leave_any_code(Frame& frame, const RuleCache::Entry& entry) {
+  if (entry.rule.kind == Rule::kInterpreter) return leave_interpreter(frame);
+  return frame.address().is_return ? leave(frame, entry) : leave_running_code(frame, entry);
+}
+
 std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bool in_full) {
   frames.clear();
   met_undescribed_code = may_lack_caller = has_replaced_leaf = false;
@@ -104,11 +109,7 @@ std::optional<Ending> Unwinder::Worker::walk(Frame frame, size_t most_frames, bo
     if (entry.rule.kind == Rule::kNoFile && !missing) missing = entry.file;
     lacks_row = entry.rule.kind == Rule::kNoRow && entry.file && address.is_return;
     last_sp = frame.sp();
-    if (entry.rule.kind == Rule::kInterpreter) {
-      step = leave_interpreter(frame);
-    } else {
-      step = address.is_return ? leave(frame, entry) : leave_running_code(frame, entry);
-    }
+    step = leave_any_code(frame, entry);
   }
 
   if (step == Frame::kNeedsRegister && !in_full) return std::nullopt;

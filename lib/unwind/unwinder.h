@@ -37,6 +37,7 @@ class Unwinder {
     // Nothing if a row needs a register that Rules do not track. Then walk again, `in_full`.
     std::optional<Ending> walk(Frame frame, size_t most_frames, bool in_full);
 
+    Frame::Step leave_any_code(Frame& frame, const RuleCache::Entry& entry);
     Frame::Step leave_running_code(Frame& frame, const RuleCache::Entry& entry);
     Frame::Step leave_interpreter(Frame& frame);
     bool has_jit_caller_on_top(const Frame& frame, const Rule& rule);
