@@ -159,6 +159,14 @@ def test_attaching_twice_leaves_nothing_behind(lab, start, java, classes):
     assert loaded and not any(map(os.path.exists, loaded))
 
 
+def test_code_from_before_attaching_is_not_given_to_the_next_inlined_method(lab, start, classes):
+    options = ["-Xbatch", "-XX:+UseSerialGC", "-XX:CompileCommand=dontinline,Gap::neverInlined"]
+    process = start("java", *options, "-cp", classes, "Gap")
+    lab.jitinject("record", "-p", str(process.pid), "--duration", "300ms")
+    costs = costs_of(lab)
+    assert costs["Gap.work"] + costs["Gap.main"] > 5 * costs["Gap.note"]
+
+
 def test_the_agent_stops_when_record_is_killed(lab, start, classes):
     process = start("java", "-cp", classes, "Nested", "0")
     recorder = start(JITINJECT, "record", "-p", str(process.pid), "sh", "-c", ": >ready; sleep 100")

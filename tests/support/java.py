@@ -15,6 +15,7 @@ PROGRAMS = ROOT / "tests/programs"
 SOURCES = {
     "Shop": PROGRAMS / "shop/Shop.java",
     "Churn": PROGRAMS / "Churn.java",
+    "Gap": PROGRAMS / "Gap.java",
     "Nested": PROGRAMS / "Nested.java",
 }
 MARK = 0x4A49 << 16
