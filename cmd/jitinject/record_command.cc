@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/paths.h"
+#include "launch/libraries.h"
 #include "launch/run_folder.h"
 #include "messages.h"
 #include "preload/protocol.h"
@@ -171,7 +172,8 @@ class RecordCommand final : public Command {
     for (const runtimes::Runtime& runtime : runtimes::all()) {
       if (!plan.place && runtime.writes_in_working_folder) wanted.erase(runtime.id);
     }
-    plan.workload = launch::with_jit_support(command_, wanted);
+    plan.workload =
+        launch::with_jit_support(command_, wanted, plan.place && !launch::kAgentLibrary.empty());
     if (plan.workload.runtimes.empty()) plan.place.reset();
   }
 

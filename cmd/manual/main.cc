@@ -73,7 +73,7 @@ std::string runtimes_section() {
   for (const runtimes::Runtime& runtime : runtimes::all()) {
     std::vector<std::string> additions;
     for (const runtimes::Setting& setting : runtime.settings) {
-      if (!setting.variable.empty())
+      if (!setting.variable.empty() && !setting.is_only_without_agent)
         additions.push_back(roff(fmt::format("{}={}", setting.variable, setting.value)));
     }
     if (!runtime.flag.words.empty()) additions.push_back(roff(runtime.flag.words));

@@ -48,7 +48,8 @@ bool is_safe(const Setting& setting, const Runtime& runtime, const Arguments& me
   });
 }
 
-void add_settings(const RuntimeSet& wanted, const Arguments& mentioned, Workload& workload) {
+void add_settings(const RuntimeSet& wanted, bool has_agent, const Arguments& mentioned,
+                  Workload& workload) {
   struct Candidate {
     const Runtime* runtime;
     const Setting* setting;
@@ -58,6 +59,7 @@ void add_settings(const RuntimeSet& wanted, const Arguments& mentioned, Workload
   for (const Runtime& runtime : runtimes::all()) {
     for (const Setting& setting : runtime.settings) {
       if (wanted.contains(runtime.id) && !setting.variable.empty() &&
+          !(has_agent && setting.is_only_without_agent) &&
           (setting.separator || users_value(setting.variable).empty()) &&
           (setting.unless.empty() || users_value(setting.unless).empty()))
         candidates.push_back({&runtime, &setting});
@@ -127,11 +129,11 @@ bool Workload::is_the_only_cause(const Runtime& runtime, const Arguments& argume
          !has_switch(runtime, arguments);
 }
 
-Workload with_jit_support(Arguments command, const RuntimeSet& wanted) {
+Workload with_jit_support(Arguments command, const RuntimeSet& wanted, bool has_agent) {
   const Arguments mentioned = mentioned_words(command);
   const Arguments assignments = assignments_for(mentioned);
   Workload workload{std::move(command)};
-  add_settings(wanted, mentioned, workload);
+  add_settings(wanted, has_agent, mentioned, workload);
   bool names_a_runtime = false;
   for (const Runtime& runtime : runtimes::all()) {
     const bool is_the_command = runtimes::is_file_of(runtime, workload.command.front());

@@ -26,7 +26,8 @@ struct Workload {
   bool is_the_only_cause(const runtimes::Runtime& runtime, const Arguments& arguments) const;
 };
 
-// It runs some runtimes for a moment, to see whether they know a switch.
-Workload with_jit_support(Arguments command, const RuntimeSet& wanted);
+// It runs some runtimes for a moment, to see whether they know a switch. `has_agent` says whether
+// the JVM's can be used.
+Workload with_jit_support(Arguments command, const RuntimeSet& wanted, bool has_agent);
 
 }  // namespace jitinject::launch

@@ -114,6 +114,12 @@ constexpr FrameRules kFrames{
         "reaper|^jitinject agent",
     .launcher = "java"};
 
+// The map is of the JVM's last moment. It is right for earlier ones only if no address is reused.
+constexpr Setting kKeepAllCode{.variable = preload::kJvmMap.variable,
+                               .value = "-XX:-MethodFlushing",
+                               .separator = ' ',
+                               .is_only_without_agent = true};
+
 constexpr std::array kAll{
     Runtime{
         .name = "the JVM",
@@ -123,7 +129,7 @@ constexpr std::array kAll{
         .remedy = "add -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (16 or later)",
         .program = "java",
         .settings = {setting_of(preload::kJvmMap, "-Xinternalversion"),
-                     setting_of(preload::kJvmFrames)},
+                     setting_of(preload::kJvmFrames), kKeepAllCode},
         .writes = {kMap},
         .if_silent = "The JVM writes a map from release 16, and only if it exits in good order.",
         .valued_options = "-cp -classpath --class-path -p --module-path --add-modules "

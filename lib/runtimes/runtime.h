@@ -28,6 +28,7 @@ struct Setting {
   std::string_view trial{};
   std::string_view trial_value{};  // for that run, if `value` would make it write files
   std::string_view unless{};       // a variable that the user has set
+  bool is_only_without_agent = false;
 };
 
 // What `record` adds to a command that is the runtime itself. Lists have spaces between.
@@ -136,7 +137,7 @@ struct Runtime {
   bool has_support = true;
   bool only_interprets = false;  // Without support, its samples are all in the interpreter.
   std::string_view program{};    // its usual name on PATH
-  std::array<Setting, 2> settings{};
+  std::array<Setting, 3> settings{};
   Flag flag{};
   Patterns writes{};                      // the paths of the files that its support makes it create
   bool writes_in_working_folder = false;  // unless lib/preload keeps it from that

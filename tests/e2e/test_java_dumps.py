@@ -175,7 +175,7 @@ def test_a_table_whose_size_is_wrong_is_passed_over(lab):
 def test_a_stored_dump_of_version_1(case):
     stacks = case("java-agent-1").folded()
     assert any(stack.endswith("Nested.outer(long);Nested.leaf") for stack in stacks)
-    assert any("LauncherHelper.checkAndLoadMain(" in stack for stack in stacks)
+    assert any("call_stub;java.lang.System.initPhase1(" in stack for stack in stacks)
 
 
 def test_only_a_load_at_the_headers_time_names_the_start_of_the_jvm(lab):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.java import marked_lines, records_in, symbols_in
-from support.lab import JITINJECT, OUTPUT, need
+from support.lab import JITINJECT, OUTPUT, PERF, need
 from support.live import compile_c, need_root, sampled, wait_until
 
 pytestmark = [pytest.mark.usefixtures("real_perf"), pytest.mark.unsanitized]
@@ -218,6 +218,31 @@ def test_without_the_agent_an_address_that_changed_hands_has_no_name(lab, start,
 
     wait_until(has_left_some_out)
     assert "Interpreter" in sampled(lab)
+
+
+def test_without_the_agent_a_command_reuses_no_address(lab, classes):
+    need_root()
+    places = " ".join({"/tmp", "/var/tmp", "/dev/shm", str(lab.home)})
+    script = f'for place in {places}; do mount --bind -o noexec $place $place; done; exec "$@"'
+    lab.env["PATH"] = f"{Path(PERF).parent}:{os.environ['PATH']}"
+    options = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:-ClassUnloading", "-cp", classes]
+    # The program may lie in one of those places.
+    with JITINJECT.open("rb") as program:
+        record = [
+            f"/proc/self/fd/{program.fileno()}",
+            "record",
+            "java",
+            *options,
+            "Churn",
+            classes,
+            "4",
+        ]
+        done = lab.run(
+            "unshare", "--mount", "sh", "-c", script, "sh", *record, pass_fds=[program.fileno()]
+        )
+    assert "-XX:-MethodFlushing" in done.said and "Churn$P000.run" in sampled(lab)
+    assert "MethodFlushing" not in lab.jitinject("record", "--dry-run", "java").text
+    os.unlink(f"/tmp/perf-{lab.account(OUTPUT)['processes'][0]['pid']}.map")
 
 
 def test_a_jvm_that_forbids_attaching_is_not_signalled(lab, start, classes):
