@@ -36,15 +36,20 @@ def files_of_ours_in(pid):
 
 def test_the_shop_has_its_methods_and_lines(lab, java, classes):
     lab.jitinject("record", "env", "ROUNDS=120", java, "-cp", classes, "Shop")
-    costs, hottest = costs_of(lab), {}
-    for (name, line), _ in costs_of(lab, "--lines").most_common():
-        if line:
-            hottest.setdefault(name, line)
+    costs, by_line = costs_of(lab), costs_of(lab, "--lines")
+    # A sample falls on the instruction after a slow one, so the next line can rival a marked one.
     for method in ("editDistance", "applyRate", "decodeOrder", "renderInvoice"):
-        assert hottest[f"Shop.{method}"] in marked_lines("Shop", "HOT"), method
+        lines = {
+            line: cost
+            for (name, line), cost in by_line.items()
+            if name == f"Shop.{method}" and line
+        }
+        marked = sum(lines.get(line, 0) for line in marked_lines("Shop", "HOT"))
+        assert marked > 0.4 * sum(lines.values()), (method, lines)
     assert costs["Shop.applyRate"] > costs["Shop.priceOrder"]
+    hottest = next(line for (name, line), _ in by_line.most_common() if name == "Shop.applyRate")
     shown = lab.script("-F", "ip,srcline", "-G", "--dsos", lab.image()).text
-    assert f"Shop.java:{hottest['Shop.applyRate']}" in shown
+    assert f"Shop.java:{hottest}" in shown
 
 
 def test_interpreted_methods_and_their_callers(lab, java, classes):
