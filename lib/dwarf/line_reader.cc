@@ -309,6 +309,11 @@ std::optional<FunctionLines> LineReader::lines_in(Range code) {
   std::optional<EntryMap::Found> unit = index_->units.find(code.begin);
   if (!unit) return std::nullopt;
   FunctionLines lines{code, {.rows = index_->rows_of(unit->entry, code)}};
+  // clang 19 may give a function's prologue no row. The unit's range then shows where it starts.
+  if (auto& rows = lines.info.rows; rows[0].line == 0 && rows.size() > 1 && unit->range == code) {
+    rows.erase(rows.begin());
+    rows.front().offset = 0;
+  }
   return lines.info.rows.front().line == 0 ? std::nullopt : std::optional(std::move(lines));
 }
 

@@ -46,7 +46,7 @@ class LineReader {
   // a declaration, and a row at its start.
   std::optional<FunctionLines> function_at(u64 address);
   // For code that has no entry, as with -gline-tables-only if nothing was inlined into it. Nothing
-  // unless it has a row at its start.
+  // unless it has a row at its start, or is one of its unit's ranges.
   std::optional<FunctionLines> lines_in(Range code);
   // The file of the first row within this code. Empty if it has no row.
   std::string_view first_file_in(Range code);
