@@ -151,7 +151,7 @@ void Guests::describe(FunctionId id, std::string_view symbol, model::FunctionRea
     if (of_v8->has_own_name) {
       logs_->v8_modules_of(id).describe(*of_v8, info);
     } else {
-      logs_->files.note({Problem::kNoNames});
+      logs_->files.note(Problem::kNoNames);
     }
   } else if (Logs::WasmtimeLog* log = logs_->wasmtime_log_of(id); log && !is_trampoline(symbol)) {
     logs_->describe(*log, id, symbol, reader, info);

@@ -9,7 +9,8 @@ namespace jitinject::guests {
 // one.
 V8Modules::V8Modules(const jit::FunctionStore& store, Range ids, WasmFiles& files) : files_(files) {
   const std::vector<const Guest*> guests = files.all_guests();
-  if (guests.empty()) return;
+  has_guests_ = !guests.empty();
+  if (!has_guests_) return;
   std::unordered_map<std::string_view, std::set<u32>> indices;
   const std::unique_ptr<model::FunctionReader> reader = store.reader();
   for (model::FunctionId id = ids.begin; id < ids.end; ++id) {
@@ -34,6 +35,10 @@ V8Modules::V8Modules(const jit::FunctionStore& store, Range ids, WasmFiles& file
 }
 
 void V8Modules::describe(const runtimes::v8::WasmSymbol& symbol, DebugInfo& info) const {
+  if (!has_guests_) {
+    files_.note(Problem::kNoModule);
+    return;
+  }
   const WasmFiles::Found found = files_.find_guest([&](const Guest& guest) {
     return guest.name_of(symbol.index) == symbol.name && !of_other_builds_.contains(&guest);
   });

@@ -17,6 +17,7 @@ class V8Modules {
 
  private:
   WasmFiles& files_;
+  bool has_guests_ = false;
   std::set<const Guest*> of_other_builds_;
 };
 

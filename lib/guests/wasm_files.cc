@@ -134,6 +134,13 @@ void WasmFiles::note(Problem problem) {
   problems_.insert(std::move(problem));
 }
 
+void WasmFiles::note(Problem::Kind kind) {
+  const u32 bit = 1U << kind;
+  if (noted_kinds_ & bit) return;
+  note(Problem{kind});
+  noted_kinds_ |= bit;
+}
+
 bool WasmFiles::lacks(Problem::Kind kind) const {
   return std::ranges::count(problems_, kind, &Problem::kind) > 0;
 }

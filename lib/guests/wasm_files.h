@@ -32,6 +32,8 @@ class WasmFiles {
   std::vector<const Guest*> all_guests();
 
   void note(Problem problem);
+  // For a problem of no file, which each of many functions may have. Only the first takes the lock.
+  void note(Problem::Kind kind);
   void note_lines_given() { has_given_lines_ = true; }
   // Sorted, so that they do not depend on which thread met them.
   std::vector<Problem> problems();
@@ -53,6 +55,7 @@ class WasmFiles {
 
   Places places_;
   std::atomic<bool> has_given_lines_ = false;
+  std::atomic<u32> noted_kinds_ = 0;  // a bit for each
   std::mutex mutex_;
   std::map<Place, std::deque<Candidate>> candidates_;
   std::set<io::FileId> listed_;

@@ -33,10 +33,11 @@ inline bool take_back(Text& text, Text back) {
 
 // Takes the separator and a number off the end.
 inline std::optional<u32> take_number(Text& text, char separator) {
-  const size_t at = text.find_last_not_of(kDigits);
-  if (at == kNowhere || text[at] != separator) return std::nullopt;
-  const std::optional<u32> number = parse_number<u32>(text.substr(at + 1));
-  if (number) text = text.substr(0, at);
+  size_t start = text.size();
+  while (start > 0 && text[start - 1] >= '0' && text[start - 1] <= '9') --start;
+  if (start == 0 || text[start - 1] != separator) return std::nullopt;
+  const std::optional<u32> number = parse_number<u32>(text.substr(start));
+  if (number) text = text.substr(0, start - 1);
   return number;
 }
 

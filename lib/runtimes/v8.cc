@@ -44,6 +44,14 @@ std::pair<Text, Tier::Rank> take_tier(Text& text) {
   return {"Ignition", Tier::kInterpreted};  // Bytecode that may never be optimised has no marker.
 }
 
+// V8 names a WebAssembly function by its index if the module does not name it.
+bool is_made_up(Text name, u32 index) {
+  if (name.empty()) return true;
+  const bool has_form =
+      take_front(name, "$func") || (take_front(name, "wasm-function[") && take_back(name, "]"));
+  return has_form && name == std::to_string(index);
+}
+
 std::optional<ParsedSymbol> parse_javascript(Text text) {
   const std::optional<ScriptSymbol> parts = parse_script_symbol(text);
   if (!parts) return std::nullopt;
@@ -192,9 +200,7 @@ std::optional<WasmSymbol> parse_wasm_symbol(Text symbol) {
   if (!is_baseline && !take_back(symbol, "-turbofan")) return std::nullopt;
   const std::optional<u32> index = take_number(symbol, '-');
   if (!index || !take_any_front(symbol, {"JS:", "Function:"})) return std::nullopt;
-  const bool is_made_up = symbol.empty() || symbol == fmt::format("wasm-function[{}]", *index) ||
-                          symbol == fmt::format("$func{}", *index);
-  return WasmSymbol{symbol, *index, is_baseline, !is_made_up};
+  return WasmSymbol{symbol, *index, is_baseline, !is_made_up(symbol, *index)};
 }
 
 extern std::span<const Runtime> all() { return kAll; }
