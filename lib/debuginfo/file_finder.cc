@@ -9,12 +9,19 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "io/contents.h"
+#include "io/decompressor.h"
 #include "io/paths.h"
 
 namespace jitinject::debuginfo {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
+bool is_utf16(std::string_view text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+}
 
 // A tree may have been copied from any of its levels, so the longest match comes first.
 void add_folders_under(const fs::path& root, const fs::path& folder, std::vector<fs::path>& found) {
@@ -117,13 +124,17 @@ io::File FileFinder::open(const fs::path& path) const {
   return std::move(*file);
 }
 
+bool is_plain_text(const io::File& file) {
+  const Buffer start = file.read_up_to(0, kPageSize);
+  return file.size() <= limits::kSourceSize && !io::Decompressor::for_file(file.name(), start) &&
+         !is_utf16(as_text(start)) && !as_text(start).starts_with(kByteOrderMark);
+}
+
 std::string read_text(const io::File& file) {
   // Files of /proc claim to be empty, and some never end or lose what is read from them.
   if (file.size() == 0) return {};
   std::string text = io::read_plain(file, limits::kSourceSize);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    return from_utf16(text, file.name());
-  constexpr std::string_view kByteOrderMark = "\ufeff";
+  if (is_utf16(text)) return from_utf16(text, file.name());
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
 }

@@ -16,6 +16,8 @@ struct Options {
 
 // Decompressed, in UTF-8, and without a byte order mark. Throws Error.
 std::string read_text(const io::File& file);
+// Whether that would give just the bytes of the file.
+bool is_plain_text(const io::File& file);
 
 // Finds scripts, source maps and sources by the paths that they had when the program ran. Any
 // thread may use it.

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "base/search.h"
 #include "debuginfo/source_map.h"
 
 namespace jitinject::debuginfo {
@@ -15,6 +16,10 @@ struct ScriptFunction {
   std::vector<Position> positions;  // all that it has, sorted, if Sparkplug compiled it
   bool is_first_logged = false;     // and nameless, and in the first line
 
+  bool has(Position position) const {
+    const size_t count = count_up_to(std::span(positions), position.key(), &Position::key);
+    return position == start || (count > 0 && positions[count - 1] == position);
+  }
   bool is_top_level() const {
     return is_first_logged || (name.empty() && start.line == 1 && start.column <= 1);
   }

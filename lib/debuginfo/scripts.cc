@@ -9,6 +9,8 @@
 namespace jitinject::debuginfo {
 namespace {
 
+constexpr std::string_view kMapKey = "sourceMappingURL";
+
 struct ScriptText {
   std::shared_ptr<const SourceText> text;  // null if it is not at hand
   Position start{1, 1};                    // of the file's own text
@@ -29,7 +31,7 @@ ScriptText as_it_ran(const io::File& file, std::string contents, ScriptFunctions
   return {plain};
 }
 
-// Calls accepts(file, text) for each file that could be the script, until it returns true.
+// Calls accepts(file) for each file that could be the script, until it returns true.
 template <class Accepts>
 void try_scripts(const FileFinder& finder, const std::string& path, const Accepts& accepts) {
   if (!path.starts_with('/')) return;  // such as node:fs
@@ -38,7 +40,7 @@ void try_scripts(const FileFinder& finder, const std::string& path, const Accept
   for (const std::filesystem::path& found : files) {
     try {
       const io::File file = finder.open(found);
-      if (accepts(file, read_text(file))) return;
+      if (accepts(file)) return;
     } catch (const Error&) {
       continue;  // Its map may do without it, or will have the same fault.
     }
@@ -62,8 +64,18 @@ class Scripts::Search {
   }
 
  private:
-  bool try_script(const io::File& file, std::string text) {
-    const std::string_view url = closing_comment(text, "sourceMappingURL");
+  // Most scripts have no map. That is told by their ends, and a bundle has megabytes before that.
+  bool surely_lacks_map(const io::File& file) const {
+    if (!is_plain_text(file)) return false;
+    const io::MappedBytes text(file, {0, file.size()});
+    return closing_comment(as_text(text.bytes()), kMapKey).empty() &&
+           files_.find(path_, {}).empty();
+  }
+
+  bool try_script(const io::File& file) {
+    if (surely_lacks_map(file)) return false;
+    std::string text = read_text(file);
+    const std::string_view url = closing_comment(text, kMapKey);
     std::vector<MapFile> maps = files_.find(path_, url);
     if (maps.empty()) {
       if (!url.empty()) note({path_, std::string(url), {}, true});
@@ -128,8 +140,8 @@ const MappedScript* Scripts::find_map(const std::string& path, ScriptFunctions f
 std::shared_ptr<const SourceText> Scripts::find_text(const std::string& path,
                                                      ScriptFunctions functions) const {
   std::shared_ptr<const SourceText> found;
-  try_scripts(files_.finder(), path, [&](const io::File& file, std::string text) {
-    if (const ScriptText script = as_it_ran(file, std::move(text), functions); script.fits)
+  try_scripts(files_.finder(), path, [&](const io::File& file) {
+    if (const ScriptText script = as_it_ran(file, read_text(file), functions); script.fits)
       found = script.text;
     return found != nullptr;
   });

@@ -30,16 +30,22 @@ const SourceText* V8Code::text_of(u32 script) {
 
 const V8Code::Declared& V8Code::declared(FunctionKey key) {
   const std::scoped_lock lock(scripts_[key.script].mutex);
-  std::map<u32, Declared>& known = scripts_[key.script].functions;
-  if (const auto found = known.find(key.number); found != known.end()) return found->second;
+  std::vector<std::unique_ptr<Declared>>& all = scripts_[key.script].functions;
+  all.resize(index_.scripts()[key.script].functions.size());
+  std::unique_ptr<Declared>& known = all[key.number];
+  if (known) return *known;
   const ScriptFunction& function = index_[key];
   const MappedScript* script = map_of(key.script);
-  if (std::optional<Declaration> mapped = script ? script->declaration_of(function) : std::nullopt)
-    return known[key.number] = {std::move(*mapped), script, true};
-  return known[key.number] = {
-             {function.name.empty() ? std::string(kAnonymous) : function.name,
-              index_.scripts()[key.script].path, function.start.line, function.start.column},
-             script};
+  if (std::optional<Declaration> mapped =
+          script ? script->declaration_of(function) : std::nullopt) {
+    known = std::make_unique<Declared>(Declared{std::move(*mapped), script, true});
+  } else {
+    known = std::make_unique<Declared>(
+        Declared{{function.name.empty() ? std::string(kAnonymous) : function.name,
+                  index_.scripts()[key.script].path, function.start.line, function.start.column},
+                 script});
+  }
+  return *known;
 }
 
 // V8 does not say where a call was inlined, or through what. So each function stands right under

@@ -27,7 +27,7 @@ class V8Code {
     std::mutex mutex;
     std::optional<const MappedScript*> map;
     std::optional<std::shared_ptr<const SourceText>> text;
-    std::map<u32, Declared> functions;
+    std::vector<std::unique_ptr<Declared>> functions;  // by their numbers
   };
 
   const MappedScript* map_of(u32 script);

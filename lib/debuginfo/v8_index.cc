@@ -86,7 +86,11 @@ std::optional<FunctionKey> V8Index::find(const ScriptSymbol& symbol) const {
 
 std::span<const V8Index::Owner> V8Index::owners_of(Position position) const {
   std::call_once(has_owners_, [this] { list_owners(); });
-  return std::ranges::equal_range(owners_, position, {}, &Owner::position);
+  const auto key_of = [](const Owner& owner) { return owner.position.key(); };
+  const size_t end = count_up_to(std::span(owners_), position.key(), key_of);
+  size_t first = end;
+  while (first > 0 && owners_[first - 1].position == position) --first;
+  return std::span(owners_).subspan(first, end - first);
 }
 
 }  // namespace jitinject::debuginfo

@@ -7,6 +7,18 @@
 
 namespace jitinject::debuginfo {
 
+namespace {
+
+// Most rows have the very view of the first, which spares comparing their texts.
+bool has_several_files(std::span<const SourceLine> rows) {
+  return std::ranges::any_of(rows, [first = rows.front().file](const SourceLine& row) {
+    const bool is_same_view = row.file.data() == first.data() && row.file.size() == first.size();
+    return !is_same_view && row.file != first;
+  });
+}
+
+}  // namespace
+
 class V8Inlining::Finder {
  public:
   Finder(const V8Inlining& inlining, FunctionKey compiled, bool is_from_maglev,
@@ -15,14 +27,14 @@ class V8Inlining::Finder {
         index_(inlining.index_),
         compiled_(compiled),
         rows_(rows),
-        names_scripts_(std::ranges::any_of(
-            rows, [&](const SourceLine& row) { return row.file != rows.front().file; })),
+        names_scripts_(has_several_files(rows)),
         misplaces_(is_from_maglev && !names_scripts_) {}
 
   // Small lines and columns recur in every script. But an inlined function has many rows in a row,
   // so we take the function that goes on having their positions the longest.
   std::vector<std::optional<Owner>> find() {
     std::vector<std::optional<Owner>> owners;
+    owners.reserve(rows_.size());
     while (owners.size() < rows_.size()) {
       const size_t row = owners.size();
       const Run best = longest_run_from(row);
@@ -37,9 +49,12 @@ class V8Inlining::Finder {
       } else if (best.size == 0 || is_chance) {
         owners.emplace_back();
       } else {
-        for (size_t each = row; each < row + best.size; ++each)
-          owners.emplace_back(
-              Owner{position_in(best.function, each).value_or(Position()), best.function});
+        for (size_t each = row; each < row + best.size; ++each) {
+          const Position position = is_misplaced(best.function)
+                                        ? position_in(best.function, each).value_or(Position())
+                                        : position_of(each);
+          owners.emplace_back(Owner{position, best.function});
+        }
         if (best.positions > 1 && !std::ranges::count(seen_, best.function))
           seen_.push_back(best.function);
       }
@@ -64,8 +79,11 @@ class V8Inlining::Finder {
   }
 
   bool is_in_named_script(FunctionKey function, size_t row) const {
+    if (!names_scripts_) return function.script == compiled_.script;
     return std::ranges::count(scripts_named_by(row), index_.scripts()[function.script].path) > 0;
   }
+
+  bool is_misplaced(FunctionKey key) const { return misplaces_ && key.script != compiled_.script; }
 
   std::span<const IndexedOwner> misplaced_at(size_t row) const {
     const SourceText* text = inlining_.text_of_(compiled_.script);
@@ -75,7 +93,7 @@ class V8Inlining::Finder {
 
   // Nothing unless the function is known to have the row's position.
   std::optional<Position> position_in(FunctionKey key, size_t row) const {
-    if (misplaces_ && key.script != compiled_.script) {
+    if (is_misplaced(key)) {
       for (const auto& [index, owner] : misplaced_at(row)) {
         if (owner.function == key) return owner.position;
       }
@@ -85,9 +103,7 @@ class V8Inlining::Finder {
     const Position position = position_of(row);
     const bool may_be_there =
         !names_scripts_ || row + 1 == rows_.size() || is_in_named_script(key, row);
-    const bool has_it =
-        function.start == position || std::ranges::binary_search(function.positions, position);
-    return may_be_there && has_it ? std::optional(position) : std::nullopt;
+    return may_be_there && function.has(position) ? std::optional(position) : std::nullopt;
   }
 
   Run run_of(FunctionKey function, size_t first) const {
@@ -111,7 +127,7 @@ class V8Inlining::Finder {
         best = run;
     };
     for (const Owner& owner : index_.owners_of(position_of(row))) {
-      if (!misplaces_ || owner.function.script == compiled_.script) consider(owner.function);
+      if (!is_misplaced(owner.function) && owner.function != compiled_) consider(owner.function);
     }
     if (!misplaces_ || best.size > 0) return best;
     for (const auto& [index, owner] : misplaced_at(row)) consider(owner.function);

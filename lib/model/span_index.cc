@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/parallel_sort.h"
-#include "base/prefetch.h"
+#include "base/search.h"
 
 namespace jitinject::model {
 namespace {
@@ -89,15 +89,9 @@ void SpanIndex::build(Tree& tree) const {
 }
 
 size_t SpanIndex::count_starting_by(u64 address) const {
-  if (fences_.empty() || address < fences_.front()) return 0;
-  // Not std::upper_bound: its branches are mispredicted half of the time, and this has none.
-  size_t fence = 0;
-  for (size_t size = fences_.size(); size > 1; size -= size / 2) {
-    fetch_soon(&fences_[fence + (size / 4)]);
-    fetch_soon(&fences_[fence + (size / 2) + (size / 4)]);
-    fence += (size / 2) & -size_t{fences_[fence + (size / 2)] <= address};
-  }
-  const size_t first = fence * kFenceStride;
+  const size_t fences = count_up_to(std::span(fences_), address);
+  if (fences == 0) return 0;
+  const size_t first = (fences - 1) * kFenceStride;
   size_t count = first;
   for (const Span& span : spans().subspan(first, std::min(kFenceStride, spans_.size() - first))) {
     count += span.range.begin <= address;

@@ -150,6 +150,17 @@ def test_a_map_is_read_however_it_was_saved(lab, form):
     assert lines(lab) == [("lib.ts", 3), ("app.ts", 2)]
 
 
+@pytest.mark.parametrize(
+    "save",
+    [str.encode, lambda text: text.encode("utf-16"), lambda text: gzip.compress(text.encode())],
+    ids=["plain", "UTF-16", "gzip"],
+)
+def test_a_script_names_its_map_however_it_was_saved(lab, save):
+    (given_small_bundle(lab) / "a.js.map").rename(lab / "other.map")
+    lab.write("a.js", save(SCRIPT + "\n//# sourceMappingURL=other.map\n"))
+    assert costs(lab.top()) == MAPPED
+
+
 @pytest.mark.parametrize(("front", "shift"), [("\ufeff", 0), ("\ufeff", 1), ("", 62)])
 def test_v8_may_have_seen_more_in_the_first_line(lab, front, shift):
     given_small_bundle(lab, shift).write("a.js", front + SCRIPT)

@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "base/parallel_sort.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "catch.h"
 #include "io/mapped_bytes.h"
@@ -89,6 +90,19 @@ TEST_CASE("parallel sorting, selecting and piping keep their order") {
         [&](size_t, size_t slot) { finished.push_back(slots[slot]); });
     REQUIRE((finished.size() == 500 && std::ranges::is_sorted(finished)));
   });
+}
+
+TEST_CASE("count_up_to() agrees with std::upper_bound") {
+  Dice dice(1);
+  std::vector<u64> keys;
+  while (keys.size() < 40) {
+    for (u64 key = 0; key <= 20; ++key) {
+      const size_t expected = std::ranges::upper_bound(keys, key) - keys.begin();
+      REQUIRE(count_up_to(std::span(keys), key) == expected);
+    }
+    keys.push_back(dice.below(20));
+    std::ranges::sort(keys);
+  }
 }
 
 TEST_CASE("a mapped file that shrinks reads as zeros") {
