@@ -8,15 +8,13 @@ namespace jitinject::debuginfo {
 const Declaration& JvmMethods::declaration_of(const jitdump::Inlining::Method& method) {
   const auto& [symbol, file] = method;
   const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = declarations_.try_emplace({symbol, file});
-  if (is_new) {
-    const std::optional<Function> function = runtimes::jvm::parse_method(symbol);
-    entry->second = {
-        .name = function ? function->name : std::string(symbol.empty() ? kNoSymbolName : symbol),
-        .file = std::string(file),
-        .linkage_name = std::string(function ? symbol : "")};
-  }
-  return entry->second;
+  const u32 number = numbers_.add({symbol, file});
+  if (number < declarations_.size()) return declarations_[number];
+  const std::optional<Function> function = runtimes::jvm::parse_method(symbol);
+  return declarations_.emplace_back(Declaration{
+      .name = function ? function->name : std::string(symbol.empty() ? kNoSymbolName : symbol),
+      .file = std::string(file),
+      .linkage_name = std::string(function ? symbol : "")});
 }
 
 void JvmMethods::describe(const jitdump::Inlining& inlining, DebugInfo& info) {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <mutex>
 
+#include "base/interner.h"
 #include "jitdump/agent_records.h"
 
 namespace jitinject::debuginfo {
@@ -17,7 +18,8 @@ class JvmMethods {
   const Declaration& declaration_of(const jitdump::Inlining::Method& method);
 
   std::mutex mutex_;
-  std::map<std::pair<std::string_view, std::string_view>, Declaration> declarations_;
+  Interner<std::pair<std::string_view, std::string_view>> numbers_;  // by symbol and file
+  std::deque<Declaration> declarations_;
 };
 
 }  // namespace jitinject::debuginfo

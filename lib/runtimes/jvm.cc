@@ -11,48 +11,59 @@
 namespace jitinject::runtimes::jvm {
 namespace {
 
-// Takes one type off the front of a descriptor (The Java Virtual Machine Specification, 4.3).
-std::optional<std::string> take_jvm_type(std::string_view& rest) {
-  constexpr std::string_view kLetters = "BCDFIJSZV";
-  static constexpr std::array kPrimitives{"byte", "char",  "double",  "float", "int",
-                                          "long", "short", "boolean", "void"};
-  const size_t dimensions = rest.find_first_not_of('[');
-  if (dimensions == std::string_view::npos) return std::nullopt;
-  rest.remove_prefix(dimensions);
+constexpr Text kLettersOfPrimitives = "BCDFIJSZV";
 
-  std::string type;
-  if (const size_t primitive = kLetters.find(rest.front()); primitive != std::string_view::npos) {
-    type = kPrimitives[primitive];
-    rest.remove_prefix(1);
-  } else {
-    const size_t end = rest.find(';');
-    if (rest.front() != 'L' || end == std::string_view::npos) return std::nullopt;
-    type = rest.substr(1, end - 1);
-    std::ranges::replace(type, '/', '.');
-    rest.remove_prefix(end + 1);
-  }
-  for (size_t i = 0; i < dimensions; ++i) type += "[]";
-  return type;
+// Takes one type off the front of a descriptor (The Java Virtual Machine Specification, 4.3). Empty
+// if none is there.
+Text take_type(Text& rest) {
+  const size_t first = rest.find_first_not_of('[');
+  if (first == kNowhere) return {};
+  size_t last = rest[first] == 'L' ? rest.find(';', first) : kNowhere;
+  if (kLettersOfPrimitives.find(rest[first]) != kNowhere) last = first;
+  if (last == kNowhere) return {};
+  return std::exchange(rest, rest.substr(last + 1)).substr(0, last + 1);
 }
 
-// JVMTI agents join a class's descriptor, a method's name, and the method's descriptor.
-std::optional<std::string> demangle_method(std::string_view rest) {
-  if (!rest.starts_with('L')) return std::nullopt;
-  const std::optional<std::string> owner = take_jvm_type(rest);
-  const size_t open = rest.find('(');
-  if (!owner || open == std::string_view::npos) return std::nullopt;
-  const std::string_view method = rest.substr(0, open);
-  rest.remove_prefix(open + 1);
+// As Java's source has it.
+std::string spell(Text type) {
+  static constexpr std::array kPrimitives{"byte", "char",  "double",  "float", "int",
+                                          "long", "short", "boolean", "void"};
+  const size_t dimensions = type.find_first_not_of('[');
+  type.remove_prefix(dimensions);
+  std::string text(take_front(type, "L") ? type.substr(0, type.size() - 1)
+                                         : kPrimitives[kLettersOfPrimitives.find(type)]);
+  std::ranges::replace(text, '/', '.');
+  for (size_t i = 0; i < dimensions; ++i) text += "[]";
+  return text;
+}
 
-  std::vector<std::string> parameters;
-  while (!rest.starts_with(')')) {
-    std::optional<std::string> type = take_jvm_type(rest);
-    if (!type) return std::nullopt;
-    parameters.push_back(std::move(*type));
+struct MethodParts {
+  Text owner;
+  Text name;
+  Text parameters;
+};
+
+// JVMTI agents join a class's descriptor, a method's name, and the method's descriptor.
+std::optional<MethodParts> split_method(Text rest) {
+  if (!rest.starts_with('L')) return std::nullopt;
+  const Text owner = take_type(rest);
+  const size_t open = rest.find('(');
+  if (owner.empty() || open == kNowhere) return std::nullopt;
+  MethodParts parts{owner, rest.substr(0, open), rest.substr(open + 1)};
+  for (rest = parts.parameters; !rest.starts_with(')');) {
+    if (take_type(rest).empty()) return std::nullopt;
   }
+  parts.parameters.remove_suffix(rest.size());
   rest.remove_prefix(1);
-  if (!take_jvm_type(rest) || !rest.empty()) return std::nullopt;
-  return fmt::format("{}.{}({})", *owner, method, fmt::join(parameters, ", "));
+  return !take_type(rest).empty() && rest.empty() ? std::optional(parts) : std::nullopt;
+}
+
+std::optional<std::string> demangle_method(Text symbol) {
+  const std::optional<MethodParts> parts = split_method(symbol);
+  if (!parts) return std::nullopt;
+  std::vector<std::string> parameters;
+  for (Text rest = parts->parameters; !rest.empty();) parameters.push_back(spell(take_type(rest)));
+  return fmt::format("{}.{}({})", spell(parts->owner), parts->name, fmt::join(parameters, ", "));
 }
 
 // A perf map has "int a.B.method(int)". An agent's symbol is demangled to that without the result.
@@ -147,6 +158,8 @@ constexpr std::array kAll{
 };
 
 }  // namespace
+
+bool is_method(Text symbol) { return split_method(symbol).has_value(); }
 
 std::optional<Function> parse_method(Text symbol) {
   const std::optional<std::string> plain = demangle_method(symbol);

@@ -75,8 +75,7 @@ std::optional<Rule> hotspot_rule(const JitFunction& function, CodeAddress offset
     return machine.has_link_register() ? Rule{Rule::kFromSp} : kFramelessRule;
   const bool has_no_code =
       size == jitdump::kInterpretedSize && !std::ranges::any_of(code, std::identity());
-  if ((offset.is_return && !has_no_code) || !runtimes::jvm::parse_method(symbol))
-    return std::nullopt;
+  if ((offset.is_return && !has_no_code) || !runtimes::jvm::is_method(symbol)) return std::nullopt;
   if (has_no_code) {
     return Rule{offset.instruction() == jitdump::kInterpretedOffset ? Rule::kInterpretedMethod
                                                                     : Rule::kNoCode};
