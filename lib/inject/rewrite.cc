@@ -109,6 +109,7 @@ void rewrite(const Recording& recording, Resolvers& resolvers, std::span<const E
     writer.write(slots[slot].ready);
     passes.advance(chunks[index].positions.size());
   });
+  writer.flush();
 }
 
 void overwrite_edits(const io::File& file, u64 records_offset, std::span<const Edit> written,

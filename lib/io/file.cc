@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -112,6 +113,17 @@ Buffer File::read_up_to(u64 offset, u64 size) const {
 void File::write(Bytes bytes) const {
   transfer(*this, "write", bytes.size(), [&](size_t done) {
     return ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+  });
+}
+
+void File::write(Bytes first, Bytes second) const {
+  transfer(*this, "write", first.size() + second.size(), [&](size_t done) {
+    const auto part = [](Bytes bytes) {
+      return iovec{const_cast<u8*>(bytes.data()), bytes.size()};
+    };
+    const size_t of_first = std::min(done, first.size());
+    const std::array parts{part(first.subspan(of_first)), part(second.subspan(done - of_first))};
+    return writev(descriptor_, parts.data(), parts.size());
   });
 }
 

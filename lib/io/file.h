@@ -68,6 +68,8 @@ class File {
   Buffer read_up_to(u64 offset, u64 size) const;
 
   void write(Bytes bytes) const;
+  // As one write, without joining them first.
+  void write(Bytes first, Bytes second) const;
   void write_at(u64 offset, Bytes bytes) const;
   // Allocates blocks ahead of writing, where the file system makes that pay.
   void reserve(u64 size) const;

@@ -99,18 +99,28 @@ void Writer::write(Bytes records) {
       }
     });
   }
-  file_.write(records);
+  // Linux gives a file larger folios if its writes end at round offsets, and those cost it less.
+  constexpr u64 kRound = 128 * kKiB;
   offset_ += records.size();
+  if (const size_t beyond = offset_ % kRound; beyond <= records.size()) {
+    file_.write(held_back_, records.first(records.size() - beyond));
+    held_back_.clear();
+    records = records.last(beyond);
+  }
+  append_bytes(held_back_, records);
 }
 
+void Writer::flush() { file_.write(std::exchange(held_back_, {})); }
+
 void Writer::finish(const Header& header) {
-  if (format_ == Format::kPipe) return;
   // A size of 0 would tell perf that the recorder was killed.
-  if (offset_ == file_header_.data.offset) {
+  if (format_ == Format::kFile && offset_ == file_header_.data.offset) {
     Buffer empty_round;
     append_record(empty_round, record_type::kFinishedRound, 0, {});
     write(empty_round);
   }
+  flush();
+  if (format_ == Format::kPipe) return;
   file_header_.data.size = offset_ - file_header_.data.offset;
 
   Buffer table;

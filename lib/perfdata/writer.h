@@ -20,7 +20,9 @@ class Writer {
 
   // Announces about how many bytes of records will follow.
   void expect(u64 size) const;
+  // It may hold the last of them back until flush() or finish().
   void write(Bytes records);
+  void flush();
   void finish(const Header& header);
 
  private:
@@ -28,6 +30,7 @@ class Writer {
   Format format_;
   FileHeader file_header_;
   u64 offset_ = 0;
+  Buffer held_back_;
   bool has_aux_index_;
   std::vector<Section> aux_records_;
 };
