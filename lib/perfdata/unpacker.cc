@@ -10,8 +10,19 @@ namespace {
 
 bool is_damaged_start(Bytes bytes) { return !parse_record(bytes) && is_damaged(bytes); }
 
-void drop_front(Buffer& buffer, size_t size) {
-  buffer.erase(buffer.begin(), buffer.begin() + static_cast<ptrdiff_t>(size));
+// Gives `bytes` to take(), which uses the whole records at their front and returns their size. Only
+// a record that is cut in two is put together in `partial`, and the others go straight on.
+template <class Take>
+void pass_on_records(Bytes bytes, Buffer& partial, const Take& take) {
+  constexpr size_t kStep = 4 * kKiB;
+  while (!partial.empty() && !bytes.empty()) {
+    const size_t had = partial.size();
+    append_bytes(partial, bytes.first(std::min(bytes.size(), kStep)));
+    const size_t used = take(partial);
+    bytes = bytes.subspan((used > 0 ? used : partial.size()) - had);
+    if (used > 0) partial.clear();
+  }
+  append_bytes(partial, bytes.subspan(take(bytes)));
 }
 
 }  // namespace
@@ -42,16 +53,17 @@ bool Unpacker::feed_block_from_file(u64 end, Passes& passes) {
 
 void Unpacker::feed(Bytes bytes) {
   if (has_met_junk_) return;
-  append_bytes(packed_, bytes);
-  const size_t used = for_each_record(packed_, [&](const Record& record, size_t at) {
-    if (stream_ && record.is_compressed()) {
-      decode(record, packed_offset_ + at);
-    } else {
-      emit({record.bytes.data(), record.extent()});
-    }
+  pass_on_records(bytes, packed_, [&](Bytes records) {
+    const size_t used = for_each_record(records, [&](const Record& record, size_t at) {
+      if (stream_ && record.is_compressed()) {
+        decode(record, packed_offset_ + at);
+      } else {
+        emit({record.bytes.data(), record.extent()});
+      }
+    });
+    packed_offset_ += used;
+    return used;
   });
-  drop_front(packed_, used);
-  packed_offset_ += used;
   has_met_junk_ = is_damaged_start(packed_);
   if (has_met_junk_ && !segment_.may_end_in_junk) fail(packed_offset_, "not a valid record");
 }
@@ -81,16 +93,7 @@ void Unpacker::decode(const Record& record, u64 offset) {
 }
 
 void Unpacker::take_decoded(Bytes decoded, u64 offset) {
-  // Only a record that began earlier has to be put together. The others go straight on.
-  constexpr size_t kStep = 4 * kKiB;
-  while (!partial_.empty() && !decoded.empty()) {
-    const size_t had = partial_.size();
-    append_bytes(partial_, decoded.first(std::min(decoded.size(), kStep)));
-    const size_t used = emit(partial_);
-    decoded = decoded.subspan((used > 0 ? used : partial_.size()) - had);
-    if (used > 0) partial_.clear();
-  }
-  append_bytes(partial_, decoded.subspan(emit(decoded)));
+  pass_on_records(decoded, partial_, [&](Bytes records) { return emit(records); });
   // Trace data is never compressed, so nothing larger than a record can be pending.
   if (is_damaged_start(partial_) || partial_.size() > kMaxRecordSize)
     fail(offset, "a compressed record holds something other than records");

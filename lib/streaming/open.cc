@@ -29,8 +29,7 @@ unwind::Statistics unwind_on_arrival(perfdata::Input& input, const session::Opti
   for (const perfdata::Segment& segment : input.segments) total += segment.range.size();
   passes.begin("unwind", input.segments.back().range.end == UINT64_MAX ? 0 : total);
   StreamUnwinder unwinder(input, options, form);
-  read_in_order(
-      input, [&](perfdata::Stretch& stretch) { unwinder.add(std::move(stretch)); }, passes);
+  read_in_order(input, [&](perfdata::Stretch& stretch) { unwinder.add(stretch); }, passes);
   passes.begin("catch up");
   return std::move(unwinder).finish(input.segments);
 }

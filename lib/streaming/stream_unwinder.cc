@@ -50,7 +50,7 @@ StreamUnwinder::StreamUnwinder(const perfdata::Input& input, const session::Opti
       shelf_(input.name),
       spool_(input.name) {}
 
-void StreamUnwinder::add(perfdata::Stretch stretch) {
+void StreamUnwinder::add(perfdata::Stretch& stretch) {
   const Range positions = recording_.add(stretch);
   std::vector<StackAt> stacks = find_stacks(stretch.records, positions.begin, recording_.decoder(),
                                             stretch.file, stretch.offset);
@@ -69,6 +69,9 @@ void StreamUnwinder::add(perfdata::Stretch stretch) {
     shelve(std::move(arrived_.front()), packed);
     arrived_.pop_front();
   }
+  if (spare_.empty()) return;
+  stretch.records = std::move(spare_.back());
+  spare_.pop_back();
 }
 
 void StreamUnwinder::advance() {
@@ -133,6 +136,7 @@ StreamUnwinder::Attempt StreamUnwinder::attempt(const Waiting& waiting,
 
 void StreamUnwinder::commit(Waiting waiting, const Attempt& attempt) {
   counts_ += attempt.counts;
+  if (!waiting.contents.records.empty()) spare_.push_back(std::move(waiting.contents.records));
   if (attempt.result == Attempt::kWalked) {
     spooled_at_[waiting.number] = Range::sized(spool_.size(), attempt.bytes.size());
     spool_.append(attempt.bytes);
@@ -150,6 +154,7 @@ void StreamUnwinder::shelve(Waiting waiting, Bytes packed) {
 }
 
 unwind::Statistics StreamUnwinder::finish(std::vector<perfdata::Segment>& segments) && {
+  spare_ = {};
   ready_ = std::exchange(arrived_, {});
   std::ranges::move(std::exchange(shelved_, {}), std::back_inserter(ready_));
   for (int attempts_left = 2;; --attempts_left) {

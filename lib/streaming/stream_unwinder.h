@@ -23,7 +23,8 @@ class StreamUnwinder {
   StreamUnwinder(const perfdata::Input& input, const session::Options& options,
                  session::StackForm form);
 
-  void add(perfdata::Stretch stretch);
+  // It leaves the memory of an earlier stretch in this one's place, if it has any to spare.
+  void add(perfdata::Stretch& stretch);
   // Walks all that is left, and gives the recording's new segments.
   unwind::Statistics finish(std::vector<perfdata::Segment>& segments) &&;
 
@@ -53,6 +54,7 @@ class StreamUnwinder {
   std::deque<Waiting> shelved_;  // in the order in which they will be looked at
   std::deque<Waiting> ready_;    // of either kind, and about to be walked
   size_t arrivals_ = 0;          // since the last walk
+  std::vector<Buffer> spare_;    // New pages would cost more than walking the stacks in them.
   io::PackedSpool shelf_;
 
   io::Spool spool_;
