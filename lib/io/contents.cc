@@ -18,6 +18,22 @@ Buffer peek_at_pipe(const File& pipe, size_t size) {
   return start;
 }
 
+void require_within(u64 limit, u64 size, const File& file) {
+  if (size > limit)
+    throw Error(file.name(), fmt::format("larger than the limit of {} MiB", limit / kMiB));
+}
+
+// Of a regular file's compressed bytes from `start` on. It keeps none of them.
+u64 decompressed_size(const File& file, u64 start, u64 limit) {
+  Buffer block = file.read_up_to(start, 64 * kKiB);
+  const std::unique_ptr<Decompressor> decompressor = Decompressor::for_file(file.name(), block);
+  u64 size = 0;
+  for (; decompressor && !block.empty(); block = file.read_up_to(start += block.size(), 64 * kKiB))
+    decompressor->feed(block,
+                       [&](Bytes more) { require_within(limit, size += more.size(), file); });
+  return size;
+}
+
 }  // namespace
 
 Buffer peek_plain(const File& file) {
@@ -40,19 +56,21 @@ Buffer peek_plain(const File& file) {
 
 std::string read_plain(const File& file, u64 limit) {
   std::string plain;
-  const auto require_room = [&](u64 size) {
-    if (size > limit)
-      throw Error(file.name(), fmt::format("larger than the limit of {} MiB", limit / kMiB));
-  };
+  const off_t start = lseek(file.descriptor(), 0, SEEK_CUR);  // -1 for a pipe
   const auto keep = [&](Bytes more) {
-    require_room(plain.size() + more.size());
+    // Counting first refuses a file past the limit before it has filled that much memory.
+    constexpr u64 kLarge = 128 * kMiB;
+    const u64 size = plain.size() + more.size();
+    if (size > std::max<u64>(kLarge, plain.capacity()) && start >= 0)
+      plain.reserve(decompressed_size(file, start, limit) + kPageSize);
+    require_within(limit, size, file);
     plain += as_text(more);
   };
   Buffer block(64 * kKiB);
   Bytes bytes = Bytes(block).first(file.read(block));
   const std::unique_ptr<Decompressor> decompressor = Decompressor::for_file(file.name(), bytes);
   if (!decompressor) {
-    require_room(file.size());
+    require_within(limit, file.size(), file);
     plain.reserve(file.size() + kPageSize);  // Parsers that read in blocks need a little more.
   }
   for (; !bytes.empty(); bytes = Bytes(block).first(file.read(block))) {

@@ -3,8 +3,14 @@
 #include <system_error>
 
 namespace jitinject::io {
+namespace {
 
-Prefetcher::Prefetcher(Stream& stream) : stream_(stream) {
+constexpr size_t kPrefetchedBlockSize = 256 * kKiB;
+
+}  // namespace
+
+Prefetcher::Prefetcher(Stream& stream, u64 most_ahead)
+    : stream_(stream), most_blocks_(divide_up(most_ahead, kPrefetchedBlockSize)) {
   try {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): next() will read.
@@ -12,15 +18,14 @@ Prefetcher::Prefetcher(Stream& stream) : stream_(stream) {
 }
 
 void Prefetcher::fill(Buffer& block, const std::stop_token& stop) {
-  block.resize(256 * kKiB);
+  block.resize(kPrefetchedBlockSize);
   block.resize(stream_.read(block, stop));
 }
 
 void Prefetcher::run(const std::stop_token& stop) {
-  constexpr size_t kMostBlocks = 128;
   std::unique_lock lock(mutex_);
   try {
-    while (changed_.wait(lock, stop, [&] { return full_.size() < kMostBlocks; })) {
+    while (changed_.wait(lock, stop, [&] { return full_.size() < most_blocks_; })) {
       Buffer block;
       if (!spare_.empty()) {
         block = std::move(spare_.back());

@@ -15,7 +15,7 @@ namespace jitinject::io {
 // to write, so a pipe must be emptied even while we are busy.
 class Prefetcher {
  public:
-  explicit Prefetcher(Stream& stream);
+  Prefetcher(Stream& stream, u64 most_ahead);
 
   // The next bytes, or none at the end. They last until the next call.
   Bytes next();
@@ -25,6 +25,7 @@ class Prefetcher {
   void fill(Buffer& block, const std::stop_token& stop);
 
   Stream& stream_;
+  size_t most_blocks_;
   Buffer current_;
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -8,10 +8,10 @@
 #include <mutex>
 #include <vector>
 
-#include "base/big_array.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "io/paths.h"
+#include "io/prefetcher.h"
 
 namespace jitinject::io {
 namespace {
@@ -55,13 +55,14 @@ void Spool::append(Bytes bytes) {
 }
 
 void Spool::append_rest(Stream& stream, Range hole) {
-  BigArray<u8> block(kMiB);
-  while (const size_t count = stream.read(block)) {
-    if (size_ < hole.begin || size_ + count > hole.end) {
-      append(Bytes(block).first(count));
+  // Decompressing and writing take about as long as each other.
+  Prefetcher prefetcher(stream, kMiB);
+  for (Bytes block = prefetcher.next(); !block.empty(); block = prefetcher.next()) {
+    if (size_ < hole.begin || size_ + block.size() > hole.end) {
+      append(block);
       continue;
     }
-    size_ += count;
+    size_ += block.size();
     file_.resize(size_);
     lseek(file_.descriptor(), 0, SEEK_END);
   }

@@ -89,7 +89,7 @@ std::optional<Input> with_header_alone(io::Stream& stream, Bytes front, const io
 
 // To its end, so that damage to the compression is noticed wherever it is.
 void feed_from_stream(const Unread& unread, u64 end, Unpacker& unpacker, Passes& passes) {
-  io::Prefetcher prefetcher(*unread.stream);
+  io::Prefetcher prefetcher(*unread.stream, 32 * kMiB);
   u64 wanted = end - std::min(end, unread.offset);
   for (Bytes bytes = prefetcher.next(); !bytes.empty(); bytes = prefetcher.next()) {
     const Bytes records = bytes.first(std::min<u64>(bytes.size(), wanted));

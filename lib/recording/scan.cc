@@ -62,6 +62,9 @@ class ZoneScanner {
     scan_.samples_by_event.resize(decoder.layouts().size());
   }
 
+  // Forks and execs are then only counted.
+  void drop_events() { keeps_events_ = false; }
+
   // `bytes` are the segment's from `start` on.
   Zone run(Bytes bytes, u64 start, u64 zone_end) && {
     return std::move(*this).finish(walk(bytes, start, zone_end));
@@ -177,8 +180,7 @@ class ZoneScanner {
       case PERF_RECORD_COMM: {
         const auto comm = perfdata::parse_comm(record, body);
         if (!comm) return false;
-        scan_.events.push_back(
-            {comm->pid, comm->tid, time, after, CommEvent{kept(comm->name), comm->is_exec}});
+        add_event({comm->pid, comm->tid, time, after, CommEvent{kept(comm->name), comm->is_exec}});
         scan_.births += comm->is_exec ? 1 : 0;
         return true;
       }
@@ -190,7 +192,7 @@ class ZoneScanner {
       case PERF_RECORD_EXIT: {
         const auto exit = perfdata::parse_fork(record, body);
         if (exit && exit->pid == exit->tid)
-          scan_.events.push_back({exit->pid, exit->tid, time, after, ExitEvent{}});
+          add_event({exit->pid, exit->tid, time, after, ExitEvent{}});
         return exit.has_value();
       }
       case PERF_RECORD_KSYMBOL: {
@@ -215,6 +217,10 @@ class ZoneScanner {
     }
   }
 
+  void add_event(const TaskEvent& event) {
+    if (keeps_events_) scan_.events.push_back(event);
+  }
+
   // Most records repeat the text before, which spares them the pool's lock.
   std::string_view kept(std::string_view text) {
     if (text.empty()) return "";
@@ -228,7 +234,7 @@ class ZoneScanner {
     const ForkEvent forked{fork.parent_pid, fork.parent_tid,
                            fork.pid == fork.tid && fork.pid != fork.parent_pid,
                            fork.is_synthesized || is_synthesized};
-    scan_.events.push_back({fork.pid, fork.tid, time, after, forked});
+    add_event({fork.pid, fork.tid, time, after, forked});
     scan_.births += forked.starts_process ? 1 : 0;
   }
 
@@ -254,7 +260,7 @@ class ZoneScanner {
       scan_.kernel_mappings.push_back(mapping);
     } else {
       const auto id = static_cast<model::MappingId>(scan_.mappings.size());
-      scan_.events.push_back({map.pid, map.tid, time, after, MmapEvent{id}});
+      add_event({map.pid, map.tid, time, after, MmapEvent{id}});
       scan_.mappings.push_back(mapping);
     }
   }
@@ -283,6 +289,7 @@ class ZoneScanner {
   u64 position_bias_;
   u64 time_of_synthesized_;
   bool is_timed_;
+  bool keeps_events_ = true;
   Scan scan_;
   u64 chunk_start_ = UINT64_MAX;
   u64 earliest_time_ = UINT64_MAX;
@@ -327,33 +334,47 @@ std::optional<u64> guess_start(const perfdata::Segment& segment, Range zone) {
   return offset && *offset < zone.size() ? std::optional(zone.begin + *offset) : std::nullopt;
 }
 
-void require_few_births(u64 births, const perfdata::Input& input) {
-  if (births <= limits::kBirths) return;
-  throw Error(input.name,
-              fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
-}
+// Holds the forks and execs against their limit. Keeping that many takes gigabytes and seconds. So
+// a first scan that meets very many only counts them, and a second follows if they are within it.
+class Births {
+ public:
+  explicit Births(const perfdata::Input& input) : name_(input.name) {}
 
-void complete(Scan& whole, const perfdata::Input& input) {
-  whole.preamble_end = std::min(whole.preamble_end, whole.size());
-  require_few_births(whole.births, input);
-  sort_events(whole);
-}
+  void require_few() const {
+    if (count_ <= limits::kBirths) return;
+    throw Error(name_,
+                fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
+  }
 
-}  // namespace
+  void before(ZoneScanner& scanner) const {
+    require_few();
+    if (are_only_counted()) scanner.drop_events();
+  }
+  Zone after(Zone zone) {
+    count_ += zone.scan.births;
+    return zone;
+  }
 
-bool is_timed(const perfdata::Decoder& decoder) {
-  return std::ranges::all_of(decoder.layouts(), [](const perfdata::EventLayout& layout) {
-    return layout.time && layout.attr.sample_id_all;
-  });
-}
+  bool are_only_counted() const { return is_first_scan_ && count_ > kMany; }
+  void begin_second_scan() {
+    is_first_scan_ = false;
+    count_ = 0;
+  }
 
-Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
-          Passes& passes) {
+ private:
+  static constexpr u64 kMany = u64{1} << 20;
+
+  std::string name_;
+  std::atomic<u64> count_ = 0;
+  bool is_first_scan_ = true;
+};
+
+Scan scan_segments(const perfdata::Input& input, const perfdata::Decoder& decoder,
+                   StringPool& texts, Births& births, Passes& passes) {
   u64 total = 0;
   for (const perfdata::Segment& segment : input.segments) total += segment.range.size();
   passes.begin("scan", total);
 
-  std::atomic<u64> births = 0;
   Scan whole;
   whole.samples_by_event.resize(decoder.layouts().size());
   for (const perfdata::Segment& segment : input.segments) {
@@ -367,14 +388,12 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
         segment.range, kZoneSize, [&](Range zone) { return guess_start(segment, zone); },
         [&](u64 start, u64 zone_end) {
           passes.advance(zone_end - start);
-          require_few_births(births, input);
+          ZoneScanner scanner(decoder, segment, segment.file->name(), first_position,
+                              time_of_synthesized, texts);
+          births.before(scanner);
           const io::MappedBytes mapped = segment.file->map(
               {start, std::min(segment.range.end, zone_end + perfdata::kMaxRecordSize)});
-          Zone zone = ZoneScanner(decoder, segment, segment.file->name(), first_position,
-                                  time_of_synthesized, texts)
-                          .run(mapped.bytes(), start, zone_end);
-          births += zone.scan.births;
-          return zone;
+          return births.after(std::move(scanner).run(mapped.bytes(), start, zone_end));
         });
     if (io::MappedBytes::pages_lost() != pages_lost) {
       throw Error(segment.file->name(), "the file shrank while being read");
@@ -382,8 +401,35 @@ Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, String
     if (input.is_joined) whole.pieces.push_back(samples_in(segment, zones));
     merge_all(zones, whole);
   }
-  complete(whole, input);
   return whole;
+}
+
+Scan complete(Scan whole, const perfdata::Input& input, const perfdata::Decoder& decoder,
+              StringPool& texts, Births& births, Passes& passes) {
+  births.require_few();
+  if (births.are_only_counted()) {
+    whole = {};
+    births.begin_second_scan();
+    whole = scan_segments(input, decoder, texts, births, passes);
+  }
+  whole.preamble_end = std::min(whole.preamble_end, whole.size());
+  sort_events(whole);
+  return whole;
+}
+
+}  // namespace
+
+bool is_timed(const perfdata::Decoder& decoder) {
+  return std::ranges::all_of(decoder.layouts(), [](const perfdata::EventLayout& layout) {
+    return layout.time && layout.attr.sample_id_all;
+  });
+}
+
+Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
+          Passes& passes) {
+  Births births(input);
+  Scan first = scan_segments(input, decoder, texts, births, passes);
+  return complete(std::move(first), input, decoder, texts, births, passes);
 }
 
 Scan decompress_and_scan(perfdata::Input& input, StringPool& texts, Passes& passes) {
@@ -397,16 +443,15 @@ Scan decompress_and_scan(perfdata::Input& input, StringPool& texts, Passes& pass
   std::vector<Zone> zones;
   std::optional<ZoneScanner> scanner(std::in_place, decoder, unpacked, name, 0, 0, texts);
   u64 offset = 0;
-  u64 births = 0;
+  Births births(input);
   const auto scan_stretch = [&](const perfdata::Stretch& stretch) {
     for (const u64 end = offset + stretch.records.size(); offset < end;) {
       const u64 zone_end = align_down(offset, kZoneSize) + kZoneSize;
       offset =
           scanner->walk(Bytes(stretch.records).last(end - offset), offset, std::min(end, zone_end));
       if (offset < zone_end) continue;
-      zones.push_back(std::move(*scanner).finish(offset));
-      require_few_births(births += zones.back().scan.births, input);
-      scanner.emplace(decoder, unpacked, name, 0, 0, texts);
+      zones.push_back(births.after(std::move(*scanner).finish(offset)));
+      births.before(scanner.emplace(decoder, unpacked, name, 0, 0, texts));
     }
   };
   perfdata::ZstdStream stream;
@@ -414,13 +459,12 @@ Scan decompress_and_scan(perfdata::Input& input, StringPool& texts, Passes& pass
   drop_damaged_features(input);
 
   passes.begin("scan");
-  zones.push_back(std::move(*scanner).finish(offset));
+  zones.push_back(births.after(std::move(*scanner).finish(offset)));
   Scan whole;
   whole.samples_by_event.resize(decoder.layouts().size());
   merge_all(zones, whole);
   for (Chunk& chunk : whole.chunks) chunk.file = input.segments.front().file.get();
-  complete(whole, input);
-  return whole;
+  return complete(std::move(whole), input, decoder, texts, births, passes);
 }
 
 Scan scan(const perfdata::Stretch& stretch, u64 position, const perfdata::Decoder& decoder,

@@ -3,6 +3,7 @@
 `scripts/benchmark scale` measures how their time grows.
 """
 
+import gzip
 import json
 
 import pytest
@@ -164,6 +165,34 @@ def test_a_million_events_cost_little_each(lab, repeated):
     compressed_repeats(lab, repeated, 1000)
     assert peak_mb(lab, "check", "--report", "report") < 300
     assert json.loads((lab / "report").read_text())["counts"]["named"] == 1
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("is_compressed_by_perf", [False, True])
+def test_events_after_very_many_forks_are_kept(lab, is_compressed_by_perf):
+    """The first scan only counts what follows about a million."""
+    recording = Recording()
+    forks = Recording().fork(1, CHILD).records[0] * 1_600_000
+    recording.records = [forks, *jit_process().sample(20, CODE).records]
+    if is_compressed_by_perf:
+        frame = lab.run("zstd", input=b"".join(recording.records)).stdout
+        recording.records = [r.record(r.COMPRESSED, frame)]
+        recording.features[27] = r.words(1 << 32, 1) + (1 << 20).to_bytes(4, "little")
+    lab.write("perf.data", recording.as_file())
+    lab.write(f"jit-{PID}.dump", Dump().load(10, CODE, "f"))
+    lab.jitinject("export", "-o", "out.folded")
+    assert (lab / "out.folded").read_text() == "jit;f 1\n"
+
+
+@pytest.mark.unsanitized
+def test_a_compressed_export_past_the_limit_is_refused_before_it_is_held(lab):
+    lab.write("perf.data", jit_process().sample(20, CODE).as_file())
+    lab.jitinject("export", "-o", "small.pb.gz")
+    start = lab.run("zstd", input=gzip.decompress((lab / "small.pb.gz").read_bytes())).stdout
+    lab.write("large.pb", start + lab.run("zstd", input=bytes(1 << 18)).stdout * 4100)
+    done = lab.run("time", "-f", "%M", JITINJECT, "top", "large.pb", code=1)
+    assert "larger than the limit of 1024 MiB" in done.said
+    assert int(done.said.split()[-1]) >> 10 < 400
 
 
 @pytest.mark.unsanitized
