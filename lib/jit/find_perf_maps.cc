@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string map_name(u32 pid) { return fmt::format("perf-{}.map", pid); }
-
 // Each path once.
 std::vector<fs::path> announced_maps(const model::Processes& processes, u32 pid) {
   std::vector<fs::path> paths;
@@ -65,7 +63,8 @@ class MapFinder {
   std::vector<fs::path> places(u32 pid, const Source* dump) {
     std::vector<fs::path> paths;
     if (dump && dump->file) {
-      for (const fs::path& folder : locator_.folders()) paths.push_back(folder / map_name(pid));
+      for (const fs::path& folder : locator_.folders())
+        paths.push_back(folder / jitdump::perf_map_name(pid));
     } else {
       for (auto [at, end] = listed().equal_range(pid); at != end; ++at) paths.push_back(at->second);
     }
@@ -76,13 +75,14 @@ class MapFinder {
       if (dump->file) {
         const u32 inner =
             jitdump::pid_of(numbers.value_or(std::vector<u32>{}), dump->file->dump_header());
-        paths.push_back(dump_path.parent_path() / map_name(inner));
+        paths.push_back(dump_path.parent_path() / jitdump::perf_map_name(inner));
       } else if (numbers && numbers->size() == 1) {
         for (auto [at, end] = listed().equal_range(numbers->front()); at != end; ++at)
           paths.push_back(at->second);
       }
     }
-    if (locator_.trust().use_recorded_paths) paths.push_back(fs::path("/tmp") / map_name(pid));
+    if (locator_.trust().use_recorded_paths)
+      paths.push_back(fs::path("/tmp") / jitdump::perf_map_name(pid));
     return paths;
   }
 

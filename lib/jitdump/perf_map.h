@@ -27,4 +27,6 @@ void require_readable_encoding(Bytes start, const std::string& name);
 
 PerfMap parse_perf_map(Bytes text);
 
+inline std::string perf_map_name(u32 pid) { return "perf-" + std::to_string(pid) + ".map"; }
+
 }  // namespace jitinject::jitdump

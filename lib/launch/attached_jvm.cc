@@ -72,7 +72,7 @@ void AttachedJvm::load_agent() {
 }
 
 Buffer AttachedJvm::read_map() const {
-  const fs::path path = jvm_.tmp / fmt::format("perf-{}.map", jvm_.inner_pid);
+  const fs::path path = jvm_.tmp / jitdump::perf_map_name(jvm_.inner_pid);
   const std::optional<io::File> file = io::open_untrusted(path, {.recording_owner = jvm_.user});
   if (!file) throw Error(path.string(), "it has written no map");
   return file->read_up_to(0, file->size());
@@ -91,6 +91,8 @@ std::optional<std::string> AttachedJvm::begin() {
           "loops, and a method that was inlined without those counts for its caller. For all of "
           "them, start it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints",
           jvm_.pid);
+    } catch (const NoAnswer&) {
+      throw;  // Asking for a map would only double the wait.
     } catch (const Error& error) {
       cause = error.cause();
     }
@@ -116,7 +118,7 @@ std::optional<std::string> AttachedJvm::finish() {
   try {
     const AsUserOf user(jvm_);
     if (kill(jvm_.pid, 0) == 0) request_map(jvm_);
-    const std::string name = fmt::format("perf-{}.map", jvm_.inner_pid);
+    const std::string name = jitdump::perf_map_name(jvm_.inner_pid);
     create_readable(folder_ / name, text_bytes(agreed_lines(first, read_map())));
     map_ = its_path(name);
     return std::nullopt;

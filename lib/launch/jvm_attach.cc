@@ -58,7 +58,7 @@ io::File connect_to(const Jvm& jvm) {
     socket = try_to_connect(jvm);
   }
   unlink(trigger.c_str());
-  if (!socket) throw Error(name_of(jvm), "it does not answer");
+  if (!socket) throw NoAnswer(name_of(jvm));
   return std::move(*socket);
 }
 
@@ -91,7 +91,7 @@ std::string ask(const Jvm& jvm, const std::array<std::string, 4>& request) {
     size =
         std::max<ssize_t>(recv(socket.descriptor(), answer.data(), answer.size(), MSG_WAITALL), 0);
   const std::vector<std::string_view> lines = split(as_text(Bytes(answer).first(size)), "\n");
-  if (lines.empty()) throw Error(name_of(jvm), "it does not answer");
+  if (lines.empty()) throw NoAnswer(name_of(jvm));
   std::string said(lines.size() > 1 ? lines[1] : "");
   if (lines[0] != "0") throw Error(name_of(jvm), said.empty() ? "it refuses" : said);
   return said;

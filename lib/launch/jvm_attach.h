@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "base/bytes.h"
+#include "base/error.h"
 
 namespace jitinject::launch {
 
@@ -36,8 +36,13 @@ class AsUserOf {
   gid_t group_ = getegid();
 };
 
+class NoAnswer : public Error {
+ public:
+  explicit NoAnswer(std::string_view process) : Error(process, "it does not answer") {}
+};
+
 // `request` is an operation and its arguments. Returns what the JVM printed, and throws Error if it
-// refuses or does not answer.
+// refuses. A signal ends the wait for the answer.
 std::string ask(const Jvm& jvm, const std::array<std::string, 4>& request);
 
 }  // namespace jitinject::launch

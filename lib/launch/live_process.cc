@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "io/paths.h"
+#include "jitdump/perf_map.h"
 #include "jitdump/quirks.h"
 #include "launch/process_tree.h"
 
@@ -108,7 +109,7 @@ std::optional<fs::path> LiveProcess::reach(const fs::path& its_path) const {
 
 std::optional<fs::path> LiveProcess::map() const {
   if (jvm_ && !jvm_->map().empty()) return reach(jvm_->map());
-  return reach(fmt::format("/tmp/perf-{}.map", inner_pid_));
+  return reach("/tmp/" + jitdump::perf_map_name(inner_pid_));
 }
 
 std::optional<std::string> LiveProcess::turn_on_support() {
