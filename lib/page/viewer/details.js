@@ -13,7 +13,7 @@ const SHORT_LIST = 5;
 const MORE_AT_ONCE = 200;
 
 // Those that have any weight on either side.
-export function keysByWeight(next, base) {
+function keysByWeight(next, base) {
   const weights = next === base ? next : next.map((weight, key) => Math.max(weight, base[key]));
   const keys = [];
   for (let key = 0; key < weights.length; key++) if (weights[key] > 0) keys.push(key);
@@ -91,7 +91,7 @@ const LISTS = [
 const nodesAround = remembered((named, number) => named.nodesAround(number));
 
 // The weights for each list.
-export function splitsOf(named, weighing, number) {
+function splitsOf(named, weighing, number) {
   const { own, calling, called } = nodesAround(named, number);
   return {
     tiers: named.splitSelf(weighing, tierNaming, own),

@@ -9,7 +9,6 @@ import { NONE, profile, isComparison } from "./profile.js";
 import { shown } from "./selection.js";
 import { functionTable } from "./table.js";
 import { view, change, watchView } from "./view.js";
-import { warmUp } from "./warm_up.js";
 
 const SWITCHES = [
   { id: "invert", key: "i", setting: "invert", isOffered: true },
@@ -96,7 +95,6 @@ element("threads").hidden = isComparison;
 showHeading();
 showLegend();
 connectControls();
-warmUp();
 watchView(renderPage);
 new ResizeObserver(renderPage).observe(graph.surface.scroller);
 

@@ -18,7 +18,7 @@ function scaleByLane(first, limit, weights, factors, scaled) {
   }
 }
 
-export function weightsInLanes(weights, isIncluded) {
+function weightsInLanes(weights, isIncluded) {
   const factors = Uint8Array.from(profile.lanes, (_, lane) => isIncluded(lane));
   const kept = new Float64Array(stacks.count);
   inChunks(0, stacks.count, scaleByLane, weights, factors, kept);
