@@ -30,7 +30,7 @@ class CheckCommand final : public Command {
                            ? nullptr
                            : &outputs.add("-", io::kTextOutput);
     session::Session session(recording::open_recording(inputs_, passes), options_, passes);
-    const advice::Report result = collect::examine(session, kallsyms_, passes);
+    const advice::Report result = collect::examine(session, {kallsyms_}, passes);
     if (text) print(text->file(), advice::as_text(result));
     report_flags_.write_report({&result, 1});
     outputs.publish();

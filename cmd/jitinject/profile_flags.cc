@@ -112,7 +112,7 @@ void ProfileFlags::add_timing_flags(Command& command) {
 void ProfileFlags::add_name_flags(Command& command) {
   add_source_flags(command, options.session);
   add_native_flags(command, options.session.dsos);
-  add_kallsyms_flag(command, options.kallsyms);
+  add_kallsyms_flag(command, options.kallsyms.named_by_user);
   report_flags.add_to(command);
 }
 

@@ -110,13 +110,20 @@ class RecordedRun {
       folder_->claim_dump_of(pid);
   }
 
-  launch::Perf start_perf() const {
+  // perf takes longer to start than this takes, and meanwhile the program has to wait anyway.
+  void read_kallsyms() {
+    dso::KallsymsOptions& kallsyms = flags_.options.kallsyms;
+    if (!kallsyms.early && kallsyms.named_by_user.empty() && launch::may_sample_kernel())
+      kallsyms.early = std::make_shared<const dso::EarlyKallsyms>();
+  }
+
+  launch::Perf start_perf() {
     Arguments description = plan_.workload.settings;
     description.emplace_back("--");
     std::ranges::copy(plan_.workload.command, std::back_inserter(description));
     try {
       return launch::Perf({plan_.perf, plan_.options, is_piped_ ? "-" : raw_.pending().string(),
-                           std::move(description)});
+                           std::move(description), [this] { read_kallsyms(); }});
     } catch (const launch::PerfRefused& refusal) {
       if (!refusal.has_remedy || plan_.verbose) pass_on(refusal.said);
       throw;

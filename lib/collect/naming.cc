@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "base/fingerprint.h"
-#include "base/parallel.h"
+#include "base/parallel_sort.h"
 #include "base/text.h"
 #include "jit/recognition.h"
 #include "runtimes/symbols.h"
@@ -94,7 +94,7 @@ void set_jit_places(NamedSite& named, const Site& site, const dso::DsoSymbols::S
 
 }  // namespace
 
-Namer::Namer(const std::string& kallsyms, bool native_lines)
+Namer::Namer(const dso::KallsymsOptions& kallsyms, bool native_lines)
     : kallsyms_(kallsyms), native_lines_(native_lines) {}
 
 // The tasks that name sites can then read what this has found.
@@ -134,23 +134,28 @@ void Namer::name_jit_sites(Words ids) {
   std::string_view first_file;
   const runtimes::Runtime* runtime = nullptr;
   u32 code_hash = 0;
-  DebugInfo info;
+  DebugInfo read_here;
+  const DebugInfo* info = nullptr;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
       const model::Function function = reader->read(site.within);
-      session_->debug_info().read(site.within, function, *reader, info);
-      name = texts.emplace_back(info.symbol.empty() ? function.name : info.symbol);
+      info = table_->debug_info_of(site);
+      if (!info) {
+        session_->debug_info().read(site.within, function, *reader, read_here);
+        info = &read_here;
+      }
+      name = texts.emplace_back(info->symbol.empty() ? function.name : info->symbol);
       code_hash = hash_of_code(function.code);
       if (name.empty()) name = kNoSymbolName;
       runtime = writer_of(name, session_->functions().process_of(site.within));
-      first_file = info.rows.empty() ? "" : kept(info.rows.front().file);
+      first_file = info->rows.empty() ? "" : kept(info->rows.front().file);
     }
     NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
     named.first_file = first_file;
     named.code_hash = code_hash;
     named.size = session_->functions().extent_of(site.within).size();
-    named.places = debuginfo::chain_at(info, site.instruction());
+    named.places = debuginfo::chain_at(*info, site.instruction());
     for (SourcePosition& place : named.places) place.file = kept(place.file);
     set_name(named, name, module->path, site.offset);
     set_runtime(named, runtime);
@@ -257,7 +262,7 @@ std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
       (site.kind == Site::kKernel ? kernel : anonymous).push_back(id);
     }
   }
-  std::ranges::sort(jit, {}, [&](u32 id) { return sites[id].within; });
+  parallel_sort(std::span(jit), [&](u32 a, u32 b) { return sites[a].within < sites[b].within; });
 
   named_.assign(sites.size(), {});
   std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(anonymous); }};
@@ -278,7 +283,7 @@ std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
 }
 
 std::vector<NamedSite> Namer::name(session::Session& session,
-                                   const std::function<std::vector<Site>()>& find_sites) {
+                                   const std::function<void(session::SiteTable&)>& find_sites) {
   session_ = &session;
   kernel_.reset();
   jit_texts_ = {};
@@ -289,7 +294,10 @@ std::vector<NamedSite> Namer::name(session::Session& session,
         if (!session.recording().scan().kernel_mappings.empty()) read_kernel_symbols();
       },
       [&] {
-        sites_ = find_sites();
+        session::SiteTable table(session);
+        find_sites(table);
+        table_ = &table;
+        sites_ = table.take_all();
         find_runtimes();
         in_kernel = name_all_but_kernel(session.dsos());
       });

@@ -43,12 +43,12 @@ struct NamedSite {
 // Names the sites of one recording after another, and keeps the symbols that it has read.
 class Namer {
  public:
-  Namer(const std::string& kallsyms, bool native_lines);
+  Namer(const dso::KallsymsOptions& kallsyms, bool native_lines);
 
-  // Reads the kernel's symbols while `find_sites` runs, since /proc is slow to give them. The views
-  // in the result last until the next call, or as long as the session.
+  // Reads the kernel's symbols while `find_sites` fills its table, since /proc is slow to give
+  // them. The views in the result last until the next call, or as long as the session.
   std::vector<NamedSite> name(session::Session& session,
-                              const std::function<std::vector<Site>()>& find_sites);
+                              const std::function<void(session::SiteTable&)>& find_sites);
 
  private:
   struct KnownFile {
@@ -76,6 +76,7 @@ class Namer {
 
   // During name()
   const session::Session* session_ = nullptr;
+  const session::SiteTable* table_ = nullptr;
   std::vector<Site> sites_;
   std::unique_ptr<jit::ProcessRuntimes> runtimes_;
   // For each mapping of an image, whose it is.

@@ -2,6 +2,7 @@
 
 #include "collect/formula.h"
 #include "collect/time_selection.h"
+#include "dso/kallsyms_files.h"
 #include "profile/measure.h"
 #include "profile/selection.h"
 #include "runtimes/runtime.h"
@@ -12,7 +13,7 @@ namespace jitinject::collect {
 struct Options {
   // Where names come from.
   session::Options session;
-  std::string kallsyms;
+  dso::KallsymsOptions kallsyms;
   bool native_lines = false;
   // An export of an early release does not say which runtime wrote its symbols or ran its threads.
   // It is one of these, if there are any.

@@ -24,12 +24,10 @@ Counted count_and_name(session::Session& session, std::string_view pass,
                        const std::vector<size_t>& events, StackCounter& counter, Namer& namer,
                        Passes& passes) {
   Counted counted;
-  counted.sites = namer.name(session, [&] {
-    session::SiteTable table(session);
+  counted.sites = namer.name(session, [&](session::SiteTable& table) {
     counted.coverage = session::walk_samples(
         session, {pass, [&] { return counter.make_consumer(); }, events, &table}, passes);
     passes.begin("name");
-    return table.all();
   });
   return counted;
 }
@@ -168,7 +166,7 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
   for (const NamedSite& site : counted.sites) maker.add(site);
   const u64 deepest_chain = result.coverage.deepest_chain();
   jit::ProcessRuntimes runtimes(recording.processes());
-  for (const StackHead& head : counter.heads()) {
+  for (const StackHead& head : counter.take_heads()) {
     profile::Owner owner = owner_of(head, recording, options, deepest_chain);
     owner.runtime = runtimes.first_of(head.process);
     if (time_spent) owner.running_time = time_spent->running_time(head.tid);
@@ -179,7 +177,8 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
   return result;
 }
 
-advice::Report examine(session::Session& session, const std::string& kallsyms, Passes& passes) {
+advice::Report examine(session::Session& session, const dso::KallsymsOptions& kallsyms,
+                       Passes& passes) {
   const recording::Recording& recording = session.recording();
   std::vector<size_t> events(recording.decoder().layouts().size());
   std::iota(events.begin(), events.end(), 0);

@@ -28,6 +28,7 @@ RecordedStacks count_stacks(session::Session& session, const Options& options,
                             Passes& passes);
 
 // Names the samples of all events, and keeps no profile.
-advice::Report examine(session::Session& session, const std::string& kallsyms, Passes& passes);
+advice::Report examine(session::Session& session, const dso::KallsymsOptions& kallsyms,
+                       Passes& passes);
 
 }  // namespace jitinject::collect

@@ -124,10 +124,11 @@ void StackCounter::add(const UnseenWait& wait, Words sites) {
   const std::optional<model::ProcessId> process =
       recording_.processes().find(thread.pid, span.begin);
   if (!process) return;
-  const ResolvedSample sample{.time = span.begin,
-                              .pid = thread.pid,
-                              .tid = thread.tid,
-                              .thread_name = recording_.threads().name_at(thread.tid, span.begin)};
+  const ResolvedSample sample{
+      .time = span.begin,
+      .pid = thread.pid,
+      .tid = thread.tid,
+      .thread_name = recording_.threads().name_at(thread.tid, span.begin).id};
   ++omissions_.samples;
   if (const std::optional<profile::Filter> left_out =
           filter(sample, {span, profile::State::kBlocked})) {

@@ -49,7 +49,7 @@ class StackCounter {
 
   // A key is the number of a head, and then sites, innermost first. Positions are those of samples.
   profile::StackTally& stacks() { return stacks_; }
-  std::vector<StackHead> heads() { return heads_.all(); }
+  std::vector<StackHead> take_heads() { return heads_.take_all(); }
   u64 position_limit() const { return position_limit_; }
   Range times() const { return times_; }
   const Omissions& omissions() const { return omissions_; }
@@ -68,7 +68,7 @@ class StackCounter {
   const TimeSpent* time_spent_;
   // A batch is a worker's and not a chunk's, so that its memory stays in one core's cache.
   PerWorker<profile::StackTally::Batch> batches_;
-  SharedNumbering<StackHead> heads_{1024};
+  SharedNumbering<StackHead> heads_;
   profile::StackTally stacks_;
 
   // These change for one chunk at a time, in order.

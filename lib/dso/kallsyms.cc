@@ -4,23 +4,10 @@
 #include <functional>
 
 #include "base/text.h"
+#include "dso/symbol_table.h"
 
 namespace jitinject::dso {
 namespace {
-
-// As far as perf takes a symbol that none of its own module follows.
-void end_with_page(elf::Symbol& symbol) {
-  symbol.section_end = align_down(saturating_add(symbol.address, (2 * kPageSize) - 1), kPageSize);
-}
-
-// Data symbols have no name here: they only end the function before them.
-SymbolTable table_of(std::vector<elf::Symbol> symbols) {
-  // perf shows the last of several names for one address.
-  keep_one_at_each_address(symbols, [](const elf::Symbol& later, const elf::Symbol& kept) {
-    return !later.name.empty() || kept.name.empty();
-  });
-  return SymbolTable(std::move(symbols));
-}
 
 struct Line {
   std::string_view address;
@@ -50,34 +37,51 @@ Line take_line(std::string_view& text) {
 
 }  // namespace
 
+// As far as perf takes a symbol that none of its own module follows.
+void Kallsyms::Symbol::end_with_page() {
+  const u64 end = align_down(saturating_add(address, (2 * kPageSize) - 1), kPageSize);
+  most_size = end - std::min(end, address);
+}
+
+void Kallsyms::sort(std::vector<Symbol>& symbols) {
+  // perf shows the last of several names for one address.
+  keep_one_at_each_address(symbols, [](const Symbol& later, const Symbol& kept) {
+    return later.name_size != 0 || kept.name_size == 0;
+  });
+}
+
+std::string_view Kallsyms::name_in(const std::vector<Symbol>& symbols, u64 address) {
+  const auto later = std::ranges::upper_bound(symbols, address, {}, &Symbol::address);
+  if (later == symbols.begin() || address - later[-1].address >= later[-1].most_size) return {};
+  return {later[-1].name, later[-1].name_size};
+}
+
 Kallsyms::Kallsyms(std::string text) : text_(std::move(text)) {
   // No sizes are given, and far behind a symbol there may be code that the file does not list.
-  constexpr u64 kLargestFunction = 64 * kKiB;
+  constexpr u32 kLargestFunction = 64 * kKiB;
   constexpr size_t kShortLine = 32;
-  std::vector<elf::Symbol> core;
-  core.reserve(text_.size() / kShortLine);
-  std::vector<elf::Symbol> modules;
+  core_.reserve(text_.size() / kShortLine);
   std::map<std::string_view, size_t> last_of_module;
   for (std::string_view rest = text_; !rest.empty();) {
     const auto [digits, type, name, module] = take_line(rest);
     const u64 address = parse_hex(digits).value_or(0);
     if (address == 0 || type.size() != 1 || name.empty() || name.starts_with('$')) continue;
     if (name == "_text" || name == "_stext") anchors_.emplace(name, address);
-    const bool is_code = type.find_first_of("tTwW") == 0 && name != "_etext";
+    const bool is_code =
+        (type == "t" || type == "T" || type == "w" || type == "W") && name != "_etext";
     is_empty_ &= !is_code;
-    (module.empty() ? core : modules)
-        .push_back({.name = is_code ? name : "",
-                    .address = address,
-                    .section_end = saturating_add(address, kLargestFunction)});
+    (module.empty() ? core_ : modules_)
+        .push_back({address, std::to_address(name.begin()),
+                    static_cast<u32>(is_code ? name.size() : 0), kLargestFunction});
     if (module.empty()) continue;
     // Each BPF program is by itself, and others that the file does not list lie between them.
-    if (module == "[bpf]") end_with_page(modules.back());
-    size_t& last = last_of_module.try_emplace(module, modules.size() - 1).first->second;
-    if (address > modules[last].address) last = modules.size() - 1;
+    if (module == "[bpf]") modules_.back().end_with_page();
+    size_t& last = last_of_module.try_emplace(module, modules_.size() - 1).first->second;
+    if (address > modules_[last].address) last = modules_.size() - 1;
   }
-  for (const auto& [module, last] : last_of_module) end_with_page(modules[last]);
-  core_ = table_of(std::move(core));
-  modules_ = table_of(std::move(modules));
+  for (const auto& [module, last] : last_of_module) modules_[last].end_with_page();
+  sort(core_);
+  sort(modules_);
 }
 
 std::optional<u64> Kallsyms::address_of_anchor(std::string_view name) const {
@@ -86,9 +90,9 @@ std::optional<u64> Kallsyms::address_of_anchor(std::string_view name) const {
 }
 
 std::string_view Kallsyms::name_at(u64 address, u64 shift) const {
-  const std::string_view name = core_.name_at(address - shift);
+  const std::string_view name = name_in(core_, address - shift);
   // Modules do not move with the kernel, so another boot's addresses say nothing of them.
-  return name.empty() && shift == 0 ? modules_.name_at(address) : name;
+  return name.empty() && shift == 0 ? name_in(modules_, address) : name;
 }
 
 }  // namespace jitinject::dso

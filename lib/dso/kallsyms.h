@@ -3,8 +3,9 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "dso/symbol_table.h"
+#include "base/bytes.h"
 
 namespace jitinject::dso {
 
@@ -24,11 +25,24 @@ class Kallsyms {
   std::string_view name_at(u64 address, u64 shift) const;
 
  private:
+  // A kernel has over 100,000, so this is far smaller than an elf::Symbol.
+  struct Symbol {
+    u64 address = 0;
+    const char* name = nullptr;
+    u32 name_size = 0;  // 0 for data, which only ends the function before it
+    u32 most_size = 0;  // It ends earlier if another begins.
+
+    void end_with_page();
+  };
+
+  static void sort(std::vector<Symbol>& symbols);
+  static std::string_view name_in(const std::vector<Symbol>& symbols, u64 address);
+
   std::string text_;
   bool is_empty_ = true;
   std::map<std::string_view, u64> anchors_;
-  SymbolTable core_;
-  SymbolTable modules_;
+  std::vector<Symbol> core_;
+  std::vector<Symbol> modules_;
 };
 
 }  // namespace jitinject::dso

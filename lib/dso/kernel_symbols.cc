@@ -1,6 +1,5 @@
 #include "dso/kernel_symbols.h"
 
-#include "io/spool.h"
 #include "perfdata/build_ids.h"
 
 namespace jitinject::dso {
@@ -8,57 +7,7 @@ namespace {
 
 constexpr std::string_view kKernel = "[kernel.kallsyms]";
 
-// Files under /proc and /sys do not know their size.
-std::string read_to_end(const io::File& file) {
-  std::string text;
-  text.reserve(8 * kMiB);  // Room for most kernels' symbols. Pages that stay unused cost nothing.
-  Buffer block(64 * kKiB);
-  while (const size_t size = file.read(block)) text += as_text(Bytes(block).first(size));
-  return text;
-}
-
-std::string contents_or_nothing(const std::filesystem::path& path, const io::Trust& trust) {
-  try {
-    const std::optional<io::File> file = io::open_untrusted(path, trust);
-    return file ? read_to_end(*file) : "";
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-Buffer running_kernel_id() {
-  const std::string notes = contents_or_nothing("/sys/kernel/notes", {});
-  for (Cursor cursor(text_bytes(notes)); cursor.remaining() > 0;) {
-    const auto note = cursor.read<Elf64_Nhdr>();
-    const std::string_view owner = text_to_nul(cursor.take(align_up(note.n_namesz, 4)));
-    const Bytes body = cursor.take(align_up(note.n_descsz, 4));
-    if (owner == ELF_NOTE_GNU && note.n_type == NT_GNU_BUILD_ID) return {body.begin(), body.end()};
-  }
-  return {};
-}
-
 }  // namespace
-
-KallsymsFiles::KallsymsFiles(const std::string& named_by_user) {
-  if (named_by_user.empty()) return;
-  given_ = std::make_shared<const Kallsyms>(
-      read_to_end(io::as_plain_file(io::File::open(named_by_user), [](Bytes) {})));
-  if (given_->empty()) {
-    throw Error(named_by_user,
-                "no addresses of kernel functions: this is no copy of /proc/kallsyms, or one made "
-                "without the right to see them (copy it as root)");
-  }
-}
-
-std::shared_ptr<const Kallsyms> KallsymsFiles::read(const std::filesystem::path& path,
-                                                    const io::Trust& trust) {
-  // Each takes megabytes, and every --kcore recording brings its own.
-  constexpr size_t kMostKept = 8;
-  if (read_.size() == kMostKept && !read_.contains(path)) read_.clear();
-  std::shared_ptr<const Kallsyms>& symbols = read_[path];
-  if (!symbols) symbols = std::make_shared<const Kallsyms>(contents_or_nothing(path, trust));
-  return symbols;
-}
 
 KernelSymbols::KernelSymbols(const recording::Recording& recording, const SearchPaths& places,
                              KallsymsFiles& files)
@@ -102,7 +51,7 @@ std::shared_ptr<const Kallsyms> KernelSymbols::find_symbols(const recording::Rec
   const bool is_running =
       places.trust.use_recorded_paths &&
       (has_id ? is_same_build(build_id_, running_kernel_id()) : places.ran_this_kernel);
-  auto running = is_running ? files.read("/proc/kallsyms", {}) : nullptr;
+  auto running = is_running ? files.of_running_kernel() : nullptr;
   const std::optional<u64> shift = running ? shift_from(*running) : std::nullopt;
   // At the same address it is the recorded boot. perf's copy is from whichever boot first made one.
   if (shift == 0) return running;

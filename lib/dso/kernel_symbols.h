@@ -1,25 +1,10 @@
 #pragma once
 
-#include "dso/kallsyms.h"
+#include "dso/kallsyms_files.h"
 #include "dso/search.h"
 #include "recording/recording.h"
 
 namespace jitinject::dso {
-
-// Reads each kallsyms once for all recordings.
-class KallsymsFiles {
- public:
-  // `named_by_user` may be empty. Throws if that file has no addresses of functions.
-  explicit KallsymsFiles(const std::string& named_by_user);
-
-  const std::shared_ptr<const Kallsyms>& given() const { return given_; }
-  // Its result is empty if the file cannot be read.
-  std::shared_ptr<const Kallsyms> read(const std::filesystem::path& path, const io::Trust& trust);
-
- private:
-  std::shared_ptr<const Kallsyms> given_;
-  std::map<std::filesystem::path, std::shared_ptr<const Kallsyms>> read_;
-};
 
 // The names of one recording's kernel. They come from the file that the user gave, a copy that perf
 // kept, or the running kernel if that is the recorded one.

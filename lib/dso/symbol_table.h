@@ -9,12 +9,12 @@
 namespace jitinject::dso {
 
 // Sorts them by address. Of several at one, the first stays unless is_better(later, kept).
-template <class IsBetter>
-void keep_one_at_each_address(std::vector<elf::Symbol>& symbols, const IsBetter& is_better) {
-  if (!std::ranges::is_sorted(symbols, {}, &elf::Symbol::address))
-    std::ranges::stable_sort(symbols, {}, &elf::Symbol::address);
+template <class Symbol, class IsBetter>
+void keep_one_at_each_address(std::vector<Symbol>& symbols, const IsBetter& is_better) {
+  if (!std::ranges::is_sorted(symbols, {}, &Symbol::address))
+    std::ranges::stable_sort(symbols, {}, &Symbol::address);
   size_t kept = 0;
-  for (const elf::Symbol& symbol : symbols) {
+  for (const Symbol& symbol : symbols) {
     if (kept == 0 || symbols[kept - 1].address != symbol.address) {
       symbols[kept++] = symbol;
     } else if (is_better(symbol, symbols[kept - 1])) {

@@ -31,6 +31,7 @@ class FunctionStore final : public model::Functions {
     const NumberedFile& entry = file_of(files_, id);
     return Range::sized(entry.first, entry.file->function_count());
   }
+  size_t count() const { return count_; }
   size_t file_count() const { return files_.size(); }
   size_t file_number_of(model::FunctionId id) const { return &file_of(files_, id) - files_.data(); }
   const JitFile& file(size_t number) const { return *files_[number].file; }

@@ -49,7 +49,7 @@ CwasmCopier::CwasmCopier(Plan plan) : plan_(std::move(plan)) {
   }
 }
 
-// It rests for fifty times as long as it works, but looks at least twice a second.
+// It rests for 200 times as long as it works, but looks at least twice a second.
 void CwasmCopier::watch(const std::stop_token& stop) {
   using namespace std::chrono_literals;
   std::mutex mutex;
@@ -67,7 +67,7 @@ void CwasmCopier::watch(const std::stop_token& stop) {
       if (entry.second.round != round_) close(entry.second);
       return entry.second.round != round_;
     });
-    const std::chrono::nanoseconds rest(50 * (nanoseconds_now() - start));
+    const std::chrono::nanoseconds rest(200 * (nanoseconds_now() - start));
     sleeper.wait_for(lock, stop, std::clamp<std::chrono::nanoseconds>(rest, 100ms, 400ms),
                      [] { return false; });
   }

@@ -40,6 +40,7 @@ bool Perf::try_to_start(const Plan& plan) {
                       {write_end_ ? pipe : messages, STDOUT_FILENO},
                       {messages, STDERR_FILENO}};
   pid_ = spawn(perf);
+  plan.while_starting();
 
   // With -a, perf can fill the pipe before it starts the sentinel.
   for (;;) {

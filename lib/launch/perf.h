@@ -31,6 +31,7 @@ class Perf {
     PerfOptions options;
     std::string output;     // "-" for a pipe
     Arguments description;  // of the run, for the recording to keep: see recorded_command.h
+    std::function<void()> while_starting;  // It is called at each try, and may not take long.
   };
 
   // Returns when perf is recording, or waits for its pipe to be read. Throws PerfRefused.

@@ -80,6 +80,8 @@ u64 buffer_size_for(const PerfOptions& options) {
   return std::bit_floor(size) > kPerfsBufferSize ? std::bit_floor(size) : 0;
 }
 
+bool may_sample_kernel() { return geteuid() == 0 || perf_sysctl("paranoid") <= 1; }
+
 Arguments perf_command(const PerfOptions& options, const std::string& output) {
   Arguments words{"perf", "record", "-k", "mono", "--call-graph", options.call_graph};
   if (options.has_build_ids_in_mappings) words.emplace_back("--buildid-mmap");

@@ -29,6 +29,9 @@ struct PerfOptions {
 // Enough for a burst of samples, but no more than the user may lock. 0 if perf's own is as good.
 u64 buffer_size_for(const PerfOptions& options);
 
+// Whether perf would get samples of the kernel, and we their addresses' names.
+bool may_sample_kernel();
+
 // From `perf` up to the command, which would follow `--`.
 Arguments perf_command(const PerfOptions& options, const std::string& output);
 

@@ -23,12 +23,15 @@ void Threads::freeze() {
   std::ranges::stable_sort(namings_, {}, &Naming::tid);
 }
 
-Threads::NameId Threads::name_at(u32 tid, u64 time) const {
+Threads::Name Threads::name_at(u32 tid, u64 time) const {
   const auto later = std::ranges::upper_bound(
       namings_, std::pair(tid, time), {},
       [](const Naming& naming) { return std::pair(naming.tid, naming.time); });
-  if (later != namings_.begin() && later[-1].tid == tid) return later[-1].name;
-  return later != namings_.end() && later->tid == tid ? later->name : kNameless;
+  const bool is_renamed = later != namings_.end() && later->tid == tid;
+  const u64 end = is_renamed ? later->time : UINT64_MAX;
+  if (later != namings_.begin() && later[-1].tid == tid)
+    return {later[-1].name, {later[-1].time, end}};
+  return {is_renamed ? later->name : kNameless, {0, end}};
 }
 
 std::string Threads::text(NameId name, u32 tid) const {

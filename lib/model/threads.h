@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/bytes.h"
+#include "base/range.h"
 
 namespace jitinject::model {
 
@@ -19,8 +19,12 @@ class Threads {
   void fork(u32 tid, u32 parent_tid, u64 time);
   void freeze();
 
+  struct Name {
+    NameId id = kNameless;
+    Range times;  // The thread has it for at least these.
+  };
   // As in perf, a thread's first name also stands for the time before it.
-  NameId name_at(u32 tid, u64 time) const;
+  Name name_at(u32 tid, u64 time) const;
   // A nameless thread is called as perf calls it.
   std::string text(NameId name, u32 tid) const;
 

@@ -155,13 +155,6 @@ Bytes Sample::kernel_frames() const {
   return front.first(front.size() - (has_marker ? sizeof(u64) : 0));
 }
 
-std::optional<u64> Sample::deferred_cookie() const {
-  if (!user_frames.empty() || callchain.size() < 3 * sizeof(u64)) return std::nullopt;
-  const u8* marker = callchain.last(2 * sizeof(u64)).data();
-  if (load<u64>(marker) != kContextUserDeferred) return std::nullopt;
-  return load<u64>(marker + sizeof(u64));
-}
-
 Decoder::Decoder(const Header& header, const std::string& file) {
   const std::vector<Event>& events = header.events;
   if (events.empty()) throw Error(file, "the recording describes no events");

@@ -123,7 +123,12 @@ struct Sample {
   // The entries before the user's part, with their markers.
   Bytes kernel_frames() const;
   // By which a CALLCHAIN_DEFERRED record will bring the user's part.
-  std::optional<u64> deferred_cookie() const;
+  std::optional<u64> deferred_cookie() const {
+    if (!user_frames.empty() || callchain.size() < 3 * sizeof(u64)) return std::nullopt;
+    const u8* marker = callchain.last(2 * sizeof(u64)).data();
+    if (load<u64>(marker) != kContextUserDeferred) return std::nullopt;
+    return load<u64>(marker + sizeof(u64));
+  }
 };
 
 // Whether the kernel may have cut a chain of this depth. Unless the event has a limit of its own,

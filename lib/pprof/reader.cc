@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "base/shared_map.h"
+#include "base/parallel.h"
+#include "base/shared_numbering.h"
 #include "base/text.h"
 #include "io/contents.h"
 #include "pprof/description.h"
@@ -67,7 +68,7 @@ class Reader {
     each(ProfileField::kLocation, [&](const Message& location) { read_location(location); });
     const u64 samples = read_samples();
     if (samples == 0) throw Error(name_, "the profile has no samples");
-    for (const SampleLabels& labels : labels_.all()) draft_.owners.append(owner_of(labels));
+    for (const SampleLabels& labels : labels_.take_all()) draft_.owners.append(owner_of(labels));
     require(is_ours_, kForeign);
     return {std::move(description_), std::move(draft_), samples};
   }
@@ -350,7 +351,7 @@ class Reader {
   std::unordered_map<u64, FunctionId> inlined_;
   std::unordered_map<u64, u32> locations_;
 
-  SharedNumbering<SampleLabels> labels_{1024};
+  SharedNumbering<SampleLabels> labels_;
   profile::Description description_;
   profile::Draft draft_;
 };

@@ -6,11 +6,6 @@
 
 namespace jitinject::profile {
 
-void StackTally::Batch::end_stack(size_t words, const Totals& totals, u64 position) {
-  rows_.emplace_back(totals, position, used_, words);
-  used_ += words;
-}
-
 void StackTally::Batch::clear() {
   used_ = 0;
   rows_.clear();

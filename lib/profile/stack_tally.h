@@ -39,7 +39,10 @@ class StackTally {
       if (words_.size() < used_ + most_words) words_.resize(2 * (used_ + most_words));
       return std::span(words_).subspan(used_, most_words);
     }
-    void end_stack(size_t words, const Totals& totals, u64 position);
+    void end_stack(size_t words, const Totals& totals, u64 position) {
+      rows_.emplace_back(totals, position, used_, words);
+      used_ += words;
+    }
     void clear();
 
     size_t size() const { return rows_.size(); }

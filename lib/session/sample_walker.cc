@@ -74,13 +74,15 @@ class SampleWalker {
       process_ = code_.process_of(fields.id.pid, time_);
       tally_ = &tallies_[process_];
     }
+    if (sample_.tid != fields.id.tid || !thread_name_.times.contains(time_))
+      thread_name_ = recording_.threads().name_at(fields.id.tid, time_);
     sample_.record = record;
     sample_.position = position;
     sample_.time = fields.id.time;
     sample_.pid = fields.id.pid;
     sample_.tid = fields.id.tid;
     sample_.process = process_;
-    sample_.thread_name = recording_.threads().name_at(fields.id.tid, time_);
+    sample_.thread_name = thread_name_.id;
     sample_.event.reset();
     unwound_ = {};
     sample_.cut_at = 0;
@@ -137,16 +139,16 @@ class SampleWalker {
 
     const size_t leaf = frames_.size();
     Bytes chain = fields.user_frames;
-    if (const std::optional<u64> cookie = fields.deferred_cookie()) {
+    if (!chain.empty()) {
+      count(add_chain(chain, SiteFinder::kReturn, process_, time_), fields.depth());
+      note_depth(fields.depth());
+    } else if (const std::optional<u64> cookie = fields.deferred_cookie()) {
       // The thread may have run another program by the time that it returned from the kernel.
       const DeferredChain deferred = deferred_.find(sample_.tid, *cookie);
       chain = deferred.frames;
       const u64 time = std::max(time_, deferred.time);
       add_chain(chain, SiteFinder::kReturn, code_.process_of(sample_.pid, time), time);
       note_depth(chain.size() / sizeof(u64));
-    } else if (!chain.empty()) {
-      count(add_chain(chain, SiteFinder::kReturn, process_, time_), fields.depth());
-      note_depth(fields.depth());
     }
     add_link_register(chain, leaf);
     prefer_branch_stack(chain, leaf);
@@ -235,6 +237,7 @@ class SampleWalker {
   std::vector<u32> frames_;
   u64 time_ = 0;  // as the model counts it
   model::ProcessId process_ = 0;
+  model::Threads::Name thread_name_;
   model::Tally* tally_ = nullptr;
 };
 

@@ -60,12 +60,20 @@ u32 SiteFinder::add_user_site(const model::Resolution& resolution, u64 address, 
                       address - mapping->range.begin + (is_file ? mapping->file_offset : 0)});
 }
 
+// Most addresses that the cache lacks are in the same mapping as the one before.
+const model::MappingCover& SiteFinder::memory_at(model::ProcessId process, u64 address, u64 time) {
+  if (std::exchange(process_of_memory_, process) != process ||
+      !memory_.addresses.contains(address) || !memory_.times.contains(time))
+    memory_ = index_.processes().mapping_at(process, address, time);
+  return memory_;
+}
+
 SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Use use) {
   const bool is_return = use == kReturn || use == kKernelReturn;
   const bool is_user = use == kRunning || use == kReturn;
   model::Resolution resolution{.times = Range::everything()};
   if (is_user && !perfdata::is_context_marker(address))
-    resolution = index_.resolve(process, address, time);
+    resolution = index_.resolve(process, address, time, memory_at(process, address, time));
   Site kernel_site{Site::kKernel, is_return, 0, address};
   if (!is_user) {
     const model::Cover cover = ksymbols_.find(address, time);
@@ -98,17 +106,18 @@ ChainCounts SiteFinder::find_chain(model::ProcessId process, Bytes chain, u64 ti
 
   std::vector<Memo::Frame>& frames = memo_.frames;
   if (memo_.process != process || memo_.use != callers || !memo_.times.contains(time)) {
-    frames.clear();
+    memo_.depth = 0;
     memo_.process = process;
     memo_.use = callers;
     memo_.times = Range::everything();
   }
   size_t known = 0;
-  for (const size_t most = std::min(depth, frames.size());
+  for (const size_t most = std::min(depth, memo_.depth);
        known < most && frames[known].address == caller(known); ++known)
     *--site = frames[known].site;
 
-  frames.resize(depth);
+  if (frames.size() < depth) frames.resize(depth);
+  memo_.depth = depth;
   u64 counts = known ? frames[known - 1].counts : 0;
   Range times = memo_.times;
   for (; known < depth; ++known) {

@@ -72,13 +72,15 @@ class SiteFinder {
     model::ProcessId process = 0;
     Use use = kReturn;
     Range times;
-    std::vector<Frame> frames;
+    std::vector<Frame> frames;  // It only grows, so that no frame is cleared in vain.
+    size_t depth = 0;
   };
 
   // Running addresses seldom repeat, and would push out the return addresses, which do.
   Found& slot(model::ProcessId process, u64 address, Use use) {
     return cache_[hash_bits(address + process, slot_bits_) | (use & 1U) << slot_bits_];
   }
+  const model::MappingCover& memory_at(model::ProcessId process, u64 address, u64 time);
   Found look_up(model::ProcessId process, u64 address, u64 time, Use use);
   u32 add_user_site(const model::Resolution& resolution, u64 address, bool is_return);
 
@@ -89,6 +91,8 @@ class SiteFinder {
   unsigned slot_bits_;
   BigArray<Found> cache_;
   Memo memo_;
+  model::ProcessId process_of_memory_ = 0;
+  model::MappingCover memory_{.addresses = {}};
 };
 
 }  // namespace jitinject::session

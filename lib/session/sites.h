@@ -1,7 +1,10 @@
 // A site is a place in code, before it has a name. Naming waits until all sites are known.
 #pragma once
 
-#include "base/shared_map.h"
+#include <deque>
+
+#include "base/parallel.h"
+#include "base/shared_numbering.h"
 #include "base/word_store.h"
 #include "session/session.h"
 
@@ -35,8 +38,10 @@ class SiteTable {
   // unless they are in different inlined calls.
   u32 add_line(const Site& site, model::FunctionReader& reader);
 
-  // By their numbers. For when the walk has ended.
-  std::vector<Site> all() { return numbers_.all(); }
+  // The rest is for when the walk has ended. The sites come by their numbers.
+  std::vector<Site> take_all() { return numbers_.take_all(); }
+  // That of a site's function, with only the rows at which sites are. Null if it was not read.
+  const DebugInfo* debug_info_of(const Site& site) const { return lines_[site.within]->info.get(); }
 
  private:
   static constexpr u32 kUnknown = UINT32_MAX;
@@ -45,14 +50,20 @@ class SiteTable {
   struct LineRow {
     u32 offset = 0;
     u32 line_start = 0;
-    mutable u32 site = kUnknown;  // Any worker may fill it in.
+    u32 site = kUnknown;  // Any worker may fill it in.
+  };
+  struct Lines {
+    std::vector<LineRow> rows{LineRow()};  // The first is for the code before any line.
+    std::unique_ptr<DebugInfo> info;
   };
 
-  std::vector<LineRow> read_rows(model::FunctionId function, model::FunctionReader& reader) const;
+  Lines read_lines(model::FunctionId function, model::FunctionReader& reader) const;
+  Lines& lines_of(model::FunctionId function, model::FunctionReader& reader);
 
   const debuginfo::Provider& debug_info_;
   SharedNumbering<Site> numbers_;
-  SharedMap<model::FunctionId, std::vector<LineRow>> lines_;
+  BigArray<Lines*> lines_;  // by FunctionId
+  PerWorker<std::deque<Lines>> made_lines_;
 };
 
 }  // namespace jitinject::session

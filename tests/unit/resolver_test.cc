@@ -232,7 +232,7 @@ Comparison compare(const RandomRun& run) {
                       {&placement, Range::sized(kWindow, placement.window_size())});
   const std::vector<u64> rewritten = rewritten_frames(session, resolvers, passes);
 
-  const std::vector<session::Site> all_sites = sites.all();
+  const std::vector<session::Site> all_sites = sites.take_all();
   Comparison result{.counts_agree = std::move(resolvers).finish().tallies == coverage.tallies};
   for (size_t i = 0; i < walked.size(); ++i) {
     const auto [address, time, process, number] = walked[i];

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "base/shared_map.h"
+#include "base/shared_numbering.h"
 #include "catch.h"
 #include "profile/remap.h"
 
@@ -170,11 +170,11 @@ TEST_CASE("threads that bring the same values at once get the same numbers") {
   std::vector<std::vector<u32>> numbers(4);
   std::vector<Number> all;
   with_threads(numbers.size(), [&] {
-    SharedNumbering<Number> numbering(16);
+    SharedNumbering<Number> numbering;
     parallel_for(numbers.size(), [&](size_t task) {
       for (u64 value = 0; value < kValues; ++value) numbers[task].push_back(numbering.add({value}));
     });
-    all = numbering.all();
+    all = numbering.take_all();
   });
   CHECK(std::ranges::count(numbers, numbers.front()) == 4);
   size_t right = 0;
