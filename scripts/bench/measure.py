@@ -8,8 +8,10 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 JITINJECT = Path(__file__).resolve().parents[2] / "build" / "jitinject"
+CPU_TIME = "/usr/bin/time -f '%U %S' -o OUT.time"
 
 
 @dataclass(order=True)
@@ -58,21 +60,53 @@ def timed(command: str, folder: Path) -> Run:
         return Run(seconds, cpu_seconds, int(peak.read() or 0) / 1024)
 
 
-def fastest(commands: list[str], folder: Path, runs: int) -> list[Run]:
-    """Runs the commands in turn. Gives each one's least times and greatest memory."""
+def in_turn(commands: list[str], folder: Path, runs: int) -> list[list[Run]]:
     results: list[list[Run]] = [[] for _ in commands]
     for _ in range(runs):
         for command, result in zip(commands, results, strict=True):
             remove_outputs(folder)
             result.append(timed(command, folder))
+    return results
+
+
+def fastest(commands: list[str], folder: Path, runs: int) -> list[Run]:
+    """Runs the commands in turn. Gives each one's least times and greatest memory."""
     return [
         Run(
             min(run.seconds for run in result),
             min(run.cpu_seconds for run in result),
             max(run.peak_mb for run in result),
         )
-        for result in results
+        for result in in_turn(commands, folder, runs)
     ]
+
+
+def cpu_seconds_in(path: Path) -> float:
+    return sum(map(float, path.read_text().split()))
+
+
+def cpu_multiples(command: str, baseline: str, folder: Path, turns: int) -> list[float]:
+    """For each turn, the CPU time of `command` as a multiple of the baseline's.
+
+    Each has CPU_TIME before its program, and OUT in the names of its outputs. The two run at once,
+    each on a core, so that a slow minute of the machine's slows both.
+    """
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    multiples = []
+    for _ in range(turns):
+        cores.reverse()
+        first, second = (
+            f"taskset -c {core} {words.replace('OUT', f'core{core}')}"
+            for core, words in zip(cores, (command, baseline), strict=True)
+        )
+        shell(f"{first} & {second} && wait $!", folder)
+        ours, theirs = (cpu_seconds_in(folder / f"core{core}.time") for core in cores)
+        multiples.append(ours / theirs)
+    return multiples
+
+
+def spread_of(multiples: list[float]) -> str:
+    return f"{median(multiples):.2f} ({min(multiples):.2f} to {max(multiples):.2f})"
 
 
 def print_row(*cells: object) -> None:

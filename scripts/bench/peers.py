@@ -75,10 +75,11 @@ def compare(
     print_row(title, shared(zip(mine, theirs, strict=True)), shared(pairwise(theirs)), len(of_sums))
 
 
-def unpack_java_sources(folder: Path) -> None:
+def unpack_java_sources(folder: Path, package: str = "com/") -> None:
     home = Path(shutil.which("javac") or "").resolve().parents[1]
     with zipfile.ZipFile(home / "lib" / "src.zip") as archive:
-        names = [name for name in archive.namelist() if name.startswith(f"{JAVA_MODULE}/com/")]
+        prefix = f"{JAVA_MODULE}/{package}"
+        names = [name for name in archive.namelist() if name.startswith(prefix)]
         archive.extractall(folder, names)
     (folder / "sources").write_text("\n".join(name for name in names if name.endswith(".java")))
 
