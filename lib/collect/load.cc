@@ -132,6 +132,8 @@ void Loader::add(session::Session& session, std::unique_ptr<Namer>& namer,
   const std::vector<size_t>& events = event_.indexes[recordings_added_++];
   const std::vector<Range> times =
       options_.time ? options_.time->ranges(times_) : std::vector<Range>();
+  const bool is_last = recordings_added_ == event_.indexes.size();
+  if (is_last) namer->expect_last_recording();
   RecordedStacks recorded =
       count_stacks(session, options_, events, times, timeline_, *namer, passes_);
   omissions_ += recorded.omissions;
@@ -140,7 +142,7 @@ void Loader::add(session::Session& session, std::unique_ptr<Namer>& namer,
   apply_terms(recorded.draft);
   session.require_unchanged();
   // Memory is at its peak from here on.
-  if (recordings_added_ == event_.indexes.size()) namer.reset();
+  if (is_last) namer.reset();
 
   profile::Builder::Added added =
       builder_.add(std::move(recorded.draft), session.recording().input().name, options_.selection,

@@ -1,6 +1,7 @@
 #include "collect/naming.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <unordered_map>
@@ -134,16 +135,15 @@ void Namer::name_jit_sites(Words ids) {
   std::string_view first_file;
   const runtimes::Runtime* runtime = nullptr;
   u32 code_hash = 0;
-  DebugInfo read_here;
-  const DebugInfo* info = nullptr;
+  std::unique_ptr<DebugInfo> info;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
     if (std::exchange(current, site.within) != site.within) {
       const model::Function function = reader->read(site.within);
-      info = table_->debug_info_of(site);
+      info = table_->take_debug_info(site);
       if (!info) {
-        session_->debug_info().read(site.within, function, *reader, read_here);
-        info = &read_here;
+        info = std::make_unique<DebugInfo>();
+        session_->debug_info().read(site.within, function, *reader, *info);
       }
       name = texts.emplace_back(info->symbol.empty() ? function.name : info->symbol);
       code_hash = hash_of_code(function.code);
@@ -197,7 +197,7 @@ void Namer::name_kernel_sites(Words ids) {
 
     NamedSite& named = named_[id] = {module, address, CodeKind::kKernel};
     // Not one byte back: the kernel's entry code pushes return addresses that start functions.
-    std::string_view name = kernel.name_at(address);
+    std::string_view name = kernel_names_.keep(kernel.name_at(address));
     // Code that comes and goes may be other code in kallsyms.
     const u32 ksymbol = sites_[id].within;
     if (ksymbol != 0)
@@ -270,12 +270,15 @@ std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
     tasks.emplace_back(
         [&, known = &files_[entry.first]] { name_file_sites(entry.second, *entry.first, *known); });
   }
+  const auto first_of_jit = std::ssize(tasks);
   // A task has whole functions, so that each one's lines are read once.
   for (size_t first = 0, end = 0; first < jit.size(); first = end) {
     end = std::min(first + kBlockSize, jit.size());
     while (end < jit.size() && sites[jit[end]].within == sites[jit[end - 1]].within) ++end;
     tasks.emplace_back([&, first, end] { name_jit_sites(Words(jit).subspan(first, end - first)); });
   }
+  // Native lines take the most memory, so by then the JIT's should have been freed.
+  if (native_lines_) std::ranges::rotate(tasks, tasks.begin() + first_of_jit);
   // In this order, so that the long tasks do not wait for one another on one thread.
   std::atomic<size_t> next = 0;
   parallel_for(tasks.size(), [&](size_t /*task*/) { tasks[next++](); });
@@ -285,7 +288,6 @@ std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
 std::vector<NamedSite> Namer::name(session::Session& session,
                                    const std::function<void(session::SiteTable&)>& find_sites) {
   session_ = &session;
-  kernel_.reset();
   jit_texts_ = {};
   std::vector<u32> in_kernel;
   run_beside(
@@ -302,7 +304,12 @@ std::vector<NamedSite> Namer::name(session::Session& session,
         in_kernel = name_all_but_kernel(session.dsos());
       });
   if (!in_kernel.empty()) name_kernel_sites(in_kernel);
+  kernel_.reset();
+  if (is_last_recording_) kallsyms_ = dso::KallsymsFiles({});
   sites_ = std::vector<Site>();
+  // Native lines make this the peak of memory, and what was just freed lies in other threads'
+  // heaps.
+  if (native_lines_) malloc_trim(0);
   return std::move(named_);
 }
 

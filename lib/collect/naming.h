@@ -7,6 +7,7 @@
 
 #include "advice/name_gaps.h"
 #include "base/parallel.h"
+#include "base/string_pool.h"
 #include "dso/dso_symbols.h"
 #include "dso/dsos.h"
 #include "dso/kernel_symbols.h"
@@ -49,6 +50,8 @@ class Namer {
   // them. The views in the result last until the next call, or as long as the session.
   std::vector<NamedSite> name(session::Session& session,
                               const std::function<void(session::SiteTable&)>& find_sites);
+  // The next call then frees the kernel's symbols, which take megabytes.
+  void expect_last_recording() { is_last_recording_ = true; }
 
  private:
   struct KnownFile {
@@ -68,15 +71,17 @@ class Namer {
   void name_file_sites(Words ids, dso::Dso& file, KnownFile& known);
 
   dso::KallsymsFiles kallsyms_;
+  bool is_last_recording_ = false;
   std::optional<dso::KernelSymbols> kernel_;
   bool native_lines_;
   std::map<dso::Dso*, KnownFile> files_;
   // Copies of names and paths. Reading them in a dump would make all of it resident again.
   PerWorker<std::deque<std::string>> jit_texts_;
+  StringPool kernel_names_;
 
   // During name()
   const session::Session* session_ = nullptr;
-  const session::SiteTable* table_ = nullptr;
+  session::SiteTable* table_ = nullptr;
   std::vector<Site> sites_;
   std::unique_ptr<jit::ProcessRuntimes> runtimes_;
   // For each mapping of an image, whose it is.

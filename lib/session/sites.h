@@ -40,8 +40,11 @@ class SiteTable {
 
   // The rest is for when the walk has ended. The sites come by their numbers.
   std::vector<Site> take_all() { return numbers_.take_all(); }
-  // That of a site's function, with only the rows at which sites are. Null if it was not read.
-  const DebugInfo* debug_info_of(const Site& site) const { return lines_[site.within]->info.get(); }
+  // That of a site's function, with only the rows at which sites are. Null if it was not read, or
+  // has been taken.
+  std::unique_ptr<DebugInfo> take_debug_info(const Site& site) {
+    return std::exchange(*lines_[site.within], {{}, nullptr}).info;
+  }
 
  private:
   static constexpr u32 kUnknown = UINT32_MAX;
