@@ -1,5 +1,7 @@
 #include "dso/kallsyms_files.h"
 
+#include <elf.h>
+
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/text.h"
