@@ -14,34 +14,39 @@ INJECT_AND_REPORT = (
     f"{JITINJECT} perf.data -o out && "
     "{time} perf report -i out --stdio --no-children -g none -s sym >/dev/null"
 )
-ROWS = [
-    ("dwarf", "--unwind", "samply"),
-    ("samples", "export", "samply"),
-    ("samples", "export --format html", "samply"),
-    ("samples", "top", "perf report"),
-    ("compressed", "top", "perf report"),  # samply finds no samples in it
-    ("tsc", "export", "samply"),
-    ("tsc", "top --lines", "perf report"),
-]
+# The commands for each workload and rival.
+COMPARISONS = {
+    ("dwarf", "samply"): ["--unwind"],
+    ("samples", "samply"): ["export", "export --format html"],
+    ("samples", "perf report"): ["top", "top --lines"],
+    ("compressed", "perf report"): ["top"],  # samply finds no samples in it
+    ("tsc", "samply"): ["export"],
+    ("tsc", "perf report"): ["top --lines"],
+}
+THREADS = (1, 64, 2)
 
 
 def seconds(run: Run) -> str:
     return f"{run.seconds:.3f} s"
 
 
-def compare(folder: Path, command: str, rival: str, their_command: str, runs: int) -> None:
-    ours = f"{{time}} {JITINJECT} {ARGUMENTS.get(command, command)} perf.data -o out --threads"
-    theirs, one, many, two = fastest(
-        [their_command, *(f"{ours} {threads}" for threads in (1, 64, 2))], folder, runs
-    )
+def compare(folder: Path, commands: list[str], rival: str, their_command: str, runs: int) -> None:
+    ours = [
+        f"{{time}} {JITINJECT} {ARGUMENTS.get(command, command)} perf.data -o out --threads {count}"
+        for command in commands
+        for count in THREADS
+    ]
+    theirs, *results = fastest([their_command, *ours], folder, runs)
     remove_outputs(folder)
-    print_row(
-        *(f"`{command}`", folder.name, seconds(two), rival, seconds(theirs)),
-        f"{theirs.seconds / two.seconds:.1f}",
-        f"{one.seconds / two.seconds:.2f}",
-        f"{two.peak_mb:.0f} / {theirs.peak_mb:.0f}",
-        f"{many.peak_mb:.0f}",
-    )
+    for number, command in enumerate(commands):
+        one, many, two = results[len(THREADS) * number :][: len(THREADS)]
+        print_row(
+            *(f"`{command}`", folder.name, seconds(two), rival, seconds(theirs)),
+            f"{theirs.seconds / two.seconds:.1f}",
+            f"{one.seconds / two.seconds:.2f}",
+            f"{two.peak_mb:.0f} / {theirs.peak_mb:.0f}",
+            f"{many.peak_mb:.0f}",
+        )
 
 
 def describe_output(options: str, folder: Path) -> str:
@@ -67,8 +72,8 @@ def main() -> None:
         *("Command", "Workload", "jitinject", "Against", "Theirs", "Times faster"),
         *("Speed-up over 1 thread", "Peak MB, ours / theirs", "With 64 threads"),
     )
-    for workload, command, rival in ROWS:
-        compare(args.folder / workload, command, rival, rivals[rival], args.runs)
+    for (workload, rival), commands in COMPARISONS.items():
+        compare(args.folder / workload, commands, rival, rivals[rival], args.runs)
     dumps, chains = (describe_output(flag, args.folder / "dwarf") for flag in ("", "--unwind"))
     print(f"\nInjected, dwarf is {dumps}. After --unwind it is {chains}.")
 

@@ -3,11 +3,12 @@
 import argparse
 from pathlib import Path
 
-from answers import ARGUMENTS, ROWS
+from answers import ARGUMENTS, COMPARISONS
 from measure import JITINJECT, fastest, print_heading, print_row, remove_outputs
 
 INJECTIONS = [(workload, "") for workload in ("functions", "wasmtime", "samples", "dwarf")]
-OTHERS = [("functions", "export"), ("functions", "top"), ("samples", "top --lines")]
+ANSWERS = [(key[0], command) for key, commands in COMPARISONS.items() for command in commands]
+OTHERS = [("functions", "export"), ("functions", "top"), ("functions", "top --lines")]
 
 
 def main() -> None:
@@ -17,7 +18,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9)
     args = parser.parse_args()
     print_heading("Command", "Workload", "Seconds, ours / other", "Ratio", "Peak MB", "Ratio")
-    for workload, command in [*INJECTIONS, *(row[:2] for row in ROWS), *OTHERS]:
+    for workload, command in [*INJECTIONS, *ANSWERS, *OTHERS]:
         commands = [
             f"{{time}} {program} {ARGUMENTS.get(command, command)} perf.data -o out"
             for program in (JITINJECT, args.other.resolve())

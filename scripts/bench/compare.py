@@ -27,16 +27,20 @@ def inspect_output(perf: str, folder: Path) -> tuple[str, str]:
 def compare(folder: Path, perf: str, runs: int, stock_runs: int) -> None:
     copy, single, ours = fastest([COPY, f"{OURS} --threads 1", OURS], folder, runs)
     our_files, our_report = inspect_output(perf, folder)
-    (stock,) = fastest([f"{{time}} {perf} inject --jit -i perf.data -o out"], folder, stock_runs)
-    stock_files, stock_report = inspect_output(perf, folder)
+    stock_time = times_faster = stock_peak = stock_files = stock_report = "-"
+    if stock_runs:
+        command = f"{{time}} {perf} inject --jit -i perf.data -o out"
+        (stock,) = fastest([command], folder, stock_runs)
+        stock_time, times_faster = f"{stock.seconds:.1f} s", f"{stock.seconds / ours.seconds:.0f}"
+        stock_peak = f"{stock.peak_mb:.0f}"
+        stock_files, stock_report = inspect_output(perf, folder)
     remove_outputs(folder)
     print_row(
         folder.name,
         *(f"{run.seconds:.3f} s" for run in (ours, copy)),
         f"{ours.seconds / copy.seconds:.2f}",
-        f"{stock.seconds:.1f} s",
-        f"{stock.seconds / ours.seconds:.0f}",
-        f"{ours.peak_mb:.0f} / {stock.peak_mb:.0f}",
+        *(stock_time, times_faster),
+        f"{ours.peak_mb:.0f} / {stock_peak}",
         f"{our_files} / {stock_files}",
         f"{our_report} / {stock_report}",
         f"{single.seconds / ours.seconds:.2f}",
@@ -48,7 +52,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds the workloads, and the other perfs")
     parser.add_argument("workloads", nargs="*", default=list(STOCK))
     parser.add_argument("--runs", type=int, default=9)
-    parser.add_argument("--stock-runs", type=int, default=9)
+    parser.add_argument("--stock-runs", type=int, default=1, help="0 leaves stock perf out")
     args = parser.parse_intermixed_args()
     print_heading(
         *("Workload", "jitinject", "Copy", "Multiple of the copy", "Stock perf", "Times faster"),

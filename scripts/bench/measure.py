@@ -55,7 +55,7 @@ def timed(command: str, folder: Path) -> Run:
     """`{time}` in the command goes before the program whose memory is wanted."""
     with tempfile.NamedTemporaryFile("r") as peak:
         cpu_start, start = cpu_seconds_of_children(), time.perf_counter()
-        shell(command.replace("{time}", f"/usr/bin/time -f %M -o {peak.name}"), folder)
+        shell(command.replace("{time}", f"/usr/bin/time -q -f %M -o {peak.name}"), folder)
         seconds, cpu_seconds = time.perf_counter() - start, cpu_seconds_of_children() - cpu_start
         return Run(seconds, cpu_seconds, int(peak.read() or 0) / 1024)
 
