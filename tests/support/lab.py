@@ -91,8 +91,14 @@ class Lab:
     def record(self, *arguments):
         """With `-o -`, the recording goes into the file named piped."""
         need_to_record()
-        if piped := self.perf(*RECORD, *arguments).stdout:
-            self.write("piped", piped)
+        done = self.perf(*RECORD, *arguments)
+        # perf names a piece by the hundredth of a second, and so can overwrite the one before.
+        while len(set(names := re.findall(r"Dump (\S+)", done.said))) < len(names):
+            for name in set(names):
+                (self / name).unlink()
+            done = self.perf(*RECORD, *arguments)
+        if done.stdout:
+            self.write("piped", done.stdout)
 
     def script(self, *arguments, data=OUTPUT):
         return self.perf("script", "-f", "-i", data, "--no-demangle", "--no-inline", *arguments)
