@@ -54,7 +54,7 @@ FileFdes::Place FileFdes::place_at(size_t index) const {
   return {header_.address + row.code, header_.address + row.fde - header_.eh_frame_address};
 }
 
-std::optional<dwarf::Fde> FileFdes::fde_at(u64 address) {
+const dwarf::Fde* FileFdes::fde_at(u64 address) {
   // A damaged table is not in order, which the standard searches require.
   size_t later = 0;
   for (size_t end = places_.size() + (header_.table.size() / sizeof(TableRow)); later < end;) {
@@ -65,10 +65,13 @@ std::optional<dwarf::Fde> FileFdes::fde_at(u64 address) {
       end = middle;
     }
   }
-  if (later == 0) return std::nullopt;
-  std::optional<dwarf::Fde> fde = parser_.fde_at(place_at(later - 1).offset);
-  if (fde && !fde->code.contains(address)) fde.reset();
-  return fde;
+  if (later == 0) return nullptr;
+  constexpr size_t kMostParsed = 4096;
+  if (parsed_.size() == kMostParsed) parsed_.clear();
+  const auto [entry, is_new] = parsed_.try_emplace(place_at(later - 1).offset);
+  auto& [offset, fde] = *entry;
+  if (is_new) fde = parser_.fde_at(offset);
+  return fde && fde->code.contains(address) ? &*fde : nullptr;
 }
 
 }  // namespace jitinject::unwind

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 
 #include "dwarf/cfi_parser.h"
 #include "elf/debug_sections.h"
@@ -14,8 +15,8 @@ class FileFdes {
   static FileFdes of_eh_frame(const elf::Reader& file);
   static FileFdes of_debug_frame(const elf::Reader& file);
 
-  // Its code is given in addresses.
-  std::optional<dwarf::Fde> fde_at(u64 address);
+  // Null if there is none. Its code is given in addresses, and it lasts until the next call.
+  const dwarf::Fde* fde_at(u64 address);
 
  private:
   // What .eh_frame_hdr has for an FDE, as distances from itself.
@@ -42,6 +43,8 @@ class FileFdes {
   dwarf::CfiParser parser_;
   Header header_;
   std::vector<Place> places_;  // by address, where the linker made no table
+  // By offset. A hot function is asked about for each of its instructions.
+  std::unordered_map<u64, std::optional<dwarf::Fde>> parsed_;
 };
 
 }  // namespace jitinject::unwind

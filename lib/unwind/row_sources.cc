@@ -65,11 +65,11 @@ std::optional<FoundRow> NativeRows::from_tables(u64 address, bool in_full) {
       if (!elf) break;
       tables_.push_back(index == 0 ? FileFdes::of_eh_frame(*elf) : FileFdes::of_debug_frame(*elf));
     }
-    std::optional<dwarf::Fde> fde = tables_[index].fde_at(address);
+    const dwarf::Fde* fde = tables_[index].fde_at(address);
     if (!fde) continue;
     if (const auto rule = in_full ? std::nullopt : quick_rule(*fde, address, machine_))
       return FoundRow{{}, *rule};
-    if (auto row = row_in(std::move(*fde), address, machine_)) return FoundRow{std::move(row)};
+    if (auto row = row_in(*fde, address, machine_)) return FoundRow{std::move(row)};
   }
   return std::nullopt;
 }

@@ -40,7 +40,7 @@ TEST_CASE("this program and its libraries have the rows that libdw finds") {
     for (int i = 0; i < 500; ++i) {
       const u64 address = text.begin + dice.below(text.size() + 1);
       CAPTURE(path, address);
-      const std::optional<dwarf::Fde> fde = ours.fde_at(address);
+      const dwarf::Fde* fde = ours.fde_at(address);
       const std::optional<dwarf::Row> row = fde ? row_in(*fde, address, *machine) : std::nullopt;
       REQUIRE(row == theirs.row_at(address, machine->ip));
       const std::optional<Rule> quick = fde ? quick_rule(*fde, address, *machine) : std::nullopt;
