@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "base/limits.h"
-#include "base/paged_vector.h"
 #include "base/read_ahead.h"
 #include "base/text.h"
 #include "base/zone_walk.h"
@@ -35,7 +34,7 @@ struct Dump::Part {
   };
 
   u64 end = 0;
-  PagedVector<CodeLoad> loads;  // `unwind` counts within this part
+  std::vector<CodeLoad> loads;  // `unwind` counts within this part
   std::vector<LineRecord> lines;
   std::vector<u64> unwinds;
   bool unwind_is_pending = false;  // The last of `unwinds` awaits its load.
@@ -181,10 +180,10 @@ void Dump::join(std::vector<Part>& parts) {
 
   loads_ = BigArray<CodeLoad>(count);
   parallel_for(parts.size(), [&](size_t index) {
-    const PagedVector<CodeLoad> loads = std::exchange(parts[index].loads, {});
-    for (size_t i = 0; i < loads.size(); ++i) {
-      CodeLoad& load = loads_[first_loads[index] + i] = loads[i];
+    size_t next = first_loads[index];
+    for (CodeLoad load : std::exchange(parts[index].loads, {})) {
       if (load.unwind) load.unwind += first_unwinds[index];
+      loads_[next++] = load;
     }
   });
   for (size_t index = 1; index < parts.size(); ++index) {
