@@ -72,7 +72,7 @@ def measure(name: str, folder: Path, browser: Browser, page: Path) -> None:
     shell(f"{JITINJECT} export -o {page}", folder)
     visits = [time_one_visit(browser, page) for _ in range(LOADS)]
     times = [f"{median(each):.0f} ({max(each):.0f})" for each in zip(*visits, strict=True)]
-    print_row(name, browser.text("summary").split()[0], f"{page.stat().st_size / 1e6:.1f}", *times)
+    print_row(name, f"{page.stat().st_size / 1e6:.1f}", *times)
 
 
 def main() -> None:
@@ -82,7 +82,7 @@ def main() -> None:
         browser = Browser(folder)
         browser.resize(1366, 768)
         print(f"Milliseconds: the median of {LOADS} loads, and the worst.")
-        print_heading("Workload", "Samples", "MB", "Load", *ACTIONS)
+        print_heading("Workload", "MB", "Load", *ACTIONS)
         for recorded in map(Path, sys.argv[1:]):
             measure(recorded.name, recorded, browser, folder / "page.html")
         measure("100,000 random stacks", folder, browser, folder / "page.html")
