@@ -47,7 +47,7 @@ def describe_dumps(program: Program, size: int, folder: Path) -> str:
 def main() -> None:
     folder, turns = folder_and_runs(__doc__, "overhead", 4)
     programs = [tsc(folder), javac(folder), python_shop(), wasm_shop(folder)]
-    print_heading("Program", "`record`", "`record -F 4000`", "Its own profiler", "That")
+    print_heading("Program", "`record`", "`record -F 4000`", "Its own profiler", "Its cost")
     for program in programs:
         print_costs(program, folder, turns)
     print_heading("Program", *(f"{size / 1024:.0f} KiB" for size in DUMP_SIZES))
