@@ -55,16 +55,9 @@ FileFdes::Place FileFdes::place_at(size_t index) const {
 }
 
 const dwarf::Fde* FileFdes::fde_at(u64 address) {
-  // A damaged table is not in order, which the standard searches require.
-  size_t later = 0;
-  for (size_t end = places_.size() + (header_.table.size() / sizeof(TableRow)); later < end;) {
-    const size_t middle = later + ((end - later) / 2);
-    if (place_at(middle).code_address <= address) {
-      later = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
+  const size_t count = places_.size() + (header_.table.size() / sizeof(TableRow));
+  const size_t later =
+      partition_point({0, count}, [&](u64 i) { return place_at(i).code_address <= address; });
   if (later == 0) return nullptr;
   constexpr size_t kMostParsed = 4096;
   if (parsed_.size() == kMostParsed) parsed_.clear();
