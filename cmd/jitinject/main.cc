@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "base/exhaustion.h"
+#include "base/huge_heap.h"
 #include "base/parallel.h"
 #include "command_choice.h"
 #include "io/outputs.h"
@@ -21,7 +22,9 @@ ExitCode execute(Command& command) {
   {
     std::optional<ProgressLine> progress;
     if (command.shows_progress) progress.emplace(passes);
-    with_threads(command.threads, [&] { code = command.run(passes); });
+    with_threads(
+        command.threads, [&] { code = command.run(passes); },
+        command.wants_huge_pages() ? put_heap_in_huge_pages : [] {});
   }
   if (command.timings) print_timings(passes.finish());
   return code;

@@ -17,7 +17,8 @@ thread_local std::optional<size_t> this_worker;
 
 }  // namespace
 
-void with_threads(unsigned threads, const std::function<void()>& body) {
+void with_threads(unsigned threads, const std::function<void()>& body, void (*prepare)()) {
+  prepare();  // The other threads last for only one loop.
   workers = threads ? threads : std::max(std::thread::hardware_concurrency(), 1U);
   body();
 }

@@ -5,6 +5,10 @@
 
 import gzip
 import json
+import re
+import subprocess
+from pathlib import Path
+from time import sleep
 
 import pytest
 from support import recordings as r
@@ -199,3 +203,30 @@ def test_a_compressed_export_past_the_limit_is_refused_before_it_is_held(lab):
 def test_the_limit_on_processes(lab):
     compressed_repeats(lab, Recording().fork(30, CHILD), 2**25 // 1000 + 1)
     assert "more forks and execs than the limit of 33,554,432" in lab.jitinject(code=1).said
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no transparent huge pages"
+)
+@pytest.mark.parametrize(
+    ("arguments", "limit", "heaps"),
+    [("top", ":", 2), ("top --lines", ":", 0), ("top", "ulimit -v 4000000", 0)],
+)
+def test_heaps_are_in_huge_pages_unless_memory_is_short(lab, arguments, limit, heaps):
+    command = f"{limit}; exec {JITINJECT} {arguments} --threads 2 -"
+    recording = jit_process().sample(20, CODE)
+    recording.records += recording.records[-1:] * 100_000
+    lab.write(f"jit-{PID}.dump", Dump().load(10, CODE, "f"))
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["sh", "-c", command], cwd=lab.folder, env=lab.env, **streams) as top:
+        top.stdin.write(recording.as_pipe())
+        for _ in range(500):
+            smaps = Path(f"/proc/{top.pid}/smaps").read_text()
+            mappings = re.findall(r"\nSize: +(\d+) kB.*?VmFlags:([^\n]*)", smaps, re.DOTALL)
+            large = [size for size, flags in mappings if " hg" in flags and int(size) >= 60 << 10]
+            if len(large) >= heaps:
+                break
+            sleep(0.02)
+        assert len(large) == heaps
+        assert b"100,001 samples" in top.communicate()[0]

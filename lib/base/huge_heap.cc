@@ -1,0 +1,44 @@
+#include "base/huge_heap.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+
+#include "base/bytes.h"
+
+namespace jitinject {
+namespace {
+
+bool is_limited(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+}  // namespace
+
+// glibc has a tunable for this, but reads it only from the environment, before main(). So we grow
+// the heap by some blocks, advise the kernel of their addresses, and free them untouched.
+void put_heap_in_huge_pages() noexcept {
+  constexpr int kMostHeaps = 8;  // Each wastes half of a huge page.
+  static std::atomic<int> heaps = 0;
+  if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) || heaps++ >= kMostHeaps) return;
+
+  // These are the highest thresholds that glibc comes to by itself. It takes blocks below the first
+  // from the heap, and gives the heap's end back only above the second.
+  mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
+  mallopt(M_TRIM_THRESHOLD, 64 * kMiB);
+  constexpr size_t kSize = 30 * kMiB;
+  const std::array blocks{std::malloc(kSize), std::malloc(kSize)};
+  for (void* block : blocks) {
+    const size_t lead = reinterpret_cast<uintptr_t>(block) % getpagesize();
+    if (block) madvise(static_cast<u8*>(block) - lead, lead + kSize, MADV_HUGEPAGE);
+    std::free(block);
+  }
+}
+
+}  // namespace jitinject
