@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/parallel.h"
-#include "base/parallel_sort.h"
+#include "base/radix_sort.h"
 
 namespace jitinject {
 
@@ -26,7 +26,7 @@ class FirstUses {
     BigArray<u32> used = parallel_select(
         firsts_.size(), [&](size_t thing) { return firsts_[thing] != kNever; },
         [](size_t thing) { return static_cast<u32>(thing); });
-    parallel_sort(std::span(used), [&](u32 a, u32 b) { return firsts_[a] < firsts_[b]; });
+    radix_sort(std::span<u32>(used), [&](u32 thing) { return firsts_[thing]; });
     return used;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -16,7 +17,7 @@ class HashIndex {
   // The number of the value that is_equal(number) accepts, or else a new one: size() - 1.
   template <class IsEqual>
   u32 find_or_add(u32 hash, const IsEqual& is_equal) {
-    if (4 * size_t{size_} >= 3 * slots_.size()) grow();
+    if (4 * size_t{size_} >= 3 * slots_.size()) move_to(2 * slots_.size());
     size_t at = home_of(hash);
     for (; slots_[at].number != kFree; at = after(at)) {
       if (slots_[at].hash == hash && is_equal(slots_[at].number)) return slots_[at].number;
@@ -34,6 +35,9 @@ class HashIndex {
   }
 
   u32 size() const { return size_; }
+  void reserve(size_t count) {
+    if (4 * count > 3 * slots_.size()) move_to(std::bit_ceil(divide_up(4 * count, 3)));
+  }
 
  private:
   static constexpr u32 kFree = UINT32_MAX;
@@ -46,8 +50,8 @@ class HashIndex {
   size_t home_of(u32 hash) const { return hash & (slots_.size() - 1); }
   size_t after(size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
 
-  void grow() {
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+  void move_to(size_t slot_count) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(slot_count))) {
       if (slot.number == kFree) continue;
       size_t at = home_of(slot.hash);
       while (slots_[at].number != kFree) at = after(at);

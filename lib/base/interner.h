@@ -27,7 +27,10 @@ class Interner {
     return number == size() ? values_.append(std::move(value)) : Id{number};
   }
 
-  void reserve(size_t count) { values_.reserve(std::bit_ceil(count)); }
+  void reserve(size_t count) {
+    values_.reserve(std::bit_ceil(count));
+    index_.reserve(count);
+  }
   u32 size() const { return values_.size(); }
   const T& operator[](Id id) const { return values_[id]; }
   const ById<Id, T>& values() const& { return values_; }

@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "base/fingerprint.h"
-#include "base/parallel_sort.h"
+#include "base/radix_sort.h"
 #include "base/text.h"
 #include "jit/recognition.h"
 #include "runtimes/symbols.h"
@@ -32,12 +32,9 @@ void set_name(NamedSite& site, std::string_view name, std::string_view path, u64
     site.stand_in = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset);
 }
 
-void set_runtime(NamedSite& site, const runtimes::Runtime* runtime) {
-  site.runtime = runtime;
-  if (runtimes::find_interpreter(site.places.back().function, runtime))
-    site.missing = Missing::kInterpretedName;
-  else if (runtimes::may_hide_its_caller(site.places.back().function))
-    site.missing = Missing::kCaller;
+Missing missing_in_jit_code(std::string_view symbol, const runtimes::Runtime* runtime) {
+  if (runtimes::find_interpreter(symbol, runtime)) return Missing::kInterpretedName;
+  return runtimes::may_hide_its_caller(symbol) ? Missing::kCaller : Missing::kNothing;
 }
 
 void set_places(NamedSite& site, dwarf::Places places) {
@@ -132,9 +129,7 @@ void Namer::name_jit_sites(Words ids) {
 
   std::optional<model::FunctionId> current;
   std::string_view name;
-  std::string_view first_file;
-  const runtimes::Runtime* runtime = nullptr;
-  u32 code_hash = 0;
+  NamedSite of_function{.module = module, .kind = CodeKind::kJit};
   std::unique_ptr<DebugInfo> info;
   for (const u32 id : ids) {
     const Site& site = sites_[id];
@@ -146,19 +141,17 @@ void Namer::name_jit_sites(Words ids) {
         session_->debug_info().read(site.within, function, *reader, *info);
       }
       name = texts.emplace_back(info->symbol.empty() ? function.name : info->symbol);
-      code_hash = hash_of_code(function.code);
       if (name.empty()) name = kNoSymbolName;
-      runtime = writer_of(name, session_->functions().process_of(site.within));
-      first_file = info->rows.empty() ? "" : kept(info->rows.front().file);
+      of_function.runtime = writer_of(name, session_->functions().process_of(site.within));
+      of_function.missing = missing_in_jit_code(name, of_function.runtime);
+      of_function.first_file = info->rows.empty() ? "" : kept(info->rows.front().file);
+      of_function.code_hash = hash_of_code(function.code);
+      of_function.size = session_->functions().extent_of(site.within).size();
     }
-    NamedSite& named = named_[id] = {.module = module, .kind = CodeKind::kJit};
-    named.first_file = first_file;
-    named.code_hash = code_hash;
-    named.size = session_->functions().extent_of(site.within).size();
+    NamedSite& named = named_[id] = of_function;
     named.places = debuginfo::chain_at(*info, site.instruction());
     for (SourcePosition& place : named.places) place.file = kept(place.file);
     set_name(named, name, module->path, site.offset);
-    set_runtime(named, runtime);
   }
 }
 
@@ -240,8 +233,10 @@ void Namer::name_file_sites(Words ids, dso::Dso& file, KnownFile& known) {
     }
     if (symbol.name.empty() && !named.places.empty()) symbol.name = named.places.back().function;
     set_name(named, symbol.name, file.recorded_path(), site.offset);
-    if (const auto owner = image_owners_.find(site.within); owner != image_owners_.end())
-      set_runtime(named, writer_of(symbol.name, owner->second));
+    if (const auto owner = image_owners_.find(site.within); owner != image_owners_.end()) {
+      named.runtime = writer_of(symbol.name, owner->second);
+      named.missing = missing_in_jit_code(symbol.name, named.runtime);
+    }
     named.missing = missing_for(named, file, *known.names);
   }
 }
@@ -262,7 +257,7 @@ std::vector<u32> Namer::name_all_but_kernel(const dso::DsosByMapping& dsos) {
       (site.kind == Site::kKernel ? kernel : anonymous).push_back(id);
     }
   }
-  parallel_sort(std::span(jit), [&](u32 a, u32 b) { return sites[a].within < sites[b].within; });
+  radix_sort(std::span(jit), [&](u32 id) { return sites[id].within; });
 
   named_.assign(sites.size(), {});
   std::vector<std::function<void()>> tasks{[&] { name_anonymous_sites(anonymous); }};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/radix_sort.h"
 #include "base/text.h"
 
 namespace jitinject::debuginfo {
@@ -66,7 +67,7 @@ void V8Index::list_owners() const {
         owners_.push_back({position, {script, number}});
     }
   }
-  std::ranges::stable_sort(owners_, {}, [](const Owner& owner) { return owner.position.key(); });
+  radix_sort(std::span(owners_), [](const Owner& owner) { return owner.position.key(); });
 }
 
 std::optional<u32> V8Index::find_script(std::string_view path) const {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/radix_sort.h"
 #include "elf/reader.h"
 
 namespace jitinject::dso {
@@ -12,7 +13,7 @@ namespace jitinject::dso {
 template <class Symbol, class IsBetter>
 void keep_one_at_each_address(std::vector<Symbol>& symbols, const IsBetter& is_better) {
   if (!std::ranges::is_sorted(symbols, {}, &Symbol::address))
-    std::ranges::stable_sort(symbols, {}, &Symbol::address);
+    radix_sort(std::span(symbols), &Symbol::address);
   size_t kept = 0;
   for (const Symbol& symbol : symbols) {
     if (kept == 0 || symbols[kept - 1].address != symbol.address) {

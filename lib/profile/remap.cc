@@ -50,6 +50,7 @@ class Remapper {
 std::vector<u32> remap(StackTally& from, const Remapping& remapping, StackTally& to,
                        u64 first_position) {
   std::vector<u32> new_ids(from.id_limit(), Remapping::kDropped);
+  to.prepare_for_stacks_of(from);
   PerWorker<StackTally::Batch> batches;
   parallel_for(StackTally::kShards, [&](size_t shard) {
     Remapper remapper(remapping, to, batches.local(), new_ids);

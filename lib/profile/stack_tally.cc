@@ -1,8 +1,8 @@
 #include "profile/stack_tally.h"
 
 #include "base/parallel.h"
-#include "base/parallel_sort.h"
 #include "base/prefetch.h"
+#include "base/radix_sort.h"
 
 namespace jitinject::profile {
 
@@ -78,6 +78,13 @@ void StackTally::append(size_t count, const Describe& describe) {
   appended_ += count;
 }
 
+void StackTally::prepare_for_stacks_of(StackTally& other) {
+  parallel_for(kShards, [&](size_t shard) {
+    other.shards_[shard].index = {};
+    shards_[shard].index.reserve(other.shards_[shard].entries.size());
+  });
+}
+
 size_t StackTally::id_limit() const {
   size_t most = 0;
   for (const Shard& shard : shards_) most = std::max(most, shard.entries.size());
@@ -106,8 +113,7 @@ StackTally::Ordered StackTally::in_order() && {
       order[firsts[shard] + index] = {stack.position, stack.id};
     }
   });
-  parallel_sort(std::span(order),
-                [](const Placed& a, const Placed& b) { return a.position < b.position; });
+  radix_sort(std::span<Placed>(order), &Placed::position);
   const size_t count = order.size();
 
   std::vector<u32> numbers(id_limit());

@@ -83,6 +83,8 @@ class StackTally {
 
   // The rest is for when nothing is being added.
   size_t id_limit() const;
+  // Makes room for as many stacks as `other` has. Nothing can be added to that any more.
+  void prepare_for_stacks_of(StackTally& other);
   template <class Visit>
   void for_each_in(size_t shard, const Visit& visit) const {
     for (u32 index = 0; index < shards_[shard].entries.size(); ++index)

@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "base/parallel_sort.h"
+#include "base/radix_sort.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "catch.h"
@@ -63,6 +64,22 @@ TEST_CASE("a parallel sort gives what a stable sort does, however its merges are
       std::vector<Item> sorted = items;
       with_threads(threads, [&] { parallel_sort(std::span(sorted), by_key); });
       REQUIRE(sorted == expected);
+    }
+  }
+}
+
+TEST_CASE("a radix sort gives what a stable sort does, whichever bits the keys differ in") {
+  using Item = std::pair<u64, size_t>;
+  Dice dice(2);
+  for (const u64 mask : {u64{0}, u64{3}, u64{0xfff8}, u64{0xff'0000'1f00}, u64{3} << 62, ~u64{0}}) {
+    for (const size_t count : {0, 100, 5000}) {
+      std::vector<Item> items(count);
+      for (size_t i = 0; i < count; ++i)
+        items[i] = {hash_bits(dice.below(UINT32_MAX), 64) & mask, i};
+      std::vector<Item> expected = items;
+      std::ranges::stable_sort(expected, {}, &Item::first);
+      radix_sort(std::span(items), &Item::first);
+      REQUIRE(items == expected);
     }
   }
 }
