@@ -11,6 +11,7 @@ using profile::LocationId;
 using profile::StackId;
 
 constexpr u32 kNoRow = UINT32_MAX;
+constexpr size_t kCopiedSpots = 4;  // see Part::enter()
 
 // A location, and one of the calls that are inlined there.
 using CallSite = std::tuple<LocationId, u32>;
@@ -131,18 +132,6 @@ class SpotCounter::Part {
     const profile::Profile& profile = counter_.profile_;
     profile.stacks.prefetch_after(stack);
     const profile::Totals totals = profile.stacks.totals(stack);
-    const u32 mark = number_of(stack) + 1;
-    const auto enter = [&](LocationId location) {
-      for (const u32 spot : counter_.table_.at(location)) {
-        Total& total = totals_[spot];
-        const u32 last = std::exchange(total.last_stack, mark);
-        if (last == 0) entered_.push_back(spot);
-        if (last == mark) continue;
-        // A Builder has checked the whole, so these sums need not saturate.
-        total.sum = {total.sum.samples + totals.samples, total.sum.period + totals.period,
-                     total.sum.weight + totals.weight};
-      }
-    };
     const auto locations = profile.locations_of(stack);
     for (const LocationId location : locations) enter(location);
 
@@ -157,6 +146,7 @@ class SpotCounter::Part {
              0};
     if (charge.is_to_row()) enter(get<0>(charged));
     if (locations.empty()) enter(get<0>(own));
+    add_to_entered(stack, totals);
 
     AtLocation& at_charged = at_locations_[charged];
     at_charged.charge(totals, charge.cause, state);
@@ -183,7 +173,34 @@ class SpotCounter::Part {
     u32 last_stack = 0;  // its number plus 1, so that recursion counts once
   };
 
+  // A loop over each location's few spots would be mispredicted at its end. So we copy a fixed
+  // number of them, of which only the location's own count.
+  void enter(LocationId location) {
+    const Words spots = counter_.table_.at(location);
+    if (in_stack_.size() < depth_ + spots.size() + kCopiedSpots)
+      in_stack_.resize(2 * (depth_ + spots.size() + kCopiedSpots));
+    std::memcpy(&in_stack_[depth_], spots.data(), kCopiedSpots * sizeof(u32));
+    if (spots.size() > kCopiedSpots) std::ranges::copy(spots, &in_stack_[depth_]);
+    depth_ += spots.size();
+  }
+
+  void add_to_entered(StackId stack, const profile::Totals& totals) {
+    const u32 mark = number_of(stack) + 1;
+    for (const u32 spot : Words(in_stack_).first(std::exchange(depth_, 0))) {
+      Total& total = totals_[spot];
+      const u32 last = std::exchange(total.last_stack, mark);
+      if (last == 0) entered_.push_back(spot);
+      const u64 times = last != mark;
+      // A Builder has checked the whole, so these sums need not saturate.
+      total.sum = {total.sum.samples + (times * totals.samples),
+                   total.sum.period + (times * totals.period),
+                   total.sum.weight + (times * totals.weight)};
+    }
+  }
+
   const SpotCounter& counter_;
+  std::vector<u32> in_stack_;  // Its first `depth_` are the spots of the stack at hand.
+  size_t depth_ = 0;
   BigArray<Total> totals_;  // by spot
   std::vector<u32> entered_;
   SumsBy<CallSite, AtLocation> at_locations_;
@@ -201,6 +218,7 @@ SpotCounter::SpotCounter(const profile::Profile& profile, const profile::Charger
     table_.spot_numbers.push_back(row);
     table_.end_location();
   }
+  table_.spot_numbers.resize(table_.spot_numbers.size() + kCopiedSpots);
 }
 
 SpotCounter::~SpotCounter() = default;
