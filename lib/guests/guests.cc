@@ -1,5 +1,8 @@
 #include "guests/guests.h"
 
+#include <atomic>
+
+#include "base/lazy.h"
 #include "guests/compiled_code.h"
 #include "guests/logged_modules.h"
 #include "guests/v8_modules.h"
@@ -31,20 +34,6 @@ bool has_wasmtimes_symbols(const jit::FunctionStore& store, Range ids) {
 // What is known of each dump, perf map and .cwasm that is a source.
 class Guests::Logs {
  public:
-  // A value that the first thread to need it makes.
-  template <class T>
-  class Lazy {
-   public:
-    T& get(const auto& make) {
-      std::call_once(is_made_, [&] { value_ = make(); });
-      return value_;
-    }
-
-   private:
-    std::once_flag is_made_;
-    T value_{};
-  };
-
   // Compiled code, and the address that its .text had.
   struct Placed {
     CompiledCode* code = nullptr;
@@ -53,10 +42,14 @@ class Guests::Logs {
 
   struct WasmtimeLog {
     WasmtimeLog(const jit::FunctionStore& store, Range ids, bool is_surely_one)
-        : modules(store, ids), placed(modules.count()), is_certain(is_surely_one) {}
+        : modules(store, ids),
+          placed(modules.count()),
+          lacks_cwasm(modules.count()),
+          is_certain(is_surely_one) {}
 
     LoggedModules modules;
     std::vector<Lazy<Placed>> placed;
+    std::vector<std::atomic<bool>> lacks_cwasm;  // by module, once it has been looked for
     bool is_certain;  // Otherwise it is only tried, because the user has named files.
     std::once_flag has_noted_lack;
   };
@@ -88,7 +81,11 @@ class Guests::Logs {
                 model::FunctionReader& reader, DebugInfo& info) {
     const jit::JitFile& file = store_.file(store_.file_number_of(id));
     const u32 module = log.modules.module_of(id);
-    const Placed& placed = log.placed[module].get([&] { return place(file, log, module, reader); });
+    const Placed& placed = log.placed[module].get([&] {
+      const Placed found = place(file, log, module, reader);
+      log.lacks_cwasm[module] = !found.code;
+      return found;
+    });
     if (placed.code && log.modules.has_code(id, placed.code->cwasm(), placed.address, reader)) {
       const Range extent = store_.extent_of(id);
       placed.code->describe(Range::sized(extent.begin - placed.address, extent.size()), info);
@@ -142,7 +139,8 @@ const Places& Guests::places() const { return logs_->files.places(); }
 std::vector<Problem> Guests::problems() const { return logs_->files.problems(); }
 
 bool Guests::may_have_several_rows(FunctionId id) const {
-  return logs_->wasmtime_log_of(id) != nullptr;
+  const Logs::WasmtimeLog* log = logs_->wasmtime_log_of(id);
+  return log && !log->lacks_cwasm[log->modules.module_of(id)];
 }
 
 void Guests::describe(FunctionId id, std::string_view symbol, model::FunctionReader& reader,
