@@ -8,7 +8,8 @@ void Dso::note_mapping(Range addresses, u64 offset) {
 }
 
 const elf::Reader* Dso::binary() {
-  if (!std::exchange(sought_binary_, true)) {
+  if (!sought_binary_) {
+    sought_binary_ = true;
     found_ = find_binary(wanted_, *places_);
     if (found_.elf) segments_ = found_.elf->segments();
   }

@@ -33,7 +33,8 @@ class Dso {
   bool has_recorded_build_id() const { return !wanted_.build_id.empty(); }
   // As recorded, or else that of the file found.
   Bytes build_id() { return binary() ? binary()->build_id() : Bytes(wanted_.build_id); }
-  // The address by which the file's own tables know the byte at this offset.
+  // The address by which the file's own tables know the byte at this offset. Once binary() has been
+  // called, this needs no lock.
   std::optional<u64> address_at(u64 offset);
 
   // Where binary() was found. Empty if it was not, or has not been asked for.

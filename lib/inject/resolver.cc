@@ -13,11 +13,9 @@ using perfdata::Sample;
 constexpr size_t kCacheBudget = 12 * kMiB;
 constexpr size_t kMostStates = 16384;
 
-// Most samples hit the same few functions, so read before writing to a line that all cores share.
-void set_flag(u8& flag) {
-  const std::atomic_ref shared(flag);
-  if (!shared.load(std::memory_order_relaxed)) shared.store(1, std::memory_order_relaxed);
-}
+// Reading it first would wait for a line that all cores share. The caches keep most samples from
+// coming here.
+void set_flag(u8& flag) { std::atomic_ref(flag).store(1, std::memory_order_relaxed); }
 
 // The record is writable; only its parsed views are const.
 template <class Word>
@@ -83,6 +81,7 @@ Resolver::Resolver(Resolvers& pass)
       ticks_(pass.recording.is_timed() ? pass.recording.scan().times
                                        : Range{0, pass.recording.scan().size()}),
       hits_(perfdata::kMaxRecordSize / sizeof(u32)),
+      last_mapping_(pass.recording.processes()),
       space_(pass.seen_code.space) {}
 
 void Resolver::merge_into(SeenCode& seen_code) {
@@ -120,13 +119,9 @@ CachedAnswer Resolver::ask_index(u64 address, Range limits) {
   const model::Processes& processes = pass_.recording.processes();
   // The caches cannot hold an answer that is valid for less than a tick, so keep the last one.
   model::Resolution& found = state_->last_found;
-  if (!found.addresses.contains(address) || !found.times.contains(time_)) {
-    const bool is_same_memory =
-        found.memory.addresses.contains(address) && found.memory.times.contains(time_);
-    found = pass_.code.index().resolve(
-        process_, address, time_,
-        is_same_memory ? found.memory : processes.mapping_at(process_, address, time_));
-  }
+  if (!found.addresses.contains(address) || !found.times.contains(time_))
+    found = pass_.code.index().resolve(process_, address, time_,
+                                       last_mapping_.at(process_, address, time_));
   limits.intersect(found.addresses);
 
   Range times = found.times;

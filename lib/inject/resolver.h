@@ -8,6 +8,7 @@
 #include "inject/answer_cache.h"
 #include "inject/seen_code.h"
 #include "inject/word_filter.h"
+#include "model/last_mapping.h"
 #include "perfdata/registers.h"
 #include "session/session.h"
 
@@ -41,7 +42,7 @@ class Resolver {
     WordFilter filter;
     bool has_code = false;
     CallerCache callers;
-    model::Resolution last_found{.memory = {.addresses = {}}};
+    model::Resolution last_found;
   };
 
   void switch_process();
@@ -68,6 +69,7 @@ class Resolver {
   LeafCache leaves_;
   ChainMemo memo_;
   size_t cached_bytes_ = 0;
+  model::LastMapping last_mapping_;
   AddressSpace space_;
   SampledRanges sampled_ranges_;
 

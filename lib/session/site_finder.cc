@@ -43,7 +43,8 @@ SiteFinder::SiteFinder(const Session& session, SiteTable* table)
       functions_(session.functions().reader()),
       table_(table),
       slot_bits_(slot_bits_for(session.recording())),
-      cache_(size_t{2} << slot_bits_) {}
+      cache_(size_t{2} << slot_bits_),
+      last_mapping_(index_.processes()) {}
 
 u32 SiteFinder::add_user_site(const model::Resolution& resolution, u64 address, bool is_return) {
   if (const model::Span* load = resolution.span) {
@@ -60,20 +61,12 @@ u32 SiteFinder::add_user_site(const model::Resolution& resolution, u64 address, 
                       address - mapping->range.begin + (is_file ? mapping->file_offset : 0)});
 }
 
-// Most addresses that the cache lacks are in the same mapping as the one before.
-const model::MappingCover& SiteFinder::memory_at(model::ProcessId process, u64 address, u64 time) {
-  if (std::exchange(process_of_memory_, process) != process ||
-      !memory_.addresses.contains(address) || !memory_.times.contains(time))
-    memory_ = index_.processes().mapping_at(process, address, time);
-  return memory_;
-}
-
 SiteFinder::Found SiteFinder::look_up(model::ProcessId process, u64 address, u64 time, Use use) {
   const bool is_return = use == kReturn || use == kKernelReturn;
   const bool is_user = use == kRunning || use == kReturn;
   model::Resolution resolution{.times = Range::everything()};
   if (is_user && !perfdata::is_context_marker(address))
-    resolution = index_.resolve(process, address, time, memory_at(process, address, time));
+    resolution = index_.resolve(process, address, time, last_mapping_.at(process, address, time));
   Site kernel_site{Site::kKernel, is_return, 0, address};
   if (!is_user) {
     const model::Cover cover = ksymbols_.find(address, time);

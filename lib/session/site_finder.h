@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/prefetch.h"
+#include "model/last_mapping.h"
 #include "session/sites.h"
 
 namespace jitinject::session {
@@ -80,7 +81,6 @@ class SiteFinder {
   Found& slot(model::ProcessId process, u64 address, Use use) {
     return cache_[hash_bits(address + process, slot_bits_) | (use & 1U) << slot_bits_];
   }
-  const model::MappingCover& memory_at(model::ProcessId process, u64 address, u64 time);
   Found look_up(model::ProcessId process, u64 address, u64 time, Use use);
   u32 add_user_site(const model::Resolution& resolution, u64 address, bool is_return);
 
@@ -91,8 +91,7 @@ class SiteFinder {
   unsigned slot_bits_;
   BigArray<Found> cache_;
   Memo memo_;
-  model::ProcessId process_of_memory_ = 0;
-  model::MappingCover memory_{.addresses = {}};
+  model::LastMapping last_mapping_;
 };
 
 }  // namespace jitinject::session

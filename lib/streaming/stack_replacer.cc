@@ -82,6 +82,9 @@ Unwound unwind_into_chains(session::Session& session, Passes& passes) {
   PerWorker<Buffer> buffers;
   PerWorker<unwind::WalkCounts> counts;
   std::vector<Buffer> slots(pipeline_slots());
+  // A chunk shrinks to a few kilobytes, and Linux takes thrice as long for writes that small.
+  constexpr size_t kWriteSize = 256 * kKiB;
+  Buffer unwritten;
   pipeline(
       chunks.size(),
       [&](size_t index, size_t slot) {
@@ -92,7 +95,11 @@ Unwound unwind_into_chains(session::Session& session, Passes& passes) {
         slots[slot] = replacer.replace(records, stacks, counts.local()).records;
       },
       [&](size_t index, size_t slot) {
-        spool.append(slots[slot]);
+        append_bytes(unwritten, slots[slot]);
+        if (unwritten.size() >= kWriteSize || index + 1 == chunks.size()) {
+          spool.append(unwritten);
+          unwritten.clear();
+        }
         passes.advance(chunks[index].positions.size());
       });
   session.require_unchanged();

@@ -22,26 +22,28 @@ FileFdes::Header FileFdes::read_header(const elf::Reader& file) {
   return header;
 }
 
-FileFdes FileFdes::of_eh_frame(const elf::Reader& file) {
+std::unique_ptr<FileFdes> FileFdes::of_eh_frame(const elf::Reader& file) {
   const Header header = read_header(file);
   dwarf::CfiSection section{file.section(".eh_frame"), file.section_addresses(".eh_frame").begin};
   // A program needs no section headers to run.
   if (section.bytes.empty() && header.eh_frame_address != 0)
     section = {file.loaded_from(header.eh_frame_address), header.eh_frame_address};
-  return {section, file.target().word_size,
-          header.eh_frame_address == section.address ? header : Header{}};
+  return std::unique_ptr<FileFdes>(
+      new FileFdes(section, file.target().word_size,
+                   header.eh_frame_address == section.address ? header : Header{}));
 }
 
-FileFdes FileFdes::of_debug_frame(const elf::Reader& file) {
+std::unique_ptr<FileFdes> FileFdes::of_debug_frame(const elf::Reader& file) {
   static constexpr std::array<std::string_view, 1> kName{".debug_frame"};
   auto inflated = std::make_shared<const elf::DebugSections>(file, kName);
-  FileFdes fdes({inflated->bytes_of(kName[0]), 0, true}, file.target().word_size, {});
-  fdes.inflated_ = std::move(inflated);
+  std::unique_ptr<FileFdes> fdes(
+      new FileFdes({inflated->bytes_of(kName[0]), 0, true}, file.target().word_size, {}));
+  fdes->inflated_ = std::move(inflated);
   return fdes;
 }
 
 FileFdes::FileFdes(const dwarf::CfiSection& section, size_t word_size, const Header& header)
-    : parser_(section, Range::everything(), word_size), header_(header) {
+    : header_(header), parser_(section, Range::everything(), word_size) {
   if (!header_.table.empty()) return;
   parser_.for_each_fde(
       [&](u64 offset, const dwarf::Fde& fde) { places_.push_back({fde.code.begin, offset}); });
@@ -54,17 +56,20 @@ FileFdes::Place FileFdes::place_at(size_t index) const {
   return {header_.address + row.code, header_.address + row.fde - header_.eh_frame_address};
 }
 
-const dwarf::Fde* FileFdes::fde_at(u64 address) {
+std::shared_ptr<const dwarf::Fde> FileFdes::fde_at(u64 address) {
   const size_t count = places_.size() + (header_.table.size() / sizeof(TableRow));
   const size_t later =
       partition_point({0, count}, [&](u64 i) { return place_at(i).code_address <= address; });
   if (later == 0) return nullptr;
+
+  const std::scoped_lock lock(mutex_);
   constexpr size_t kMostParsed = 4096;
   if (parsed_.size() == kMostParsed) parsed_.clear();
   const auto [entry, is_new] = parsed_.try_emplace(place_at(later - 1).offset);
   auto& [offset, fde] = *entry;
-  if (is_new) fde = parser_.fde_at(offset);
-  return fde && fde->code.contains(address) ? &*fde : nullptr;
+  if (std::optional<dwarf::Fde> parsed = is_new ? parser_.fde_at(offset) : std::nullopt)
+    fde = std::make_shared<const dwarf::Fde>(std::move(*parsed));
+  return fde && fde->code.contains(address) ? fde : nullptr;
 }
 
 }  // namespace jitinject::unwind

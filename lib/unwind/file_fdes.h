@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 
 #include "dwarf/cfi_parser.h"
@@ -9,14 +10,14 @@
 
 namespace jitinject::unwind {
 
-// The FDEs in one section of an ELF file, which must outlive this. For one thread.
+// The FDEs in one section of an ELF file, which must outlive this. Any thread may ask.
 class FileFdes {
  public:
-  static FileFdes of_eh_frame(const elf::Reader& file);
-  static FileFdes of_debug_frame(const elf::Reader& file);
+  static std::unique_ptr<FileFdes> of_eh_frame(const elf::Reader& file);
+  static std::unique_ptr<FileFdes> of_debug_frame(const elf::Reader& file);
 
-  // Null if there is none. Its code is given in addresses, and it lasts until the next call.
-  const dwarf::Fde* fde_at(u64 address);
+  // Null if there is none. Its code is given in addresses.
+  std::shared_ptr<const dwarf::Fde> fde_at(u64 address);
 
  private:
   // What .eh_frame_hdr has for an FDE, as distances from itself.
@@ -40,11 +41,14 @@ class FileFdes {
   Place place_at(size_t index) const;
 
   std::shared_ptr<const elf::DebugSections> inflated_;  // null for .eh_frame
-  dwarf::CfiParser parser_;
   Header header_;
   std::vector<Place> places_;  // by address, where the linker made no table
-  // By offset. A hot function is asked about for each of its instructions.
-  std::unordered_map<u64, std::optional<dwarf::Fde>> parsed_;
+
+  std::mutex mutex_;  // for the rest
+  dwarf::CfiParser parser_;
+  // By offset, and null if it is damaged. A hot function is asked about for each of its
+  // instructions.
+  std::unordered_map<u64, std::shared_ptr<const dwarf::Fde>> parsed_;
 };
 
 }  // namespace jitinject::unwind

@@ -57,15 +57,28 @@ std::optional<Rule> NativeRows::of_hotspot(CodeAddress offset) {
       {offset.ip - symbol.address, offset.is_return}, machine_);
 }
 
+const NativeRows::Binary& NativeRows::binary() {
+  return binary_.get([&] {
+    const std::scoped_lock lock(file_.mutex());
+    const elf::Reader* elf = file_.binary();
+    return elf ? Binary{elf, elf->bytes(), elf->target() == Target{machine_.id, 8}} : Binary();
+  });
+}
+
+FileFdes* NativeRows::table(size_t index) {
+  const auto open = [&]() -> std::unique_ptr<FileFdes> {
+    const std::scoped_lock lock(file_.mutex());
+    const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
+    if (!elf) return nullptr;
+    return index == 0 ? FileFdes::of_eh_frame(*elf) : FileFdes::of_debug_frame(*elf);
+  };
+  return tables_[index].get(open).get();
+}
+
 std::optional<FoundRow> NativeRows::from_tables(u64 address, bool in_full) {
-  constexpr size_t kTables = 3;
-  for (size_t index = 0; index < kTables; ++index) {
-    if (index == tables_.size()) {
-      const elf::Reader* elf = index < 2 ? file_.binary() : file_.debug_file();
-      if (!elf) break;
-      tables_.push_back(index == 0 ? FileFdes::of_eh_frame(*elf) : FileFdes::of_debug_frame(*elf));
-    }
-    const dwarf::Fde* fde = tables_[index].fde_at(address);
+  for (size_t index = 0; index < tables_.size(); ++index) {
+    FileFdes* fdes = table(index);
+    const std::shared_ptr<const dwarf::Fde> fde = fdes ? fdes->fde_at(address) : nullptr;
     if (!fde) continue;
     if (const auto rule = in_full ? std::nullopt : quick_rule(*fde, address, machine_))
       return FoundRow{{}, *rule};
@@ -80,32 +93,30 @@ bool NativeRows::starts_context(u64 return_address) {
 }
 
 FoundRow NativeRows::find(CodeAddress offset, bool in_full) {
-  const std::scoped_lock lock(file_.mutex());
-  const elf::Reader* binary = file_.binary();
-  if (!binary) return {{}, {Rule::kNoFile}};
+  const auto& [elf, bytes, is_of_machine] = binary();
+  if (!elf) return {{}, {Rule::kNoFile}};
   const std::optional<u64> address = file_.address_at(offset.instruction());
-  if (!address || binary->target() != Target{machine_.id, 8}) return {};
+  if (!address || !is_of_machine) return {};
 
   // First, because some kernels' rows for it lose the interrupted frame.
-  const Bytes code = from_offset(binary->bytes(), offset.ip);
+  const Bytes code = from_offset(bytes, offset.ip);
   if (auto row = signal_return_row(machine_, code)) return {std::move(row)};
   if (auto found = from_tables(*address, in_full)) return std::move(*found);
-  if (!offset.is_return) {
-    if (auto row = stub_row(*binary, machine_, *address, code)) return {std::move(row)};
-  } else if (exits_thread(machine_, code) || starts_context(*address + 1)) {
+  if (offset.is_return && (exits_thread(machine_, code) || starts_context(*address + 1)))
     return {{}, {Rule::kRoot}};
-  }
+
+  const std::scoped_lock lock(file_.mutex());
+  if (auto row = offset.is_return ? std::nullopt : stub_row(*elf, machine_, *address, code))
+    return {std::move(row)};
   constexpr u64 kStartUpCodeSize = 128;
-  const bool is_at_entry = Range::sized(binary->entry_point(), kStartUpCodeSize).contains(*address);
+  const bool is_at_entry = Range::sized(elf->entry_point(), kStartUpCodeSize).contains(*address);
   if (is_at_entry || offset.is_return)
     return {{}, {is_at_entry ? Rule::kNoRowAtEntryPoint : Rule::kNoRow}};
   // V8 has a copy of its builtins in the program. Few are larger than this.
   constexpr u64 kLookBack = 4 * kPageSize;
   const u64 start = align_down(offset.ip - std::min(offset.ip, kLookBack), kPageSize);
   return {{},
-          rule_for_builtin(
-              from_offset(binary->bytes().first(binary->bytes().size() - code.size()), start),
-              machine_)};
+          rule_for_builtin(from_offset(bytes.first(bytes.size() - code.size()), start), machine_)};
 }
 
 RowSources::RowSources(const Machine& machine, const model::CodeIndex& index,

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "base/lazy.h"
 #include "dso/dsos.h"
 #include "dwarf/eh_frame_reader.h"
 #include "model/code_index.h"
@@ -29,12 +30,24 @@ class NativeRows {
   std::optional<Rule> of_hotspot(CodeAddress offset);
 
  private:
+  struct Binary {
+    const elf::Reader* elf = nullptr;
+    Bytes bytes;
+    bool is_of_machine = false;
+  };
+
+  // Each holds the file's mutex only the first time, so that workers seldom wait for one another.
+  const Binary& binary();
+  FileFdes* table(size_t index);
+
   std::optional<FoundRow> from_tables(u64 address, bool in_full);
   bool starts_context(u64 return_address);
 
   dso::Dso& file_;
   const Machine& machine_;
-  std::vector<FileFdes> tables_;  // Each is opened when those before it have failed.
+  Lazy<Binary> binary_;
+  // Each is opened when those before it have failed.
+  std::array<Lazy<std::unique_ptr<FileFdes>>, 3> tables_;
   std::optional<std::vector<elf::Symbol>> hotspot_symbols_;  // by address
 };
 

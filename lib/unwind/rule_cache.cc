@@ -4,13 +4,14 @@ namespace jitinject::unwind {
 namespace {
 
 // Running addresses seldom repeat, and would push out the return addresses, which do.
-constexpr unsigned kReturnBits = 15;
-constexpr unsigned kRunningBits = 12;
+// Together they fill one huge page.
+constexpr size_t kReturnSlots = 28'672;
+constexpr size_t kRunningSlots = 4096;
 
 size_t slot_of(model::ProcessId process, CodeAddress address) {
-  const u64 key = address.ip + process;
-  return address.is_return ? hash_bits(key, kReturnBits)
-                           : (size_t{1} << kReturnBits) + hash_bits(key, kRunningBits);
+  const u64 hash = hash_bits(address.ip + process, 32);
+  return address.is_return ? kRunningSlots + ((hash * kReturnSlots) >> 32)
+                           : (hash * kRunningSlots) >> 32;
 }
 
 CodeAddress offset_in(const model::Span& load, CodeAddress address) {
@@ -22,14 +23,15 @@ CodeAddress offset_in(const model::Span& load, CodeAddress address) {
 RuleCache::RuleCache(RowSources& sources)
     : sources_(sources),
       jit_rows_(sources),
-      entries_((size_t{1} << kReturnBits) + (size_t{1} << kRunningBits)) {}
+      last_mapping_(sources.index().processes()),
+      entries_(kReturnSlots + kRunningSlots) {}
 
 const RuleCache::Entry& RuleCache::look_up(model::ProcessId process, CodeAddress address,
                                            u64 time) {
   Entry& entry = entries_[slot_of(process, address)];
   if (entry.address != address || entry.process != process || !entry.times.contains(time))
       [[unlikely]]
-    entry = find(process, address, time, false);
+    entry = find(process, address, time, entry);
   return entry;
 }
 
@@ -61,9 +63,10 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
 }
 
 RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, u64 time,
-                                 bool in_full) {
-  const model::Resolution resolution =
-      sources_.index().resolve(process, address.instruction(), time);
+                                 const Entry& place) {
+  const bool in_full = &place == &full_;
+  const model::Resolution resolution = sources_.index().resolve(
+      process, address.instruction(), time, last_mapping_.at(process, address.instruction(), time));
   if (const model::Span* load = resolution.span; load && !in_full) {
     if (const auto rule = jit_rows_.find_quickly(load->item, offset_in(*load, address)))
       return {address, false, process, resolution.times, *rule};
@@ -87,8 +90,7 @@ RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, 
 
   entry.rule = Rule::reduce(*found.row, sources_.machine());
   if (in_full && entry.rule.kind != Rule::kRoot) entry.rule.kind = Rule::kGeneral;
-  if (entry.rule.kind == Rule::kGeneral)
-    entry.row = std::make_unique<dwarf::Row>(std::move(*found.row));
+  if (entry.rule.kind == Rule::kGeneral) entry.row = &(rows_[&place] = std::move(*found.row));
   return entry;
 }
 

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <unordered_map>
+
+#include "base/big_array.h"
+#include "model/last_mapping.h"
 #include "unwind/row_sources.h"
 
 namespace jitinject::unwind {
@@ -7,7 +11,7 @@ namespace jitinject::unwind {
 // Finds the rule for an address of a process at a time, and remembers it. For one thread.
 class RuleCache {
  public:
-  // One cache line.
+  // One cache line. An entry of all zeros holds for no time.
   struct alignas(64) Entry {
     [[no_unique_address]] CodeAddress address;
     bool is_undescribed = false;  // It has no row, and no dump tells of its code.
@@ -15,7 +19,7 @@ class RuleCache {
     Range times;
     Rule rule;
     const model::Mapping* file = nullptr;  // null for JIT code
-    std::unique_ptr<dwarf::Row> row;       // if the rule needs it
+    const dwarf::Row* row = nullptr;       // if the rule needs it
   };
 
   explicit RuleCache(RowSources& sources);
@@ -25,17 +29,20 @@ class RuleCache {
 
   // Likewise, but slowly, and with the whole of any row.
   const Entry& look_up_in_full(model::ProcessId process, CodeAddress address, u64 time) {
-    return full_ = find(process, address, time, true);
+    return full_ = find(process, address, time, full_);
   }
 
  private:
-  Entry find(model::ProcessId process, CodeAddress address, u64 time, bool in_full);
+  // `place` is where the entry will be kept.
+  Entry find(model::ProcessId process, CodeAddress address, u64 time, const Entry& place);
   FoundRow find_row(const model::Resolution& resolution, CodeAddress address, bool in_full);
 
   RowSources& sources_;
   JitRows jit_rows_;
-  std::vector<Entry> entries_;
+  model::LastMapping last_mapping_;
+  BigArray<Entry> entries_;
   Entry full_;
+  std::unordered_map<const Entry*, dwarf::Row> rows_;  // by the place of their entry
 };
 
 }  // namespace jitinject::unwind

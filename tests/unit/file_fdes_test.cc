@@ -34,13 +34,13 @@ TEST_CASE("this program and its libraries have the rows that libdw finds") {
     close(descriptor);
     const Machine* machine = file ? find_machine(file->target().machine) : nullptr;
     if (!file || !machine) continue;
-    FileFdes ours = FileFdes::of_eh_frame(*file);
+    const std::unique_ptr<FileFdes> ours = FileFdes::of_eh_frame(*file);
     const dwarf::RowTable theirs = dwarf::RowTable::of_eh_frame(file->handle());
     const Range text = file->section_addresses(".text");
     for (int i = 0; i < 500; ++i) {
       const u64 address = text.begin + dice.below(text.size() + 1);
       CAPTURE(path, address);
-      const dwarf::Fde* fde = ours.fde_at(address);
+      const std::shared_ptr<const dwarf::Fde> fde = ours->fde_at(address);
       const std::optional<dwarf::Row> row = fde ? row_in(*fde, address, *machine) : std::nullopt;
       REQUIRE(row == theirs.row_at(address, machine->ip));
       const std::optional<Rule> quick = fde ? quick_rule(*fde, address, *machine) : std::nullopt;
