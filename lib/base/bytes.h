@@ -61,6 +61,11 @@ inline Bytes text_bytes(std::string_view text) {
   return {reinterpret_cast<const u8*>(text.data()), text.size()};
 }
 
+// As ==, for long texts that are mostly the very same view.
+inline bool is_same_text(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.data() == b.data() || a == b);
+}
+
 // The text before the first NUL, or all of it.
 inline std::string_view text_to_nul(Bytes bytes) {
   const std::string_view text = as_text(bytes);

@@ -9,12 +9,9 @@ namespace jitinject::debuginfo {
 
 namespace {
 
-// Most rows have the very view of the first, which spares comparing their texts.
 bool has_several_files(std::span<const SourceLine> rows) {
-  return std::ranges::any_of(rows, [first = rows.front().file](const SourceLine& row) {
-    const bool is_same_view = row.file.data() == first.data() && row.file.size() == first.size();
-    return !is_same_view && row.file != first;
-  });
+  return !std::ranges::all_of(
+      rows, [&](const SourceLine& row) { return is_same_text(row.file, rows.front().file); });
 }
 
 }  // namespace

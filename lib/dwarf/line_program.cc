@@ -63,9 +63,7 @@ void LineProgram::add_sequence(Range code, std::span<const SourceLine> rows) {
   SourceLine state{rows.front().offset, 1, {}};
   for (const SourceLine& row : rows) {
     const bool is_first = &row == rows.data();
-    const bool same_file =
-        !is_first && (row.file.data() == state.file.data() ? row.file.size() == state.file.size()
-                                                           : row.file == state.file);
+    const bool same_file = !is_first && is_same_text(row.file, state.file);
     // Each inlined call begins with a row, where debuggers look for its first line.
     if (same_file && row.line == state.line && row.column == state.column && row.call == state.call)
       continue;

@@ -325,11 +325,10 @@ void Dump::read_lines(const CodeLoad& load, u64 bias, std::vector<SourceLine>& r
   if (!rows.empty() && rows.back().offset >= load.size)
     std::erase_if(rows, [&](const SourceLine& row) { return row.offset >= load.size; });
 
-  // Most rows have the view of the row before.
   std::string_view written;
   std::string_view path;
   for (SourceLine& row : rows) {
-    if (row.file.data() != written.data() || row.file.size() != written.size()) {
+    if (!is_same_text(row.file, written)) {
       path = written = row.file;
       // perf would take the first colon of a URL for the end of the file's name.
       if (const std::optional<std::string> named = path_in_file_url(written))
