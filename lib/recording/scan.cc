@@ -55,11 +55,7 @@ class Births {
  public:
   explicit Births(const perfdata::Input& input) : name_(input.name) {}
 
-  void require_few() const {
-    if (count_ <= limits::kBirths) return;
-    throw Error(name_,
-                fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
-  }
+  void require_few() const { require_few_births(count_, name_); }
 
   void before(ZoneScanner& scanner) const {
     require_few();
@@ -133,6 +129,12 @@ Scan complete(Scan whole, const perfdata::Input& input, const perfdata::Decoder&
 }
 
 }  // namespace
+
+void require_few_births(u64 count, const std::string& name) {
+  if (count <= limits::kBirths) return;
+  throw Error(name,
+              fmt::format("more forks and execs than the limit of {}", grouped(limits::kBirths)));
+}
 
 bool is_timed(const perfdata::Decoder& decoder) {
   return std::ranges::all_of(decoder.layouts(), [](const perfdata::EventLayout& layout) {

@@ -100,6 +100,9 @@ struct Scan {
 // record's position serves as its time throughout the model.
 bool is_timed(const perfdata::Decoder& decoder);
 
+// Throws, blaming `name`, for more forks and execs than the limit.
+void require_few_births(u64 count, const std::string& name);
+
 // Names, paths and build ids go into `texts`.
 Scan scan(const perfdata::Input& input, const perfdata::Decoder& decoder, StringPool& texts,
           Passes& passes);

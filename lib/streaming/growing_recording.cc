@@ -14,6 +14,7 @@ Range GrowingRecording::add(const perfdata::Stretch& stretch) {
   recording::Scan part = recording::scan(stretch, positions.begin, decoder_, texts_);
   part.chunks.clear();
   recording::merge(std::move(part), scan_);
+  recording::require_few_births(scan_.births, input_.name);
   perfdata::for_each_record(stretch.records, [&](const perfdata::Record& record, size_t at) {
     if (record.type != perfdata::record_type::kFinishedRound) return;
     last_round_ends_.pop_front();

@@ -5,7 +5,16 @@ import subprocess
 from pathlib import Path
 
 from measure import JITINJECT, fastest, folder_and_runs, print_heading, print_row, shell
-from support.recordings import CHILD, CODE, Recording, jit_process
+from support.recordings import (
+    CHILD,
+    CODE,
+    REGS_USER,
+    STACK_USER,
+    USUAL,
+    Event,
+    Recording,
+    jit_process,
+)
 
 
 def zstd(data: bytes) -> bytes:
@@ -15,7 +24,9 @@ def zstd(data: bytes) -> bytes:
 def write_inputs(folder: Path) -> None:
     start = jit_process().sample(20, CODE).as_pipe()
     forks = zstd(Recording().fork(30, CHILD).records[0] * 1000)
-    (folder / "forks.zst").write_bytes(zstd(start) + forks * (2**25 // 1000 + 1))
+    with_stacks = Recording([Event(USUAL | REGS_USER | STACK_USER)]).as_pipe()
+    for name, front in {"forks.zst": start, "stacks.zst": with_stacks}.items():
+        (folder / name).write_bytes(zstd(front) + forks * (2**25 // 1000 + 1))
     (folder / "small").write_bytes(start)
     shell(f"zstd -qdf forks.zst && {JITINJECT} export small -o export.pb.gz", folder)
     with (folder / "export.pb.gz").open("ab") as export:
@@ -29,6 +40,7 @@ def main() -> None:
     for title, name in {
         "Too many forks, in a file of 1.6 GB": "forks",
         "The same, compressed with zstd": "forks.zst",
+        "The same, among stack dumps that are unwound as they arrive": "stacks.zst",
         "An export that inflates to over 1 GiB": "export.pb.gz",
     }.items():
         command = f"{{time}} {JITINJECT} top {name} 2>&1 | grep 'the limit of'"
