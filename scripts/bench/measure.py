@@ -46,6 +46,17 @@ def remove_outputs(folder: Path) -> None:
     shell("rm -rf out .debug; find . -name 'jitted-*.so' -delete", folder)
 
 
+def read_inputs_anew(folder: Path) -> None:
+    """The size of a file's folios depends on how it came into the page cache, and mapping small
+    ones takes four times as long. So each workload comes there in one way."""
+    for path in [*folder.glob("perf.data"), *folder.glob("jit-*.dump")]:
+        with path.open("rb") as file:
+            os.fdatasync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            while file.read(1 << 20):
+                pass
+
+
 def cpu_seconds_of_children() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -62,6 +73,7 @@ def timed(command: str, folder: Path) -> Run:
 
 def in_turn(commands: list[str], folder: Path, runs: int) -> list[list[Run]]:
     results: list[list[Run]] = [[] for _ in commands]
+    read_inputs_anew(folder)
     for _ in range(runs):
         for command, result in zip(commands, results, strict=True):
             remove_outputs(folder)
