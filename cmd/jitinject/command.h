@@ -27,8 +27,6 @@ class Command : public CLI::App {
   // Takes the arguments that are not options. Throws UsageError if the whole makes no sense.
   virtual void accept(const Arguments& operands) = 0;
   virtual ExitCode run(Passes& passes) = 0;
-  // For its heaps: see base/huge_heap.h.
-  virtual bool wants_huge_pages() const { return false; }
 
   // An option that may be repeated. `take` gets each value in turn, and may throw UsageError.
   CLI::Option* add_value(const std::string& names, const std::string& placeholder,

@@ -46,8 +46,6 @@ class DiffCommand final : public Command {
     table_flags_.accept();
   }
 
-  bool wants_huge_pages() const override { return flags_.wants_huge_pages(); }
-
   ExitCode run(Passes& passes) override {
     require_sides_apart();
     io::Outputs outputs;

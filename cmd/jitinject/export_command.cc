@@ -54,8 +54,6 @@ class ExportCommand final : public Command {
     };
   }
 
-  bool wants_huge_pages() const override { return flags_.wants_huge_pages(); }
-
   ExitCode run(Passes& passes) override {
     const auto load = [&] { return collect::load(flags_.inputs, flags_.options, passes); };
     const profile::Profile profile =

@@ -1,7 +1,6 @@
 #include <filesystem>
 
 #include "base/exhaustion.h"
-#include "base/huge_heap.h"
 #include "base/parallel.h"
 #include "command_choice.h"
 #include "io/outputs.h"
@@ -22,9 +21,7 @@ ExitCode execute(Command& command) {
   {
     std::optional<ProgressLine> progress;
     if (command.shows_progress) progress.emplace(passes);
-    with_threads(
-        command.threads, [&] { code = command.run(passes); },
-        command.wants_huge_pages() ? put_heap_in_huge_pages : [] {});
+    with_threads(command.threads, [&] { code = command.run(passes); });
   }
   if (command.timings) print_timings(passes.finish());
   return code;

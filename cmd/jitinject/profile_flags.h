@@ -17,8 +17,6 @@ class ProfileFlags {
   // Adds the operands to the inputs, which are perf.data if there are none.
   void accept_inputs(const Arguments& operands);
   void require_sense() const;
-  // Native lines take the most memory, and need what was freed to be given back.
-  bool wants_huge_pages() const { return !options.native_lines; }
 
   Arguments inputs;
   collect::Options options;

@@ -101,8 +101,6 @@ class TopCommand final : public Command {
     table_flags_.accept();
   }
 
-  bool wants_huge_pages() const override { return flags_.wants_huge_pages(); }
-
   ExitCode run(Passes& passes) override {
     io::Outputs outputs;
     flags_.report_flags.add_report(outputs);

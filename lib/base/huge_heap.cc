@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cstdlib>
+#include <mutex>
+#include <utility>
 
 #include "base/bytes.h"
 
@@ -23,13 +24,17 @@ bool is_limited(int resource) {
 
 // glibc has a tunable for this, but reads it only from the environment, before main(). So we grow
 // the heap by some blocks, advise the kernel of their addresses, and free them untouched.
-void put_heap_in_huge_pages() noexcept {
+void put_heap_in_huge_pages() {
+  thread_local bool was_asked = false;
+  if (std::exchange(was_asked, true) || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) return;
+  static std::mutex mutex;  // The thresholds are those of all threads.
+  const std::scoped_lock lock(mutex);
   constexpr int kMostHeaps = 8;  // Each wastes half of a huge page.
-  static std::atomic<int> heaps = 0;
-  if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) || heaps++ >= kMostHeaps) return;
+  static int heaps = 0;
+  if (heaps++ >= kMostHeaps) return;
 
-  // These are the highest thresholds that glibc comes to by itself. It takes blocks below the first
-  // from the heap, and gives the heap's end back only above the second.
+  // glibc takes blocks below the first threshold from the heap, and gives the heap's end back only
+  // above the second.
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 64 * kMiB);
   constexpr size_t kSize = 30 * kMiB;
@@ -39,6 +44,7 @@ void put_heap_in_huge_pages() noexcept {
     if (block) madvise(static_cast<u8*>(block) - lead, lead + kSize, MADV_HUGEPAGE);
     std::free(block);
   }
+  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);  // A larger vector would leave large holes as it grows.
 }
 
 }  // namespace jitinject

@@ -13,8 +13,8 @@
 namespace jitinject {
 
 // Runs `body` with `threads` workers at its disposal, or as many as the system allows. 0 means one
-// for each core. Each worker first calls `prepare`, which must not throw.
-void with_threads(unsigned threads, const std::function<void()>& body, void (*prepare)() = [] {});
+// for each core.
+void with_threads(unsigned threads, const std::function<void()>& body);
 
 size_t worker_count();
 size_t worker_index();

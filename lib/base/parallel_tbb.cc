@@ -19,10 +19,8 @@ namespace {
 class Helper {
  public:
   // Throws std::system_error if no more threads are allowed.
-  explicit Helper(void (*prepare)())
-      : unfinished_(group_.defer([] {})),
-        thread_([this, prepare, arena = arena_.get_future()]() mutable {
-          prepare();
+  Helper()
+      : unfinished_(group_.defer([] {})), thread_([this, arena = arena_.get_future()]() mutable {
           if (tbb::task_arena* joined = arena.get()) joined->execute([&] { group_.wait(); });
         }) {}
   Helper(const Helper&) = delete;
@@ -48,14 +46,13 @@ class Helper {
 
 }  // namespace
 
-void with_threads(unsigned threads, const std::function<void()>& body, void (*prepare)()) {
-  prepare();
+void with_threads(unsigned threads, const std::function<void()>& body) {
   const size_t wanted =
       std::min<size_t>(threads ? threads : tbb::info::default_concurrency(), affordable_threads());
   tbb::task_arena arena;
   std::deque<Helper> helpers;
   try {
-    while (helpers.size() + 1 < wanted) helpers.emplace_back(prepare);
+    while (helpers.size() + 1 < wanted) helpers.emplace_back();
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.
   }
   // With every slot reserved for threads of ours, TBB starts none.

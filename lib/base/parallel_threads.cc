@@ -17,8 +17,7 @@ thread_local std::optional<size_t> this_worker;
 
 }  // namespace
 
-void with_threads(unsigned threads, const std::function<void()>& body, void (*prepare)()) {
-  prepare();  // The other threads last for only one loop.
+void with_threads(unsigned threads, const std::function<void()>& body) {
   workers = threads ? threads : std::max(std::thread::hardware_concurrency(), 1U);
   body();
 }

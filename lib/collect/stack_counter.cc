@@ -1,5 +1,7 @@
 #include "collect/stack_counter.h"
 
+#include "base/huge_heap.h"
+
 namespace jitinject::collect {
 
 using profile::Timeline;
@@ -34,7 +36,7 @@ class StackCounter::Batch final : public session::SampleConsumer {
       ++omissions_.unweighable[static_cast<size_t>(weight.fault)];
       return;
     }
-    if (!stacks_) stacks_ = &counter_.batches_.local();
+    if (!stacks_) stacks_ = &counter_.batch_of_worker();
     add_moments(sample,
                 counter_.time_spent_ || counter_.options_.weight ? weight.value : sample.period);
     const std::span<u32> key = stacks_->begin_stack(1 + sample.frames.size());
@@ -114,6 +116,14 @@ class StackCounter::Batch final : public session::SampleConsumer {
   Range times_;
   Omissions omissions_;
 };
+
+profile::StackTally::Batch& StackCounter::batch_of_worker() {
+  constexpr u64 kManySamples = 100'000;
+  const std::vector<u64>& samples = recording_.scan().samples_by_event;
+  // Native lines take the most memory, and need what was freed to be given back.
+  if (!options_.native_lines && std::ranges::max(samples) >= kManySamples) put_heap_in_huge_pages();
+  return batches_.local();
+}
 
 std::unique_ptr<session::SampleConsumer> StackCounter::make_consumer() {
   return std::make_unique<Batch>(*this);

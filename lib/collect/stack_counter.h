@@ -57,6 +57,8 @@ class StackCounter {
  private:
   class Batch;
 
+  profile::StackTally::Batch& batch_of_worker();
+
   std::optional<profile::Filter> filter(const session::ResolvedSample& sample,
                                         const Wait& spent) const;
   std::vector<Range> selected_parts(Range wait) const;

@@ -8,7 +8,6 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from time import sleep
 
 import pytest
 from support import recordings as r
@@ -210,23 +209,28 @@ def test_the_limit_on_processes(lab):
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no transparent huge pages"
 )
 @pytest.mark.parametrize(
-    ("arguments", "limit", "heaps"),
-    [("top", ":", 2), ("top --lines", ":", 0), ("top", "ulimit -v 4000000", 0)],
+    ("samples", "option", "limit", "is_huge"),
+    [
+        (100_000, "", ":", True),
+        (50_000, "", ":", False),
+        (100_000, "--lines", ":", False),
+        (100_000, "", "ulimit -v 4000000", False),
+    ],
 )
-def test_heaps_are_in_huge_pages_unless_memory_is_short(lab, arguments, limit, heaps):
-    command = f"{limit}; exec {JITINJECT} {arguments} --threads 2 -"
-    recording = jit_process().sample(20, CODE)
-    recording.records += recording.records[-1:] * 100_000
-    lab.write(f"jit-{PID}.dump", Dump().load(10, CODE, "f"))
-    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(["sh", "-c", command], cwd=lab.folder, env=lab.env, **streams) as top:
-        top.stdin.write(recording.as_pipe())
-        for _ in range(500):
-            smaps = Path(f"/proc/{top.pid}/smaps").read_text()
-            mappings = re.findall(r"\nSize: +(\d+) kB.*?VmFlags:([^\n]*)", smaps, re.DOTALL)
-            large = [size for size, flags in mappings if " hg" in flags and int(size) >= 60 << 10]
-            if len(large) >= heaps:
-                break
-            sleep(0.02)
-        assert len(large) == heaps
-        assert b"100,001 samples" in top.communicate()[0]
+def test_only_a_large_job_puts_its_heap_into_huge_pages(lab, samples, option, limit, is_huge):
+    """The rows fill the pipe, which holds `top` while we look at its memory."""
+    recording, dump = jit_process(), Dump()
+    for number in range(2000):
+        dump.load(10, CODE + 64 * number, f"f{number}")
+        recording.sample(20, CODE + 64 * number)
+    recording.records += recording.records[-1:] * (samples - 2000)
+    lab.write("perf.data", recording.as_file())
+    lab.write(f"jit-{PID}.dump", dump)
+    command = ["sh", "-c", f"{limit}; exec {JITINJECT} top {option} --format json --threads 1"]
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.env, stdout=subprocess.PIPE) as top:
+        top.stdout.peek()
+        smaps = Path(f"/proc/{top.pid}/smaps").read_text()
+        assert len(top.stdout.read()) > 200_000
+    heap = re.findall(r"\[heap\]\n.*?VmFlags:([^\n]*)", smaps, re.DOTALL)
+    assert heap
+    assert any(" hg" in flags for flags in heap) == is_huge
