@@ -13,9 +13,11 @@ using perfdata::Sample;
 constexpr size_t kCacheBudget = 12 * kMiB;
 constexpr size_t kMostStates = 16384;
 
-// Reading it first would wait for a line that all cores share. The caches keep most samples from
-// coming here.
-void set_flag(u8& flag) { std::atomic_ref(flag).store(1, std::memory_order_relaxed); }
+// Most samples hit the same few functions, so read before writing to a line that all cores share.
+void set_flag(u8& flag) {
+  const std::atomic_ref shared(flag);
+  if (!shared.load(std::memory_order_relaxed)) shared.store(1, std::memory_order_relaxed);
+}
 
 // The record is writable; only its parsed views are const.
 template <class Word>

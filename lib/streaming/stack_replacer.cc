@@ -82,7 +82,7 @@ Unwound unwind_into_chains(session::Session& session, Passes& passes) {
   PerWorker<Buffer> buffers;
   PerWorker<unwind::WalkCounts> counts;
   std::vector<Buffer> slots(pipeline_slots());
-  // A chunk shrinks to a few kilobytes, and Linux takes thrice as long for writes that small.
+  // A chunk shrinks to a few kilobytes, and writes that small get small, costly folios.
   constexpr size_t kWriteSize = 256 * kKiB;
   Buffer unwritten;
   pipeline(
