@@ -129,6 +129,8 @@ Dump::Dump(Bytes bytes, const Header& header, const std::function<void(Range)>& 
   attach_lines(parts);
   if (std::ranges::any_of(parts, &Part::has_shared_unwinds)) share_unwind_records();
   if (std::ranges::any_of(parts, &Part::has_moves)) follow_moves();
+  has_lines_ = !line_records_.empty() &&
+               std::ranges::any_of(loads_, [](const CodeLoad& load) { return load.lines != 0; });
 }
 
 Dump::Part Dump::parse_zone(u64 start, u64 zone_end) const {

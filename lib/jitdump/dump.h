@@ -71,9 +71,7 @@ class Dump {
 
   const Header& header() const { return header_; }
   const Health& health() const { return health_; }
-  bool has_lines() const {
-    return std::ranges::any_of(loads(), [](const auto& load) { return load.lines != 0; });
-  }
+  bool has_lines() const { return has_lines_; }
   std::span<const CodeLoad> loads() const { return loads_; }
   bool has_moves() const { return !origins_.empty(); }
   // For a MOVE, the index of its LOAD. Otherwise `load`.
@@ -116,6 +114,7 @@ class Dump {
   Range times_;
   u64 unwind_bytes_ = 0;
   u64 line_bias_ = 0;
+  bool has_lines_ = false;
 };
 
 }  // namespace jitinject::jitdump
