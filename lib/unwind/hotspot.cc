@@ -88,10 +88,17 @@ std::optional<Rule> hotspot_rule(const JitFunction& function, CodeAddress offset
 std::optional<u64> likely_method_of(const Frame& frame, const Machine& machine) {
   const std::optional<u64> fp = frame.fp();
   if (!fp) return std::nullopt;
-  if (machine.id == EM_X86_64 && !frame.address().is_return &&
-      is_entered_from_other_code(frame, *fp))
-    return std::nullopt;
-  const std::optional<u64> method = frame.stack().read(*fp - (3 * kWord));
+  const u64 slot = *fp - (3 * kWord);
+  std::optional<u64> method = frame.stack().read(slot);
+  if (machine.id == EM_X86_64 && !frame.address().is_return) {
+    // A method that has begun its frame, and not yet pushed its Method*, has that in rbx.
+    constexpr unsigned kRbx = 3;
+    if (slot < frame.sp() && frame.sp() <= *fp) {
+      method = frame.value_of(kRbx);
+    } else if (is_entered_from_other_code(frame, *fp)) {
+      return std::nullopt;
+    }
+  }
   return method ? std::optional(*method + jitdump::kInterpretedOffset) : std::nullopt;
 }
 

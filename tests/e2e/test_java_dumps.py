@@ -23,8 +23,8 @@ ROWS = [
 SP = 0x7FFC_0000_1000
 INTERPRETER = CODE + 1024
 FIRST, SECOND = 0x8_0000_0060, 0x8_0000_00B8
-# bp, sp, ip and r13; x29, x30, sp and pc
-MASKS = {"x86_64": 0b111 << 6 | 1 << 21, "aarch64": 0b1111 << 29}
+# bx, bp, sp, ip and r13; x29, x30, sp and pc
+MASKS = {"x86_64": 1 << 1 | 0b111 << 6 | 1 << 21, "aarch64": 0b1111 << 29}
 
 
 def inlined(dump=None, calls=CALLS, rows=ROWS):
@@ -85,9 +85,9 @@ def interpreting(arch="x86_64"):
     return jit_process(events=events, arch=arch), dump
 
 
-def sample(recording, ip, stack, fp, r13=0, time=MS):
+def sample(recording, ip, stack, fp, r13=0, bx=0, time=MS):
     is_arm = recording.arch == "aarch64"
-    registers = [fp, 0, SP, ip] if is_arm else [fp, SP, ip, r13]
+    registers = [fp, 0, SP, ip] if is_arm else [bx, fp, SP, ip, r13]
     return recording.sample(time, ip, chain=[], registers=registers, stack=words(*stack))
 
 
@@ -128,6 +128,16 @@ def test_a_stale_method_in_a_compiled_callers_frame_names_nothing(lab):
         sample(recording, INTERPRETER, two_frames(FIRST, SECOND, last_sp), SP + 24, r13=SP + 8)
     stacks = leaves_and_callers(lab.given(recording, dump))
     assert [stack[0] for stack in stacks] == ["LA;first()V", "LA;first()V", "Interpreter"]
+
+
+def test_a_method_is_named_while_it_makes_its_frame(lab):
+    recording, dump = interpreting()
+    for pushed in range(4):
+        stack = two_frames(SECOND, SECOND)[3 - pushed :]
+        stack[pushed] = SP + 8 * pushed + 40
+        sample(recording, INTERPRETER, stack, SP + 8 * pushed, r13=(SP + 48) * (pushed < 3), bx=FIRST)
+    stacks = leaves_and_callers(lab.given(recording, dump))
+    assert stacks == [["LA;first()V", "LA;second()V"]] * 3 + [["LA;second()V", "LA;second()V"]]
 
 
 def test_a_reused_method_has_the_name_of_its_time(lab):

@@ -62,7 +62,7 @@ def test_interpreted_methods_and_their_callers(lab, java, classes):
     unnamed = sum(
         count for below_main, count in leaves.items() if "Interpreter" in below_main.split(";")
     )
-    assert in_leaf > in_outer / 4 and unnamed < (in_leaf + in_outer) / 20
+    assert in_leaf > in_outer / 4 and unnamed < (in_leaf + in_outer) / 50
 
 
 def test_classes_come_and_go_on_many_threads(lab, java, classes):
