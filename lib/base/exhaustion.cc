@@ -68,6 +68,11 @@ void throw_if_exhausted(int error_number) {
   if (error_number == ENOMEM) throw OutOfMemory();
 }
 
+bool is_memory_limited() {
+  return limit_on(RLIMIT_AS).rlim_cur != RLIM_INFINITY ||
+         limit_on(RLIMIT_DATA).rlim_cur != RLIM_INFINITY;
+}
+
 size_t affordable_threads() {
   // glibc sets aside 72 MiB for each: its stack, and a heap of its own.
   return std::max<size_t>(limit_on(RLIMIT_AS).rlim_cur / (128 * kMiB), 1);

@@ -27,6 +27,9 @@ class OutOfDescriptors : public std::runtime_error {
 // Throws one of the above if that is what this value of errno means.
 void throw_if_exhausted(int error_number);
 
+// Whether `ulimit -v` or `ulimit -d` is set.
+bool is_memory_limited();
+
 // How many threads leave enough address space for the work.
 size_t affordable_threads();
 

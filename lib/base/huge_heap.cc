@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,22 +10,15 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/exhaustion.h"
 
 namespace jitinject {
-namespace {
-
-bool is_limited(int resource) {
-  rlimit limit{};
-  return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
-}
-
-}  // namespace
 
 // glibc has a tunable for this, but reads it only from the environment, before main(). So we grow
 // the heap by some blocks, advise the kernel of their addresses, and free them untouched.
 void put_heap_in_huge_pages() {
   thread_local bool was_asked = false;
-  if (std::exchange(was_asked, true) || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) return;
+  if (std::exchange(was_asked, true) || is_memory_limited()) return;
   static std::mutex mutex;  // The thresholds are those of all threads.
   const std::scoped_lock lock(mutex);
   constexpr int kMostHeaps = 8;  // Each wastes half of a huge page.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 namespace jitinject {
@@ -9,12 +10,19 @@ template <class T>
 class Lazy {
  public:
   T& get(const auto& make) {
-    std::call_once(is_made_, [&] { value_ = make(); });
+    std::call_once(once_, [&] {
+      value_ = make();
+      is_made_.store(true, std::memory_order_release);
+    });
     return value_;
   }
 
+  // Null until some thread has made it.
+  const T* if_made() const { return is_made_.load(std::memory_order_acquire) ? &value_ : nullptr; }
+
  private:
-  std::once_flag is_made_;
+  std::once_flag once_;
+  std::atomic<bool> is_made_ = false;
   T value_{};
 };
 

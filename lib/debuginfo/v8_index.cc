@@ -56,18 +56,20 @@ V8Index::V8Index(const jit::FunctionStore& store, Range ids) {
   for (Script& script : scripts_) merge_compilations(script.functions);
 }
 
-void V8Index::list_owners() const {
+std::vector<V8Index::Owner> V8Index::list_owners() const {
+  std::vector<Owner> owners;
   for (u32 script = 0; script < scripts_.size(); ++script) {
     const std::vector<ScriptFunction>& functions = scripts_[script].functions;
     for (u32 number = 0; number < functions.size(); ++number) {
       const ScriptFunction& function = functions[number];
       if (function.is_top_level()) continue;  // It is never inlined.
-      owners_.push_back({function.start, {script, number}});
+      owners.push_back({function.start, {script, number}});
       for (const Position position : function.positions)
-        owners_.push_back({position, {script, number}});
+        owners.push_back({position, {script, number}});
     }
   }
-  radix_sort(std::span(owners_), [](const Owner& owner) { return owner.position.key(); });
+  radix_sort(std::span(owners), [](const Owner& owner) { return owner.position.key(); });
+  return owners;
 }
 
 std::optional<u32> V8Index::find_script(std::string_view path) const {
@@ -86,12 +88,12 @@ std::optional<FunctionKey> V8Index::find(const ScriptSymbol& symbol) const {
 }
 
 std::span<const V8Index::Owner> V8Index::owners_of(Position position) const {
-  std::call_once(has_owners_, [this] { list_owners(); });
+  const std::span<const Owner> owners = owners_.get([this] { return list_owners(); });
   const auto key_of = [](const Owner& owner) { return owner.position.key(); };
-  const size_t end = count_up_to(std::span(owners_), position.key(), key_of);
+  const size_t end = count_up_to(owners, position.key(), key_of);
   size_t first = end;
-  while (first > 0 && owners_[first - 1].position == position) --first;
-  return std::span(owners_).subspan(first, end - first);
+  while (first > 0 && owners[first - 1].position == position) --first;
+  return owners.subspan(first, end - first);
 }
 
 }  // namespace jitinject::debuginfo

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <span>
 
+#include "base/lazy.h"
 #include "debuginfo/fit.h"
 #include "jit/function_store.h"
 #include "runtimes/v8.h"
@@ -48,12 +48,11 @@ class V8Index {
   bool has_interpreted_functions() const { return has_interpreted_functions_; }
 
  private:
-  void list_owners() const;
+  std::vector<Owner> list_owners() const;
 
   std::vector<Script> scripts_;
   std::map<std::string, u32, std::less<>> script_numbers_;
-  mutable std::once_flag has_owners_;
-  mutable std::vector<Owner> owners_;  // by position
+  mutable Lazy<std::vector<Owner>> owners_;  // by position
   bool has_interpreted_functions_ = false;
 };
 

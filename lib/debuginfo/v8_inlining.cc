@@ -199,25 +199,29 @@ class V8Inlining::Finder {
   std::map<FunctionKey, size_t> ends_;
 };
 
-std::span<const V8Inlining::IndexedOwner> V8Inlining::owners_at(u32 index) const {
+std::vector<V8Inlining::IndexedOwner> V8Inlining::index_owners() const {
+  std::vector<IndexedOwner> indexed;
   const auto add = [&](FunctionKey key, const SourceText& text, Position position) {
     if (const std::optional<u32> found = text.index_of(position))
-      indexed_.push_back({*found, {position, key}});
+      indexed.push_back({*found, {position, key}});
   };
-  std::call_once(has_indexed_, [&] {
-    for (u32 script = 0; script < index_.scripts().size(); ++script) {
-      const std::vector<ScriptFunction>& functions = index_.scripts()[script].functions;
-      for (u32 number = 0; number < functions.size(); ++number) {
-        const ScriptFunction& function = functions[number];
-        const SourceText* text = function.positions.empty() ? nullptr : text_of_(script);
-        if (!text || function.is_top_level()) continue;
-        add({script, number}, *text, function.start);
-        for (const Position position : function.positions) add({script, number}, *text, position);
-      }
+  for (u32 script = 0; script < index_.scripts().size(); ++script) {
+    const std::vector<ScriptFunction>& functions = index_.scripts()[script].functions;
+    for (u32 number = 0; number < functions.size(); ++number) {
+      const ScriptFunction& function = functions[number];
+      const SourceText* text = function.positions.empty() ? nullptr : text_of_(script);
+      if (!text || function.is_top_level()) continue;
+      add({script, number}, *text, function.start);
+      for (const Position position : function.positions) add({script, number}, *text, position);
     }
-    std::ranges::stable_sort(indexed_, {}, &IndexedOwner::first);
-  });
-  return std::ranges::equal_range(indexed_, index, {}, &IndexedOwner::first);
+  }
+  std::ranges::stable_sort(indexed, {}, &IndexedOwner::first);
+  return indexed;
+}
+
+std::span<const V8Inlining::IndexedOwner> V8Inlining::owners_at(u32 index) const {
+  const std::vector<IndexedOwner>& indexed = indexed_.get([this] { return index_owners(); });
+  return std::ranges::equal_range(indexed, index, {}, &IndexedOwner::first);
 }
 
 std::vector<std::optional<V8Inlining::Owner>> V8Inlining::find_owners(

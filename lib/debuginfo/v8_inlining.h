@@ -32,11 +32,11 @@ class V8Inlining {
 
   // The first call reads every script that Sparkplug has compiled a function of.
   std::span<const IndexedOwner> owners_at(u32 index) const;
+  std::vector<IndexedOwner> index_owners() const;
 
   const V8Index& index_;
   TextOfScript text_of_;
-  mutable std::once_flag has_indexed_;
-  mutable std::vector<IndexedOwner> indexed_;
+  mutable Lazy<std::vector<IndexedOwner>> indexed_;
 };
 
 }  // namespace jitinject::debuginfo

@@ -60,15 +60,14 @@ Source CompiledCode::find_source(Range numbers) {
 // The functions of a module lie together, without its trampolines.
 const Source& CompiledCode::source_of(size_t number, u32 module) {
   std::unique_lock lock(mutex_);
-  Module& known = modules_[module];
+  Lazy<Source>& known = modules_[module];
   lock.unlock();
-  std::call_once(known.has_source, [&] {
-    known.source = find_source(
+  return known.get([&] {
+    return find_source(
         {partition_point({0, number}, [&](u64 other) { return module_of(other) != module; }),
          partition_point({number, cwasm_.function_count()},
                          [&](u64 other) { return module_of(other) == module; })});
   });
-  return known.source;
 }
 
 void CompiledCode::describe(Range code, DebugInfo& info) {

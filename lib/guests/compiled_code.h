@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/lazy.h"
 #include "guests/fit.h"
 #include "wasm/own_dwarf.h"
 
@@ -15,11 +16,6 @@ class CompiledCode {
   void describe(Range code, DebugInfo& info);
 
  private:
-  struct Module {
-    std::once_flag has_source;
-    Source source;
-  };
-
   // These take the .cwasm's numbers of functions.
   std::optional<u32> module_of(size_t number) const;
   CompiledFunction read_function(size_t number) const;
@@ -32,7 +28,7 @@ class CompiledCode {
   std::optional<wasm::AddressMap> map_;
   std::map<u64, GuestDwarf> own_dwarf_;  // by the positions of their code sections
   std::mutex mutex_;
-  std::map<u32, Module> modules_;  // by their numbers within a component
+  std::map<u32, Lazy<Source>> modules_;  // by their numbers within a component
 };
 
 }  // namespace jitinject::guests

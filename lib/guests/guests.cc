@@ -42,14 +42,10 @@ class Guests::Logs {
 
   struct WasmtimeLog {
     WasmtimeLog(const jit::FunctionStore& store, Range ids, bool is_surely_one)
-        : modules(store, ids),
-          placed(modules.count()),
-          lacks_cwasm(modules.count()),
-          is_certain(is_surely_one) {}
+        : modules(store, ids), placed(modules.count()), is_certain(is_surely_one) {}
 
     LoggedModules modules;
     std::vector<Lazy<Placed>> placed;
-    std::vector<std::atomic<bool>> lacks_cwasm;  // by module, once it has been looked for
     bool is_certain;  // Otherwise it is only tried, because the user has named files.
     std::once_flag has_noted_lack;
   };
@@ -81,11 +77,7 @@ class Guests::Logs {
                 model::FunctionReader& reader, DebugInfo& info) {
     const jit::JitFile& file = store_.file(store_.file_number_of(id));
     const u32 module = log.modules.module_of(id);
-    const Placed& placed = log.placed[module].get([&] {
-      const Placed found = place(file, log, module, reader);
-      log.lacks_cwasm[module] = !found.code;
-      return found;
-    });
+    const Placed& placed = log.placed[module].get([&] { return place(file, log, module, reader); });
     if (placed.code && log.modules.has_code(id, placed.code->cwasm(), placed.address, reader)) {
       const Range extent = store_.extent_of(id);
       placed.code->describe(Range::sized(extent.begin - placed.address, extent.size()), info);
@@ -140,7 +132,9 @@ std::vector<Problem> Guests::problems() const { return logs_->files.problems(); 
 
 bool Guests::may_have_several_rows(FunctionId id) const {
   const Logs::WasmtimeLog* log = logs_->wasmtime_log_of(id);
-  return log && !log->lacks_cwasm[log->modules.module_of(id)];
+  if (!log) return false;
+  const auto* placed = log->placed[log->modules.module_of(id)].if_made();
+  return !placed || placed->code;
 }
 
 void Guests::describe(FunctionId id, std::string_view symbol, model::FunctionReader& reader,

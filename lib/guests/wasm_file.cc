@@ -11,8 +11,7 @@ Guest::Guest(wasm::Module module, const std::string& file)
 }
 
 std::span<const std::string_view> Guest::names() const {
-  std::call_once(has_names_, [&] { names_ = module_.read_names(); });
-  return names_;
+  return names_.get([&] { return module_.read_names(); });
 }
 
 std::string_view Guest::name_of(u32 index) const {

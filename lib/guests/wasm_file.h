@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "base/lazy.h"
 #include "guests/guest_dwarf.h"
 #include "guests/search.h"
 #include "io/mapped_bytes.h"
@@ -29,8 +30,7 @@ class Guest {
   wasm::Module module_;
   const std::string& file_;
   std::shared_ptr<GuestDwarf> dwarf_;
-  mutable std::once_flag has_names_;
-  mutable std::vector<std::string_view> names_;
+  mutable Lazy<std::vector<std::string_view>> names_;
 };
 
 // A module, a component or a .cwasm, which is read when first asked for. It may be compressed.

@@ -85,10 +85,7 @@ class CodeIndex {
   // A process's own sets, the perf maps' first.
   std::span<const CodeSet* const> own_sets(ProcessId process) const { return own(process).sets; }
 
-  Resolution resolve(ProcessId process, u64 address, u64 time) const {
-    return resolve(process, address, time, processes_->mapping_at(process, address, time));
-  }
-  // For a caller that already knows what is mapped there and then.
+  // `memory` is what is mapped there and then, which callers remember from one address to the next.
   Resolution resolve(ProcessId process, u64 address, u64 time, const MappingCover& memory) const;
 
  private:

@@ -31,7 +31,7 @@ const RuleCache::Entry& RuleCache::look_up(model::ProcessId process, CodeAddress
   Entry& entry = entries_[slot_of(process, address)];
   if (entry.address != address || entry.process != process || !entry.times.contains(time))
       [[unlikely]]
-    entry = find(process, address, time, entry);
+    entry = find(process, address, time, entry, false);
   return entry;
 }
 
@@ -63,8 +63,7 @@ FoundRow RuleCache::find_row(const model::Resolution& resolution, CodeAddress ad
 }
 
 RuleCache::Entry RuleCache::find(model::ProcessId process, CodeAddress address, u64 time,
-                                 const Entry& place) {
-  const bool in_full = &place == &full_;
+                                 const Entry& place, bool in_full) {
   const model::Resolution resolution = sources_.index().resolve(
       process, address.instruction(), time, last_mapping_.at(process, address.instruction(), time));
   if (const model::Span* load = resolution.span; load && !in_full) {

@@ -29,12 +29,13 @@ class RuleCache {
 
   // Likewise, but slowly, and with the whole of any row.
   const Entry& look_up_in_full(model::ProcessId process, CodeAddress address, u64 time) {
-    return full_ = find(process, address, time, full_);
+    return full_ = find(process, address, time, full_, true);
   }
 
  private:
   // `place` is where the entry will be kept.
-  Entry find(model::ProcessId process, CodeAddress address, u64 time, const Entry& place);
+  Entry find(model::ProcessId process, CodeAddress address, u64 time, const Entry& place,
+             bool in_full);
   FoundRow find_row(const model::Resolution& resolution, CodeAddress address, bool in_full);
 
   RowSources& sources_;

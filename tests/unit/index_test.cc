@@ -105,7 +105,8 @@ TEST_CASE("a child's code agrees with brute force across dumps, grace and maps")
     for (int query = 0; query < 100; ++query) {
       const u64 address = dice.below(kSpace);
       const u64 time = kFork + dice.below(64);
-      Resolution found = index.resolve(1, address, time);
+      Resolution found =
+          index.resolve(1, address, time, index.processes().mapping_at(1, address, time));
       const auto [set, item] = expected(address, time);
       CAPTURE(seed, address, time);
       REQUIRE(item_of(found.span) == item);

@@ -236,7 +236,8 @@ Comparison compare(const RandomRun& run) {
   Comparison result{.counts_agree = std::move(resolvers).finish().tallies == coverage.tallies};
   for (size_t i = 0; i < walked.size(); ++i) {
     const auto [address, time, process, number] = walked[i];
-    const model::Resolution truth = index.resolve(process, address, time);
+    const model::Resolution truth =
+        index.resolve(process, address, time, index.processes().mapping_at(process, address, time));
     const session::Site& site = all_sites[number];
     u64 expected =
         perfdata::is_context_marker(address) && session.code().has_code(process) ? 0 : address;
