@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "advice/report.h"
+#include "base/text.h"
 
 namespace jitinject::advice {
 namespace {
@@ -75,6 +76,10 @@ Json written_json(const Written& written) {
           {"addresses_kept", written.addresses_kept}};
 }
 
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace);
+}
+
 }  // namespace
 
 std::string as_json(const Report& report, const Written* written) {
@@ -86,8 +91,18 @@ std::string as_json(const Report& report, const Written* written) {
   json["counts"] = counts_json(report.total);
   json["unwinding"] = report.walks ? walks_json(*report.walks) : Json();
   json["findings"] = array_of(report.findings, finding_json);
-  json["processes"] = array_of(report.processes, process_json);
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  json["processes"] = Json::array();
+  // A process takes several kilobytes as a tree, so each becomes text by itself.
+  std::string text = text_of(json);
+  text.erase(text.rfind(']'));
+  const char* separator = "";
+  for (const ProcessReport& process : report.processes) {
+    text += std::exchange(separator, ",");
+    const std::string entry = text_of(process_json(process));
+    for (const std::string_view line : split(entry, "\n")) text.append("\n    ").append(line);
+  }
+  text += report.processes.empty() ? "]\n}\n" : "\n  ]\n}\n";
+  return text;
 }
 
 }  // namespace jitinject::advice
