@@ -1,5 +1,6 @@
 #include "base/fingerprint.h"
 
+#define XXH_INLINE_ALL  // A stack is so short that a call into the library counts.
 #include <xxhash.h>
 
 #include <algorithm>

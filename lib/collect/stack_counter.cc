@@ -13,7 +13,7 @@ class StackCounter::Batch final : public session::SampleConsumer {
  public:
   explicit Batch(StackCounter& counter) : counter_(counter), fields_(counter.fields_) {}
 
-  bool selects(const ResolvedSample& sample) override {
+  [[gnu::flatten]] bool selects(const ResolvedSample& sample) override {
     // Unless an event was named, the others' samples are counted too, as inject and check do.
     const bool is_of_other_event = !sample.event && sample.record.type == PERF_RECORD_SAMPLE;
     if (is_of_other_event && !counter_.options_.event.empty()) return false;
@@ -29,7 +29,7 @@ class StackCounter::Batch final : public session::SampleConsumer {
     return !filter;
   }
 
-  void take(const ResolvedSample& sample) override {
+  [[gnu::flatten]] void take(const ResolvedSample& sample) override {
     if (!sample.event) return;
     const Formula::Result weight = weigh(sample);
     if (weight.fault != Formula::Fault::kNone) {

@@ -27,7 +27,8 @@ class SampleWalker {
         finder_(session, walk.sites),
         unknown_site_(walk.sites ? walk.sites->add({}) : 0) {}
 
-  void walk(const recording::Chunk& chunk, SampleConsumer& consumer) {
+  // Its many small calls are made for each sample.
+  [[gnu::flatten]] void walk(const recording::Chunk& chunk, SampleConsumer& consumer) {
     const Bytes records = recording_.read(chunk, buffer_);
     deferred_.begin_chunk(records);
     chunk.for_each_record(records, [&](const Record& record, size_t at) {
