@@ -1,6 +1,7 @@
 #include "analysis/hot_spots.h"
 
 #include "analysis/spot_counter.h"
+#include "base/parallel_sort.h"
 
 namespace jitinject::analysis {
 namespace {
@@ -112,9 +113,23 @@ Top rank(const Profile& profile, bool by_lines, Order order) {
     return std::tie(function.name, file, by_lines ? hot.spot.line : function.line, function.column,
                     function.signature, hot.spot.function);
   };
-  std::ranges::sort(top.spots, [&](const HotSpot& a, const HotSpot& b) {
-    return amounts(a) != amounts(b) ? amounts(a) < amounts(b) : texts(a) < texts(b);
+  // Most ties end with the name, so the sort seldom has to fetch a spot or its function.
+  struct Key {
+    std::tuple<u32, u64, u64, u64, u64> amounts;
+    std::string_view name;
+    HotSpot* hot;
+  };
+  std::vector<Key> keys;
+  keys.reserve(top.spots.size());
+  for (HotSpot& hot : top.spots) keys.push_back({amounts(hot), get<0>(texts(hot)), &hot});
+  parallel_sort(std::span(keys), [&](const Key& a, const Key& b) {
+    const auto relation = std::tie(a.amounts, a.name) <=> std::tie(b.amounts, b.name);
+    return relation != 0 ? relation < 0 : texts(*a.hot) < texts(*b.hot);
   });
+  std::vector<HotSpot> spots;
+  spots.reserve(keys.size());
+  for (const Key& key : keys) spots.push_back(std::move(*key.hot));
+  top.spots = std::move(spots);
   return top;
 }
 
