@@ -1,6 +1,7 @@
 // Users keep these reports and script against them: add fields, but never rename or remove one.
 // docs/formats.md is the schema.
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "advice/report.h"
 #include "base/text.h"

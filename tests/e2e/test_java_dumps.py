@@ -135,7 +135,9 @@ def test_a_method_is_named_while_it_makes_its_frame(lab):
     for pushed in range(4):
         stack = two_frames(SECOND, SECOND)[3 - pushed :]
         stack[pushed] = SP + 8 * pushed + 40
-        sample(recording, INTERPRETER, stack, SP + 8 * pushed, r13=(SP + 48) * (pushed < 3), bx=FIRST)
+        sample(
+            recording, INTERPRETER, stack, SP + 8 * pushed, r13=(SP + 48) * (pushed < 3), bx=FIRST
+        )
     stacks = leaves_and_callers(lab.given(recording, dump))
     assert stacks == [["LA;first()V", "LA;second()V"]] * 3 + [["LA;second()V", "LA;second()V"]]
 
