@@ -93,7 +93,8 @@ std::string as_json(const Report& report, const Written* written) {
   json["unwinding"] = report.walks ? walks_json(*report.walks) : Json();
   json["findings"] = array_of(report.findings, finding_json);
   json["processes"] = Json::array();
-  // A process takes several kilobytes as a tree, so each becomes text by itself.
+  // A process takes several kilobytes as a tree, so each becomes text by itself. Their array must
+  // be the last field, since it is opened again here.
   std::string text = text_of(json);
   text.erase(text.rfind(']'));
   const char* separator = "";

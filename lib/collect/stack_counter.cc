@@ -8,7 +8,7 @@ using profile::Timeline;
 using session::ResolvedSample;
 
 // Counts one chunk at a time. Stacks are added up in parallel, and only the timeline is written in
-// order.
+// order. What runs for each sample is flattened, since its many small calls add up.
 class StackCounter::Batch final : public session::SampleConsumer {
  public:
   explicit Batch(StackCounter& counter) : counter_(counter), fields_(counter.fields_) {}

@@ -81,6 +81,7 @@ class SiteFinder {
   Found& slot(model::ProcessId process, u64 address, Use use) {
     return cache_[hash_bits(address + process, slot_bits_) | (use & 1U) << slot_bits_];
   }
+  // A miss is rare, so it stays out of the flattened walk.
   [[gnu::noinline]] Found look_up(model::ProcessId process, u64 address, u64 time, Use use);
   u32 add_user_site(const model::Resolution& resolution, u64 address, bool is_return);
 
